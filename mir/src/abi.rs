@@ -1,0 +1,104 @@
+//! Which registers matter outside a function, whatever its instructions say.
+
+use crate::{Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, Unit, UnitSet};
+
+/// What the command line adds to a function's own text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AbiOptions {
+    /// Registers that are reserved besides those that always are.
+    pub reserved: UnitSet,
+    /// Whether prologues have been inserted. `None` goes by the function.
+    pub after_prologue: Option<bool>,
+}
+
+/// The registers that a function shares with its surroundings.
+///
+/// Both functions of a pair are judged by the original's: llc fills in frame information as it
+/// reads a file, so its output can seem to reserve other registers than its input did.
+#[derive(Clone, Debug)]
+pub struct Abi {
+    /// Always live, and observed at calls and returns.
+    pub reserved: UnitSet,
+    /// Callee-saved registers that every return observes. Empty before prologue insertion.
+    pub restored: Vec<PhysReg>,
+}
+
+impl AbiOptions {
+    /// The options that these llc flags imply.
+    pub fn from_llc_args(args: &[String]) -> Self {
+        let mut reserved = UnitSet::EMPTY;
+        for (flag, value) in
+            args.iter().filter_map(|arg| arg.trim_start_matches('-').split_once('='))
+        {
+            match flag {
+                "mattr" => reserved |= reserved_by_features(value),
+                "mtriple" => reserved |= reserved_by_triple(value),
+                "frame-pointer" if value != "none" => reserved.insert(Unit::FP),
+                _ => {}
+            }
+        }
+        Self { reserved, after_prologue: None }
+    }
+}
+
+fn reserved_by_features(features: &str) -> UnitSet {
+    let numbers = features.split(',').filter_map(|f| f.strip_prefix("+reserve-x")?.parse().ok());
+    numbers.filter(|number| *number <= 30).map(|number| Unit::new(Bank::General, number)).collect()
+}
+
+fn reserved_by_triple(triple: &str) -> UnitSet {
+    let is_any = |systems: &[&str]| systems.iter().any(|system| triple.contains(system));
+    let darwin = is_any(&["apple", "darwin"]);
+    let platform_register = darwin || is_any(&["android", "fuchsia", "windows", "ohos"]);
+    let wanted = [(darwin, Unit::FP), (platform_register, Unit::new(Bank::General, 18))];
+    wanted.into_iter().filter(|(reserved, _)| *reserved).map(|(_, unit)| unit).collect()
+}
+
+impl Abi {
+    pub fn of(function: &Function, options: &AbiOptions) -> Self {
+        let mut reserved = options.reserved | UnitSet::of(Unit::SP) | UnitSet::of(Unit::ZERO);
+        if has_frame_pointer(function) {
+            reserved.insert(Unit::FP);
+        }
+        let after_prologue = options.after_prologue.unwrap_or_else(|| {
+            function.setting("isCalleeSavedInfoValid") == Some("true")
+                || function.instructions().any(|i| i.flags.has(InstructionFlags::FRAME_SETUP))
+        });
+        let mut restored = Vec::new();
+        if after_prologue {
+            let mask = RegMask::standard();
+            let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
+            restored.extend(saved.map(|unit| unit.register(mask.kept_bits(unit))));
+        }
+        Self { reserved, restored }
+    }
+
+    /// The registers that hold values at a block's entry even if its live-ins omit them.
+    pub fn always_live(&self) -> UnitSet {
+        self.reserved | self.restored.iter().map(|reg| reg.unit(0)).collect()
+    }
+
+    /// The registers that an instruction of this kind observes without naming them.
+    pub fn observed_by(&self, operation: Operation) -> UnitSet {
+        match operation {
+            Operation::Return | Operation::TailCall => self.always_live(),
+            Operation::Call => self.reserved,
+            _ => UnitSet::EMPTY,
+        }
+    }
+}
+
+/// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
+fn has_frame_pointer(function: &Function) -> bool {
+    let mut set_up = false;
+    for instruction in function.instructions() {
+        for operand in instruction.regs().filter(|operand| operand.units().contains(Unit::FP)) {
+            if operand.renamable {
+                return false;
+            }
+            set_up |= operand.is_def && instruction.flags.has(InstructionFlags::FRAME_SETUP);
+        }
+    }
+    let call_frame = function.setting("maxCallFrameSize").and_then(|size| size.parse::<u64>().ok());
+    set_up || call_frame.is_none_or(|size| size > 255)
+}

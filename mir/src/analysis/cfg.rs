@@ -1,0 +1,33 @@
+//! The control-flow graph.
+
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use crate::{BlockId, Function};
+
+/// The edges between a function's blocks.
+pub struct Cfg {
+    pub successors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>,
+    pub predecessors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>,
+    pub reachable: IndexVec<BlockId, bool>,
+}
+
+impl Cfg {
+    pub fn of(function: &Function) -> Self {
+        let count = function.blocks.len();
+        let successors: IndexVec<BlockId, _> =
+            function.blocks.indices().map(|id| function.successors(id)).collect();
+        let mut predecessors = index_vec![SmallVec::new(); count];
+        for (from, targets) in successors.iter_enumerated() {
+            targets.iter().for_each(|to| predecessors[*to].push(from));
+        }
+        let mut reachable = index_vec![false; count];
+        let mut pending: Vec<_> = function.blocks.indices().take(1).collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut reachable[id], true) {
+                pending.extend(&successors[id]);
+            }
+        }
+        Self { successors, predecessors, reachable }
+    }
+}

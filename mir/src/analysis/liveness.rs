@@ -1,0 +1,195 @@
+//! Which registers hold a value that may still be read.
+//!
+//! Liveness is kept for whole cells. That loses nothing: every register includes the lowest bit
+//! of its cells, and every explicit def replaces its cells whole.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Cfg, Footprint};
+use crate::{
+    Abi, BlockId, Cell, Function, Instruction, Operation, RegMask, RegOperand, Unit, UnitSet,
+};
+
+/// The cells that are live at one point of a function.
+#[derive(Clone, Default)]
+pub struct LiveCells {
+    units: UnitSet,
+    virtuals: FxHashSet<Cell>,
+}
+
+/// What is live at the end of each block. Physical registers go by the blocks' live-in lists.
+pub struct Liveness {
+    live_out: IndexVec<BlockId, (UnitSet, Vec<Cell>)>,
+}
+
+impl Liveness {
+    pub fn of(function: &Function, cfg: &Cfg) -> Self {
+        let declared = |id: &BlockId| function.blocks[*id].live_in_units().iter();
+        let physical =
+            cfg.successors.iter().map(|targets| targets.iter().flat_map(declared).collect());
+        Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
+    }
+
+    pub fn at_end(&self, block: BlockId) -> LiveCells {
+        let (units, virtuals) = &self.live_out[block];
+        LiveCells { units: *units, virtuals: virtuals.iter().copied().collect() }
+    }
+
+    /// Sets `killed` and `dead` on every operand where the flag is true and `wanted` agrees,
+    /// and clears them elsewhere.
+    pub fn set_flags(
+        &self,
+        function: &mut Function,
+        abi: &Abi,
+        mut wanted: impl FnMut(&RegOperand) -> bool,
+    ) {
+        for id in function.blocks.indices() {
+            let mut live = self.at_end(id);
+            let mut instructions = std::mem::take(&mut function.blocks[id].instructions);
+            for instruction in instructions.iter_mut().rev() {
+                let may_end = |operand: &RegOperand| {
+                    // LLVM reads a flag on a part of a virtual register as covering all of it.
+                    let whole = RegOperand { sub: None, ..*operand };
+                    let is_read =
+                        !matches!(instruction.operation(), Operation::Debug | Operation::Phi);
+                    let ends = if operand.is_def {
+                        !function.lanes(&whole).cells().iter().any(|cell| live.contains(*cell))
+                    } else {
+                        is_read && !operand.undef && !live.outlives(function, instruction, &whole)
+                    };
+                    ends && !operand.units().intersects(abi.always_live())
+                };
+                let allowed: Vec<bool> = instruction.regs().map(may_end).collect();
+                for (operand, allowed) in instruction.regs_mut().zip(allowed) {
+                    operand.ends_value = allowed && wanted(operand);
+                }
+                live.step_back(function, instruction);
+            }
+            function.blocks[id].instructions = instructions;
+        }
+    }
+}
+
+impl LiveCells {
+    pub fn contains(&self, cell: Cell) -> bool {
+        cell.unit().map_or_else(|| self.virtuals.contains(&cell), |unit| self.units.contains(unit))
+    }
+
+    /// Moves this point from just after `instruction` to just before it.
+    pub fn step_back(&mut self, function: &Function, instruction: &Instruction) {
+        let footprint = Footprint::of(instruction);
+        self.units = (self.units - footprint.overwrites - footprint.defs) | footprint.reads;
+        for_virtual_defs(function, instruction, |cell| _ = self.virtuals.remove(&cell));
+        if instruction.operation() != Operation::Phi {
+            for operand in instruction.reads().filter(|operand| operand.virt().is_some()) {
+                self.virtuals.extend(function.lanes(operand).cells());
+            }
+        }
+    }
+
+    /// Whether the value of `operand` is still needed at this point, just after `instruction`.
+    /// If so, `killed` or `dead` would be wrong on it.
+    pub fn outlives(
+        &self,
+        function: &Function,
+        instruction: &Instruction,
+        operand: &RegOperand,
+    ) -> bool {
+        let replaced = |cell: &Cell| {
+            let mut defs =
+                instruction.defs().filter(|def| function.lanes(def).cells().contains(cell));
+            if operand.is_def {
+                // A live def of the same lanes overrides `dead`.
+                return defs.any(|def| !def.ends_value);
+            }
+            let destroyed = |(unit, mask): (Unit, &RegMask)| mask.kept_bits(unit) == 0;
+            defs.next().is_some() || cell.unit().zip(instruction.mask()).is_some_and(destroyed)
+        };
+        function.lanes(operand).cells().iter().any(|cell| self.contains(*cell) && !replaced(cell))
+    }
+}
+
+/// Visits the virtual cells that `instruction` replaces. An `undef` def replaces every member.
+fn for_virtual_defs(function: &Function, instruction: &Instruction, mut visit: impl FnMut(Cell)) {
+    for def in instruction.defs().filter(|def| def.virt().is_some()) {
+        let lanes = if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
+        lanes.cells().iter().copied().for_each(&mut visit);
+    }
+}
+
+/// Walks back from each use to its defs, so the cost is the total length of the live ranges.
+fn virtual_live_outs(function: &Function, cfg: &Cfg) -> IndexVec<BlockId, Vec<Cell>> {
+    let mut live_out = index_vec![Vec::new(); function.blocks.len()];
+    if function.virtuals.is_empty() {
+        return live_out;
+    }
+    let mut defined = FxHashSet::default();
+    let mut needed_at_end: FxHashMap<Cell, Vec<BlockId>> = FxHashMap::default();
+    for (id, block) in function.blocks.iter_enumerated() {
+        let mut exposed = LiveCells::default();
+        for instruction in block.instructions.iter().rev() {
+            exposed.step_back(function, instruction);
+            for_virtual_defs(function, instruction, |cell| _ = defined.insert((cell, id)));
+        }
+        for cell in exposed.virtuals {
+            needed_at_end.entry(cell).or_default().extend(&cfg.predecessors[id]);
+        }
+        for (source, from) in block.phis().iter().flat_map(Instruction::incoming) {
+            for cell in function.lanes(source).cells().iter().filter(|_| source.reads()) {
+                needed_at_end.entry(*cell).or_default().push(from);
+            }
+        }
+    }
+    for (cell, mut pending) in needed_at_end {
+        while let Some(id) = pending.pop() {
+            if live_out[id].last() != Some(&cell) {
+                live_out[id].push(cell);
+                if !defined.contains(&(cell, id)) {
+                    pending.extend(&cfg.predecessors[id]);
+                }
+            }
+        }
+    }
+    live_out
+}
+
+/// How many low bits of each hardware register are needed.
+type Demand = [u8; Unit::COUNT];
+
+/// Sets each block's live-ins to exactly the physical registers that may be read from there on.
+pub fn recompute_live_ins(function: &mut Function, abi: &Abi) {
+    let cfg = Cfg::of(function);
+    let mut demands: IndexVec<BlockId, Demand> =
+        index_vec![[0; Unit::COUNT]; function.blocks.len()];
+    let mut pending: Vec<BlockId> = function.blocks.indices().collect();
+    while let Some(id) = pending.pop() {
+        let mut demand = [0; Unit::COUNT];
+        for successor in &cfg.successors[id] {
+            demand
+                .iter_mut()
+                .zip(demands[*successor])
+                .for_each(|(bits, more)| *bits = more.max(*bits));
+        }
+        function.blocks[id].instructions.iter().rev().for_each(|i| demand_before(i, &mut demand));
+        if std::mem::replace(&mut demands[id], demand) != demand {
+            pending.extend(&cfg.predecessors[id]);
+        }
+    }
+    for (block, demand) in function.blocks.iter_mut().zip(demands) {
+        let live = (UnitSet::ALL - abi.reserved).iter().filter(|unit| demand[unit.index()] > 0);
+        block.live_ins = live.map(|unit| unit.register(demand[unit.index()])).collect();
+    }
+}
+
+fn demand_before(instruction: &Instruction, demand: &mut Demand) {
+    if let Some(mask) = instruction.mask() {
+        Unit::all()
+            .for_each(|unit| demand[unit.index()] = demand[unit.index()].min(mask.kept_bits(unit)));
+    }
+    instruction.defs().flat_map(|def| def.units().iter()).for_each(|unit| demand[unit.index()] = 0);
+    for reg in instruction.reads().filter_map(RegOperand::phys) {
+        reg.members()
+            .for_each(|unit| demand[unit.index()] = demand[unit.index()].max(reg.shape().bits));
+    }
+}

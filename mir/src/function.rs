@@ -1,0 +1,239 @@
+//! Modules, functions and blocks.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use smallvec::SmallVec;
+
+use crate::{
+    Cell, Instruction, Lanes, Operand, Operation, PhysReg, Position, Reg, RegClass, RegOperand,
+    Shape, UnitSet, VirtReg,
+};
+
+/// The contents of one `.mir` file.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The embedded LLVM IR, as it was read.
+    pub embedded_ir: Option<Arc<str>>,
+    pub functions: Vec<Function>,
+}
+
+index_vec::define_index_type! {
+    /// A block's place in its function's layout. Its `bb.N` is [`Block::number`].
+    pub struct BlockId = u32;
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// Whether the blocks' live-in lists are complete.
+    pub tracks_liveness: bool,
+    /// The other top-level keys, as they were read.
+    pub attributes: Vec<Attribute>,
+    pub virtuals: IndexVec<VirtReg, VirtInfo>,
+    pub blocks: IndexVec<BlockId, Block>,
+    pub position: Option<Position>,
+}
+
+/// A top-level YAML key of a function that is kept as text.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub key: String,
+    /// Everything after the colon, nested lines included.
+    pub value: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct VirtInfo {
+    /// What follows the `%`.
+    pub name: Arc<str>,
+    pub class_name: Arc<str>,
+    /// `None` for a class outside the model.
+    pub class: Option<RegClass>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub number: u32,
+    /// What stands between `bb.N` and the colon: an IR name and attributes.
+    pub label: Option<Arc<str>>,
+    /// The `successors:` line with its probabilities. Without one, they follow from the branches.
+    pub listed_successors: Option<Vec<(BlockId, Option<u32>)>>,
+    pub live_ins: Vec<PhysReg>,
+    /// Live-ins outside the model, as they were read.
+    pub other_live_ins: Vec<Arc<str>>,
+    pub instructions: Vec<Instruction>,
+    pub position: Option<Position>,
+}
+
+/// An instruction's place in its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    pub block: BlockId,
+    pub index: usize,
+}
+
+impl Block {
+    pub fn live_in_units(&self) -> UnitSet {
+        self.live_ins.iter().flat_map(|reg| reg.members()).collect()
+    }
+
+    /// The index of the first branch or return, or the length if there is none.
+    pub fn first_terminator(&self) -> usize {
+        let ends = |instruction: &Instruction| instruction.operation().is_terminator();
+        self.instructions.iter().position(ends).unwrap_or(self.instructions.len())
+    }
+
+    pub fn phis(&self) -> &[Instruction] {
+        let is_phi = |instruction: &&Instruction| instruction.operation() == Operation::Phi;
+        &self.instructions[..self.instructions.iter().take_while(is_phi).count()]
+    }
+
+    /// Whether its last instruction keeps control from reaching its end.
+    pub fn ends_in_barrier(&self) -> bool {
+        let last = self.instructions.iter().rfind(|instruction| !instruction.is_debug());
+        last.is_some_and(|last| last.operation().is_barrier())
+    }
+}
+
+impl Function {
+    pub const ENTRY: BlockId = BlockId::from_raw_unchecked(0);
+
+    /// A function with no blocks, which tracks liveness.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            tracks_liveness: true,
+            attributes: Vec::new(),
+            virtuals: IndexVec::new(),
+            blocks: IndexVec::new(),
+            position: None,
+        }
+    }
+
+    /// Appends an empty block, numbered by its place.
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block { number: self.blocks.len() as u32, ..Block::default() })
+    }
+
+    /// Adds a virtual register, numbered by its place. `class` must be one that has a name.
+    pub fn add_virtual(&mut self, class: RegClass) -> VirtReg {
+        let class_name = class.name().expect("new registers take named classes").into();
+        let name = self.virtuals.len().to_string().into();
+        self.virtuals.push(VirtInfo { name, class_name, class: Some(class) })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
+    }
+
+    pub fn located(&self) -> impl Iterator<Item = (Location, &Instruction)> {
+        self.blocks.iter_enumerated().flat_map(|(block, contents)| {
+            let instructions = contents.instructions.iter().enumerate();
+            instructions.map(move |(index, instruction)| (Location { block, index }, instruction))
+        })
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.blocks.iter().map(|block| block.instructions.len()).sum()
+    }
+
+    /// The block that control reaches by running off the end of `id`, if it can.
+    pub fn fallthrough(&self, id: BlockId) -> Option<BlockId> {
+        let block = &self.blocks[id];
+        let next = id + 1;
+        let listed = |list: &Vec<(BlockId, _)>| list.iter().any(|(target, _)| *target == next);
+        let reached = next < self.blocks.len_idx() && !block.ends_in_barrier();
+        (reached && block.listed_successors.as_ref().is_none_or(listed)).then_some(next)
+    }
+
+    /// The blocks that the branches of `id` and its end lead to, each once.
+    pub fn successors(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
+        let last = self.blocks[id].instructions.iter().rev();
+        let branches = last.take_while(|i| i.is_debug() || i.operation().is_terminator());
+        let mut all = SmallVec::new();
+        for target in
+            self.fallthrough(id).into_iter().chain(branches.filter_map(Instruction::target))
+        {
+            if !all.contains(&target) {
+                all.push(target);
+            }
+        }
+        all.reverse();
+        all
+    }
+
+    /// The lanes that `operand` names. `None` if its class is outside the model, or lacks the
+    /// sub-register.
+    pub fn try_lanes(&self, operand: &RegOperand) -> Option<Lanes> {
+        let whole = match operand.reg {
+            Reg::Phys(reg) => reg.lanes(),
+            Reg::Virt(reg) => {
+                let shape = self.virtuals[reg].class?.shape;
+                Lanes::new(shape, (0..shape.count).map(|member| Cell::of_virtual(reg, member)))
+            }
+        };
+        operand.sub.map_or(Some(whole), |index| whole.part(index))
+    }
+
+    /// The lanes that `operand` names, in a function that the verifier found executable.
+    pub fn lanes(&self, operand: &RegOperand) -> Lanes {
+        self.try_lanes(operand).expect("verified operands have lanes")
+    }
+
+    /// The lanes of all of `reg`, in a function that the verifier found executable.
+    pub fn whole_lanes(&self, reg: Reg) -> Lanes {
+        self.lanes(&RegOperand::read(reg))
+    }
+
+    pub fn shape(&self, operand: &RegOperand) -> Shape {
+        self.lanes(operand).shape
+    }
+
+    /// The value of scalar `key`, at the top level or nested directly in any attribute.
+    pub(crate) fn setting(&self, key: &str) -> Option<&str> {
+        self.attributes.iter().find_map(|attribute| {
+            if attribute.key == key {
+                return Some(attribute.value.trim());
+            }
+            let mut entries = attribute.value.split(['\n', ',', '{', '}']);
+            entries
+                .find_map(|entry| Some(entry.trim().strip_prefix(key)?.strip_prefix(':')?.trim()))
+        })
+    }
+
+    /// Keeps the blocks in `order`, in that order. Nothing kept may refer to a block left out.
+    pub fn reorder_blocks(&mut self, order: &[BlockId]) {
+        let mut new_ids = IndexVec::<BlockId, _>::from_vec(vec![None; self.blocks.len()]);
+        for (place, old) in order.iter().enumerate() {
+            new_ids[*old] = Some(BlockId::new(place));
+        }
+        let rename = |id: &mut BlockId| *id = new_ids[*id].expect("kept blocks name kept blocks");
+        self.blocks = order.iter().map(|old| std::mem::take(&mut self.blocks[*old])).collect();
+        for block in &mut self.blocks {
+            block.listed_successors.iter_mut().flatten().for_each(|(id, _)| rename(id));
+            for operand in block.instructions.iter_mut().flat_map(|i| &mut i.operands) {
+                if let Operand::Block(id) = operand {
+                    rename(id);
+                }
+            }
+        }
+    }
+}
+
+impl std::ops::Index<Location> for Function {
+    type Output = Instruction;
+    fn index(&self, at: Location) -> &Instruction {
+        &self.blocks[at.block].instructions[at.index]
+    }
+}
+
+impl std::ops::IndexMut<Location> for Function {
+    fn index_mut(&mut self, at: Location) -> &mut Instruction {
+        &mut self.blocks[at.block].instructions[at.index]
+    }
+}

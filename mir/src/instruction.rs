@@ -1,0 +1,339 @@
+//! Instructions and their operands.
+
+use std::sync::Arc;
+
+use crate::opcode::{IntegerOp, LogicOp, RegSpec, SecondOperand};
+use crate::{BlockId, Opcode, Operation, PhysReg, RegMask, SubReg, UnitSet, VirtReg};
+
+/// One machine instruction.
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    /// In LLVM's order: explicit defs, other explicit operands, then the implicit ones.
+    pub operands: Vec<Operand>,
+    pub flags: InstructionFlags,
+    /// The opcode's name, where the table lacks it and `opcode` is [`Opcode::UNKNOWN`].
+    pub unknown_name: Option<Arc<str>>,
+    /// Debug locations, memory operands and the like, as they were read.
+    pub trailer: Option<Arc<str>>,
+    /// Where it was read. Generated instructions have no position.
+    pub position: Option<Position>,
+}
+
+/// A place in a text, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(RegOperand),
+    NoReg,
+    Imm(i64),
+    Block(BlockId),
+    SubReg(SubReg),
+    Mask(Arc<RegMask>),
+    /// A global or external symbol.
+    Symbol(Arc<str>),
+    /// Anything outside the model, as it was read.
+    Text(Arc<str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reg {
+    Phys(PhysReg),
+    Virt(VirtReg),
+}
+
+/// A register operand with its flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegOperand {
+    pub reg: Reg,
+    pub sub: Option<SubReg>,
+    pub is_def: bool,
+    pub implicit: bool,
+    /// `killed` on a use, `dead` on a def: nothing reads the value afterwards.
+    pub ends_value: bool,
+    pub undef: bool,
+    pub early_clobber: bool,
+    pub renamable: bool,
+}
+
+/// The words that may stand before an opcode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct InstructionFlags(u32);
+
+impl InstructionFlags {
+    const NAMES: [&str; 20] = [
+        "frame-setup",
+        "frame-destroy",
+        "nnan",
+        "ninf",
+        "nsz",
+        "arcp",
+        "contract",
+        "afn",
+        "reassoc",
+        "nuw",
+        "nsw",
+        "exact",
+        "nofpexcept",
+        "nomerge",
+        "unpredictable",
+        "noconvergent",
+        "nneg",
+        "disjoint",
+        "nusw",
+        "samesign",
+    ];
+    pub const FRAME_SETUP: Self = Self(1);
+    pub const NUW: Self = Self(1 << 9);
+    pub const NSW: Self = Self(1 << 10);
+    /// A `{` follows: the next instructions are in a bundle with this one.
+    pub(crate) const OPENS_BUNDLE: Self = Self(1 << 30);
+    /// A `}` follows.
+    pub(crate) const CLOSES_BUNDLE: Self = Self(1 << 31);
+
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        Self::NAMES.iter().position(|known| *known == name).map(|bit| Self(1 << bit))
+    }
+
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
+        let set = move |(bit, name): (usize, _)| self.has(Self(1 << bit)).then_some(name);
+        Self::NAMES.into_iter().enumerate().filter_map(set)
+    }
+
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 != 0
+    }
+
+    pub fn set(&mut self, flag: Self) {
+        self.0 |= flag.0;
+    }
+}
+
+impl From<PhysReg> for Reg {
+    fn from(reg: PhysReg) -> Self {
+        Self::Phys(reg)
+    }
+}
+
+impl From<VirtReg> for Reg {
+    fn from(reg: VirtReg) -> Self {
+        Self::Virt(reg)
+    }
+}
+
+impl RegOperand {
+    /// An explicit use with no flags.
+    pub fn read(reg: impl Into<Reg>) -> Self {
+        Self {
+            reg: reg.into(),
+            sub: None,
+            is_def: false,
+            implicit: false,
+            ends_value: false,
+            undef: false,
+            early_clobber: false,
+            renamable: false,
+        }
+    }
+
+    /// An explicit def with no flags.
+    pub fn write(reg: impl Into<Reg>) -> Self {
+        Self { is_def: true, ..Self::read(reg) }
+    }
+
+    pub fn implicitly(self) -> Self {
+        Self { implicit: true, ..self }
+    }
+
+    pub fn phys(&self) -> Option<PhysReg> {
+        match self.reg {
+            Reg::Phys(reg) => Some(reg),
+            Reg::Virt(_) => None,
+        }
+    }
+
+    pub fn virt(&self) -> Option<VirtReg> {
+        match self.reg {
+            Reg::Virt(reg) => Some(reg),
+            Reg::Phys(_) => None,
+        }
+    }
+
+    /// The hardware registers that it names. A virtual register names none.
+    pub fn units(&self) -> UnitSet {
+        self.phys().map_or(UnitSet::EMPTY, PhysReg::units)
+    }
+
+    /// Whether it is a use that takes its register's value.
+    pub fn reads(&self) -> bool {
+        !self.is_def && !self.undef
+    }
+}
+
+impl From<RegOperand> for Operand {
+    fn from(operand: RegOperand) -> Self {
+        Self::Reg(operand)
+    }
+}
+
+impl Operand {
+    pub fn reg(&self) -> Option<&RegOperand> {
+        if let Self::Reg(operand) = self { Some(operand) } else { None }
+    }
+
+    pub fn reg_mut(&mut self) -> Option<&mut RegOperand> {
+        if let Self::Reg(operand) = self { Some(operand) } else { None }
+    }
+
+    pub fn imm(&self) -> Option<i64> {
+        if let Self::Imm(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn block(&self) -> Option<BlockId> {
+        if let Self::Block(block) = self { Some(*block) } else { None }
+    }
+
+    pub fn sub_reg(&self) -> Option<SubReg> {
+        if let Self::SubReg(index) = self { Some(*index) } else { None }
+    }
+
+    /// Whether it stands outside the opcode's fixed list of operands.
+    pub fn is_implicit(&self) -> bool {
+        matches!(self, Self::Mask(_) | Self::Reg(RegOperand { implicit: true, .. }))
+    }
+}
+
+impl Instruction {
+    pub fn new(opcode: Opcode, operands: Vec<Operand>) -> Self {
+        let flags = InstructionFlags::default();
+        Self { opcode, operands, flags, unknown_name: None, trailer: None, position: None }
+    }
+
+    /// An instruction with `explicit` operands, and the implicit ones that its opcode requires.
+    pub fn complete(opcode: Opcode, mut explicit: Vec<Operand>) -> Self {
+        explicit.extend(opcode.facts().implicit.iter().map(|operand| Operand::Reg(*operand)));
+        let mut instruction = Self::new(opcode, explicit);
+        instruction.mark_early_clobbers();
+        instruction
+    }
+
+    pub fn copy(destination: RegOperand, source: RegOperand) -> Self {
+        Self::new(Opcode::COPY, vec![destination.into(), source.into()])
+    }
+
+    /// Sets `early-clobber` wherever the opcode implies it, as LLVM does when it reads one.
+    pub(crate) fn mark_early_clobbers(&mut self) {
+        for index in 0..self.operands.len() {
+            let implied = self.spec(index).is_some_and(|spec| spec.early_clobber);
+            if let Some(operand) = self.operands[index].reg_mut() {
+                operand.early_clobber |= implied;
+            }
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.unknown_name.as_deref().unwrap_or(&self.opcode.facts().name)
+    }
+
+    pub fn operation(&self) -> Operation {
+        self.opcode.facts().operation
+    }
+
+    pub fn is_debug(&self) -> bool {
+        self.operation() == Operation::Debug
+    }
+
+    /// The operands before the first implicit one.
+    pub fn explicit(&self) -> &[Operand] {
+        let count = self.operands.iter().take_while(|operand| !operand.is_implicit()).count();
+        &self.operands[..count]
+    }
+
+    pub fn regs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
+        self.operands.iter().filter_map(Operand::reg)
+    }
+
+    pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut RegOperand> {
+        self.operands.iter_mut().filter_map(Operand::reg_mut)
+    }
+
+    /// The register operands with their places in `operands`.
+    pub fn indexed_regs(&self) -> impl Iterator<Item = (usize, &RegOperand)> + Clone {
+        self.operands.iter().enumerate().filter_map(|(at, operand)| Some((at, operand.reg()?)))
+    }
+
+    pub fn defs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
+        self.regs().filter(|operand| operand.is_def)
+    }
+
+    /// The uses that take a value: neither `undef` nor in a debug instruction.
+    pub fn reads(&self) -> impl Iterator<Item = &RegOperand> + Clone {
+        let real = !self.is_debug();
+        self.regs().filter(move |operand| real && operand.reads())
+    }
+
+    /// Operand `index`, which the caller knows to be a register: verified functions keep to
+    /// their opcodes' operand lists.
+    pub fn reg(&self, index: usize) -> &RegOperand {
+        self.operands[index].reg().expect("the opcode has a register here")
+    }
+
+    /// Like [`Instruction::reg`], for changing it.
+    pub fn reg_mut(&mut self, index: usize) -> &mut RegOperand {
+        self.operands[index].reg_mut().expect("the opcode has a register here")
+    }
+
+    /// What the opcode demands of register operand `index`. Pseudo-instructions demand nothing.
+    pub fn spec(&self, index: usize) -> Option<&'static RegSpec> {
+        self.opcode.facts().operands.get(index)?.reg()
+    }
+
+    /// Whether operand `index` must name the same register as another operand.
+    pub fn is_tied(&self, index: usize) -> bool {
+        self.opcode.facts().ties().any(|(def, used)| index == def || index == used)
+    }
+
+    pub fn mask(&self) -> Option<&RegMask> {
+        self.operands.iter().find_map(|operand| match operand {
+            Operand::Mask(mask) => Some(&**mask),
+            _ => None,
+        })
+    }
+
+    /// The block that a branch goes to.
+    pub fn target(&self) -> Option<BlockId> {
+        let is_branch = matches!(self.operation(), Operation::Jump | Operation::Branch(_));
+        self.operands.iter().filter(|_| is_branch).find_map(Operand::block)
+    }
+
+    /// The incoming values of a PHI, each with its predecessor.
+    pub fn incoming(&self) -> impl Iterator<Item = (&RegOperand, BlockId)> {
+        let pairs = self.operands.get(1..).unwrap_or_default().chunks_exact(2);
+        pairs.filter_map(|pair| Some((pair[0].reg()?, pair[1].block()?)))
+    }
+
+    /// Whether it is `ORR d, zr, s` with no shift, which moves operand 2 to operand 0.
+    pub fn is_move(&self) -> bool {
+        let Operation::Integer(IntegerOp::Logic { op: LogicOp::Or, invert: false, second }) =
+            self.operation()
+        else {
+            return false;
+        };
+        let from_zero = self.operands.get(1).and_then(Operand::reg).and_then(RegOperand::phys);
+        let unshifted = self.explicit().get(3).is_none_or(|shift| shift.imm() == Some(0));
+        second == SecondOperand::Shifted && unshifted && from_zero.is_some_and(PhysReg::is_zero)
+    }
+
+    /// Whether its memory operands make it volatile or atomic.
+    pub fn is_ordered(&self) -> bool {
+        const ORDERINGS: [&str; 7] =
+            ["volatile", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+        let words = self.trailer.as_deref().unwrap_or_default().split([' ', '(']);
+        words.into_iter().any(|word| ORDERINGS.contains(&word))
+    }
+}

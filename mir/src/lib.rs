@@ -1,0 +1,24 @@
+//! LLVM's machine IR for AArch64: its data structures, text form and rules.
+//!
+//! This crate knows what an instruction looks like, but not what it computes. It does no I/O.
+
+mod abi;
+pub mod analysis;
+mod compare;
+mod function;
+mod instruction;
+pub mod opcode;
+mod parse;
+mod print;
+mod register;
+mod verify;
+
+pub use abi::{Abi, AbiOptions};
+pub use function::{Attribute, Block, BlockId, Function, Location, Module, VirtInfo};
+pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, RegOperand};
+pub use opcode::{Opcode, Operation};
+pub use parse::{ParseError, parse};
+pub use register::{
+    Bank, Cell, Lanes, PhysReg, RegClass, RegMask, Shape, SubReg, Unit, UnitSet, VirtReg,
+};
+pub use verify::{Flaw, Form, Rule, verify};

@@ -1,0 +1,179 @@
+//! The opcode table: each opcode's operands, constraints and encoding.
+//!
+//! An entry also names an [`Operation`], to which the oracle gives a meaning. The table is built
+//! by one file for each group of instructions.
+
+mod control;
+mod integer;
+mod memory;
+mod operand;
+mod operation;
+mod vector;
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+pub use operand::{ImmSpec, Legal, OperandSpec, RegSpec, Role, decode_logical_immediate};
+pub use operation::*;
+
+use crate::{PhysReg, RegOperand};
+
+/// An entry of the opcode table.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Opcode(u16);
+
+/// All that is known of an opcode apart from its meaning.
+#[derive(Debug)]
+pub struct Facts {
+    pub name: String,
+    pub operation: Operation,
+    /// The explicit operands. Pseudo-instructions that take any register list none.
+    pub operands: Vec<OperandSpec>,
+    /// The implicit operands that every instance must have.
+    pub implicit: Vec<RegOperand>,
+    /// The machine word with every operand field zero, where one word does the job.
+    pub encoding: Option<u32>,
+    /// The first LLVM version that has this name.
+    pub since: u32,
+}
+
+#[derive(Default)]
+struct Table {
+    facts: Vec<Facts>,
+    by_name: FxHashMap<String, Opcode>,
+}
+
+/// Opcodes that have constants, in the order of those constants.
+const GENERIC: [(&str, Operation); 10] = [
+    ("<unknown>", Operation::Unknown),
+    ("COPY", Operation::Copy),
+    ("IMPLICIT_DEF", Operation::ImplicitDef),
+    ("KILL", Operation::Kill),
+    ("PHI", Operation::Phi),
+    ("INSERT_SUBREG", Operation::InsertSubreg),
+    ("EXTRACT_SUBREG", Operation::ExtractSubreg),
+    ("SUBREG_TO_REG", Operation::SubregToReg),
+    ("REG_SEQUENCE", Operation::RegSequence),
+    ("DBG_VALUE", Operation::Debug),
+];
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    for (name, operation) in GENERIC {
+        table.pseudo(name, operation, []);
+    }
+    for name in ["DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"] {
+        table.pseudo(name, Operation::Debug, []);
+    }
+    table.pseudo("CFI_INSTRUCTION", Operation::Annotation, []);
+    control::add(&mut table);
+    integer::add(&mut table);
+    memory::add(&mut table);
+    vector::add(&mut table);
+    table
+});
+
+impl Opcode {
+    /// Stands for every opcode that the table lacks.
+    pub const UNKNOWN: Self = Self(0);
+    pub const COPY: Self = Self(1);
+    pub const IMPLICIT_DEF: Self = Self(2);
+    pub const KILL: Self = Self(3);
+    pub const PHI: Self = Self(4);
+    pub const INSERT_SUBREG: Self = Self(5);
+    pub const EXTRACT_SUBREG: Self = Self(6);
+    pub const SUBREG_TO_REG: Self = Self(7);
+    pub const REG_SEQUENCE: Self = Self(8);
+    pub const DBG_VALUE: Self = Self(9);
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        TABLE.by_name.get(name).copied()
+    }
+
+    /// The opcode of a name that is written in our own source.
+    pub fn named(name: &str) -> Self {
+        Self::from_name(name).unwrap_or_else(|| panic!("the opcode table has no {name}"))
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (1..TABLE.facts.len() as u16).map(Self)
+    }
+
+    pub fn facts(self) -> &'static Facts {
+        &TABLE.facts[usize::from(self.0)]
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.facts().name)
+    }
+}
+
+impl Facts {
+    /// The places of each tied def and the use that it is tied to.
+    pub fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
+        let operands = self.operands.iter().enumerate();
+        operands.filter_map(|(used, spec)| Some((usize::from(spec.reg()?.tied_to?), used)))
+    }
+
+    pub fn reads_flags(&self) -> bool {
+        self.implicit.contains(&RegOperand::read(PhysReg::NZCV).implicitly())
+    }
+
+    pub fn sets_flags(&self) -> bool {
+        self.implicit.contains(&RegOperand::write(PhysReg::NZCV).implicitly())
+    }
+
+    fn reading(&mut self, reg: PhysReg) -> &mut Self {
+        self.implicit.push(RegOperand::read(reg).implicitly());
+        self
+    }
+
+    fn writing(&mut self, reg: PhysReg) -> &mut Self {
+        self.implicit.push(RegOperand::write(reg).implicitly());
+        self
+    }
+
+    fn setting_flags_if(&mut self, sets: bool) -> &mut Self {
+        if sets { self.writing(PhysReg::NZCV) } else { self }
+    }
+}
+
+impl Table {
+    /// Adds an opcode that is one machine word.
+    fn add(
+        &mut self,
+        name: impl Into<String>,
+        operation: impl Into<Operation>,
+        encoding: u32,
+        operands: impl IntoIterator<Item = OperandSpec>,
+    ) -> &mut Facts {
+        let facts = self.pseudo(name, operation, operands);
+        facts.encoding = Some(encoding);
+        facts
+    }
+
+    /// Adds an opcode that has no encoding of its own.
+    fn pseudo(
+        &mut self,
+        name: impl Into<String>,
+        operation: impl Into<Operation>,
+        operands: impl IntoIterator<Item = OperandSpec>,
+    ) -> &mut Facts {
+        let (name, index) = (name.into(), self.facts.len());
+        let earlier = self.by_name.insert(name.clone(), Opcode(index as u16));
+        assert!(earlier.is_none(), "{name} is in the opcode table twice");
+        self.facts.push(Facts {
+            name,
+            operation: operation.into(),
+            operands: operands.into_iter().collect(),
+            implicit: Vec::new(),
+            encoding: None,
+            since: 0,
+        });
+        &mut self.facts[index]
+    }
+}

@@ -1,0 +1,158 @@
+//! Prints MIR text that llc reads.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{Block, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand};
+
+impl Display for Module {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if let Some(ir) = &self.embedded_ir {
+            writeln!(f, "--- |\n{ir}...")?;
+        }
+        self.functions.iter().try_for_each(|function| function.fmt(f))
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let plain = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
+        if !self.name.is_empty() && self.name.chars().all(plain) {
+            writeln!(f, "---\nname: {}", self.name)?;
+        } else {
+            writeln!(f, "---\nname: '{}'", self.name.replace('\'', "''"))?;
+        }
+        if self.tracks_liveness {
+            writeln!(f, "tracksRegLiveness: true")?;
+        }
+        for attribute in &self.attributes {
+            writeln!(f, "{}:{}", attribute.key, attribute.value)?;
+        }
+        writeln!(f, "body: |\n{}...", self.body())
+    }
+}
+
+impl Function {
+    /// The blocks alone, as they stand under `body:`.
+    pub fn body(&self) -> impl Display {
+        fmt::from_fn(|f| self.blocks.iter().try_for_each(|block| self.write_block(f, block)))
+    }
+
+    /// One of this function's instructions as text.
+    pub fn show(&self, instruction: &Instruction) -> impl Display {
+        fmt::from_fn(|f| self.write_instruction(f, instruction))
+    }
+
+    /// The register and sub-register that `operand` names, without flags or class.
+    pub fn show_reg(&self, operand: &RegOperand) -> impl Display {
+        fmt::from_fn(|f| {
+            match operand.reg {
+                Reg::Phys(reg) => reg.fmt(f)?,
+                Reg::Virt(reg) => write!(f, "%{}", self.virtuals[reg].name)?,
+            }
+            operand.sub.map_or(Ok(()), |index| write!(f, ".{index}"))
+        })
+    }
+
+    fn write_block(&self, f: &mut Formatter, block: &Block) -> fmt::Result {
+        writeln!(f, "  bb.{}{}:", block.number, block.label.as_deref().unwrap_or_default())?;
+        if let Some(successors) = &block.listed_successors {
+            f.write_str("    successors:")?;
+            write_list(f, successors, |f, (id, probability)| {
+                write!(f, "%bb.{}", self.blocks[*id].number)?;
+                probability.map_or(Ok(()), |probability| write!(f, "({probability:#010x})"))
+            })?;
+            writeln!(f)?;
+        }
+        if !block.live_ins.is_empty() || !block.other_live_ins.is_empty() {
+            f.write_str("    liveins:")?;
+            let known = block.live_ins.iter().map(|reg| reg as &dyn Display);
+            let others = block.other_live_ins.iter().map(|text| text as &dyn Display);
+            write_list(f, known.chain(others), |f, item| item.fmt(f))?;
+            writeln!(f)?;
+        }
+        for instruction in &block.instructions {
+            f.write_str("    ")?;
+            self.write_instruction(f, instruction)?;
+            if instruction.flags.has(InstructionFlags::OPENS_BUNDLE) {
+                f.write_str(" {")?;
+            }
+            if instruction.flags.has(InstructionFlags::CLOSES_BUNDLE) {
+                f.write_str("\n    }")?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+
+    fn write_instruction(&self, f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+        let results = instruction.operands.iter().map_while(|operand| {
+            operand.reg().filter(|operand| operand.is_def && !operand.implicit)
+        });
+        let mut printed = 0;
+        for result in results {
+            f.write_str(if printed == 0 { "" } else { ", " })?;
+            self.write_reg(f, result)?;
+            printed += 1;
+        }
+        f.write_str(if printed == 0 { "" } else { " = " })?;
+        instruction.flags.names().try_for_each(|flag| write!(f, "{flag} "))?;
+        f.write_str(instruction.name())?;
+        let rest = &instruction.operands[printed..];
+        write_list(f, rest, |f, operand| self.write_operand(f, operand))?;
+        match instruction.trailer.as_deref() {
+            Some(trailer) if rest.is_empty() || trailer.starts_with("::") => {
+                write!(f, " {trailer}")
+            }
+            Some(trailer) => write!(f, ", {trailer}"),
+            None => Ok(()),
+        }
+    }
+
+    fn write_operand(&self, f: &mut Formatter, operand: &Operand) -> fmt::Result {
+        match operand {
+            Operand::Reg(operand) => {
+                f.write_str(match (operand.implicit, operand.is_def) {
+                    (true, true) => "implicit-def ",
+                    (true, false) => "implicit ",
+                    (false, true) => "def ",
+                    (false, false) => "",
+                })?;
+                self.write_reg(f, operand)
+            }
+            Operand::NoReg => f.write_str("$noreg"),
+            Operand::Imm(value) => value.fmt(f),
+            Operand::Block(id) => write!(f, "%bb.{}", self.blocks[*id].number),
+            Operand::SubReg(index) => write!(f, "%subreg.{index}"),
+            Operand::Mask(mask) => mask.fmt(f),
+            Operand::Symbol(text) | Operand::Text(text) => f.write_str(text),
+        }
+    }
+
+    fn write_reg(&self, f: &mut Formatter, operand: &RegOperand) -> fmt::Result {
+        let flags = [
+            (operand.ends_value, if operand.is_def { "dead " } else { "killed " }),
+            (operand.undef, "undef "),
+            (operand.early_clobber, "early-clobber "),
+            (operand.renamable, "renamable "),
+        ];
+        flags.iter().filter(|(set, _)| *set).try_for_each(|(_, word)| f.write_str(word))?;
+        self.show_reg(operand).fmt(f)?;
+        match operand.reg {
+            // A register with only `undef` uses has no def to state its class.
+            Reg::Virt(reg) if !operand.reads() => write!(f, ":{}", self.virtuals[reg].class_name),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Writes ` a, b, c`.
+fn write_list<T>(
+    f: &mut Formatter,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut Formatter, T) -> fmt::Result,
+) -> fmt::Result {
+    items.into_iter().enumerate().try_for_each(|(index, item)| {
+        f.write_str(if index == 0 { " " } else { ", " })?;
+        write(f, item)
+    })
+}

@@ -1,0 +1,160 @@
+//! Registers, and the hardware that they name.
+//!
+//! Every AArch64 register is the low bits of one to four hardware registers. So two ideas are
+//! enough to tell what overlaps what: a [`Cell`] is one hardware register's worth of storage,
+//! physical or virtual, and [`Lanes`] are the low bits of some cells.
+
+mod class;
+mod mask;
+mod physical;
+mod subreg;
+mod unit;
+
+pub use class::RegClass;
+pub use mask::RegMask;
+pub use physical::PhysReg;
+pub use subreg::SubReg;
+pub use unit::{Unit, UnitSet};
+
+index_vec::define_index_type! {
+    /// A virtual register. Its name and class are in [`crate::Function::virtuals`].
+    pub struct VirtReg = u32;
+}
+
+/// A file of hardware registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Bank {
+    General,
+    Vector,
+    Flags,
+}
+
+impl Bank {
+    /// The width of one hardware register.
+    pub const fn bits(self) -> u8 {
+        match self {
+            Self::General => 64,
+            Self::Vector => 128,
+            Self::Flags => 4,
+        }
+    }
+}
+
+/// The layout of a register: `count` members, each the low `bits` of a hardware register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shape {
+    pub bank: Bank,
+    pub bits: u8,
+    pub count: u8,
+}
+
+impl Shape {
+    pub const W: Self = Self::single(Bank::General, 32);
+    pub const X: Self = Self::single(Bank::General, 64);
+    pub const B: Self = Self::single(Bank::Vector, 8);
+    pub const H: Self = Self::single(Bank::Vector, 16);
+    pub const S: Self = Self::single(Bank::Vector, 32);
+    pub const D: Self = Self::single(Bank::Vector, 64);
+    pub const Q: Self = Self::single(Bank::Vector, 128);
+    pub const FLAGS: Self = Self::single(Bank::Flags, 4);
+
+    pub const fn single(bank: Bank, bits: u8) -> Self {
+        Self { bank, bits, count: 1 }
+    }
+
+    /// A tuple of `count` such registers.
+    pub const fn times(self, count: u8) -> Self {
+        Self { count, ..self }
+    }
+
+    /// Whether a register of this shape leaves upper bits of its hardware registers unnamed.
+    pub fn is_narrow(self) -> bool {
+        self.bits < self.bank.bits()
+    }
+
+    /// Whether AArch64 has registers of this shape.
+    pub fn exists(self) -> bool {
+        match (self.bank, self.count) {
+            (Bank::General, 1 | 2) => matches!(self.bits, 32 | 64),
+            (Bank::Vector, 1) => matches!(self.bits, 8 | 16 | 32 | 64 | 128),
+            (Bank::Vector, 2..=4) => matches!(self.bits, 64 | 128),
+            _ => self == Self::FLAGS,
+        }
+    }
+
+    /// Whether one `COPY` can move a register of shape `source` into one of this shape.
+    pub fn can_copy_from(self, source: Self) -> bool {
+        let same_size = self.bits == source.bits && self.count == source.count;
+        same_size && self.bank != Bank::Flags && (self.bank == source.bank || self.count == 1)
+    }
+}
+
+/// One hardware register's worth of storage: a [`Unit`], or one member of a virtual register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cell(u32);
+
+impl Cell {
+    const MEMBERS: usize = 4;
+
+    pub fn of_virtual(reg: VirtReg, member: u8) -> Self {
+        Self((Unit::COUNT + reg.index() * Self::MEMBERS) as u32 + u32::from(member))
+    }
+
+    /// The size of a table indexed by [`Cell::index`], given the number of virtual registers.
+    pub fn count(virtuals: usize) -> usize {
+        Unit::COUNT + virtuals * Self::MEMBERS
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn unit(self) -> Option<Unit> {
+        Unit::from_index(self.index())
+    }
+
+    /// The virtual register that this cell belongs to, and which member of it this is.
+    pub fn member_of(self) -> Option<(VirtReg, u8)> {
+        let offset = self.index().checked_sub(Unit::COUNT)?;
+        Some((VirtReg::new(offset / Self::MEMBERS), (offset % Self::MEMBERS) as u8))
+    }
+}
+
+impl From<Unit> for Cell {
+    fn from(unit: Unit) -> Self {
+        Self(unit.index() as u32)
+    }
+}
+
+/// What a register operand names: the low `shape.bits` of each of its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes {
+    pub shape: Shape,
+    cells: [Cell; Cell::MEMBERS],
+}
+
+impl Lanes {
+    pub(crate) fn new(shape: Shape, members: impl Iterator<Item = Cell>) -> Self {
+        let mut cells = [Cell::default(); Cell::MEMBERS];
+        for (slot, cell) in cells.iter_mut().zip(members) {
+            *slot = cell;
+        }
+        Self { shape, cells }
+    }
+
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells[..usize::from(self.shape.count)]
+    }
+
+    /// The part that `index` names, if a register of this shape has such a part.
+    pub fn part(&self, index: SubReg) -> Option<Self> {
+        let shape = index.shape_within(self.shape)?;
+        Some(Self::new(shape, index.members().map(|member| self.cells[usize::from(member)])))
+    }
+
+    /// Whether the two share storage. The zero register has none.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let zero = Cell::from(Unit::ZERO);
+        self.cells().iter().any(|cell| *cell != zero && other.cells().contains(cell))
+    }
+}

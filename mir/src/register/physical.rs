@@ -1,0 +1,166 @@
+//! Physical registers and their names.
+
+use std::fmt;
+
+use super::{Bank, Cell, Lanes, Shape, Unit, UnitSet};
+
+/// A physical register, such as `$w3`, `$sp` or `$q31_q0_q1`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PhysReg {
+    shape: Shape,
+    first: u8,
+}
+
+const PREFIXES: [(char, Shape); 7] = [
+    ('w', Shape::W),
+    ('x', Shape::X),
+    ('b', Shape::B),
+    ('h', Shape::H),
+    ('s', Shape::S),
+    ('d', Shape::D),
+    ('q', Shape::Q),
+];
+
+const SPECIAL_NAMES: [(&str, PhysReg); 7] = [
+    ("fp", PhysReg::new(Shape::X, 29)),
+    ("lr", PhysReg::LR),
+    ("xzr", PhysReg::XZR),
+    ("wzr", PhysReg::WZR),
+    ("sp", PhysReg::SP),
+    ("wsp", PhysReg::new(Shape::W, 32)),
+    ("nzcv", PhysReg::NZCV),
+];
+
+impl PhysReg {
+    pub const LR: Self = Self::new(Shape::X, 30);
+    pub const XZR: Self = Self::new(Shape::X, 31);
+    pub const WZR: Self = Self::new(Shape::W, 31);
+    pub const SP: Self = Self::new(Shape::X, 32);
+    pub const NZCV: Self = Self::new(Shape::FLAGS, 0);
+
+    /// The register of `shape` whose first member is number `first`, as in [`Unit::new`].
+    pub const fn new(shape: Shape, first: u8) -> Self {
+        let first = if matches!(shape.bank, Bank::Vector) { first % 32 } else { first };
+        Self { shape, first }
+    }
+
+    /// Reads a name without its `$`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut members = name.split('_').map(Self::single_from_name);
+        let mut tuple = members.next()??;
+        for member in members {
+            let expected = Self::new(tuple.shape.times(1), tuple.first + tuple.shape.count);
+            tuple.shape.count += 1;
+            if member? != expected || !tuple.shape.exists() {
+                return None;
+            }
+        }
+        let odd_pair =
+            tuple.shape.bank == Bank::General && tuple.shape.count > 1 && tuple.first % 2 == 1;
+        (!odd_pair).then_some(tuple)
+    }
+
+    fn single_from_name(name: &str) -> Option<Self> {
+        let numbered = || {
+            let (digits, shape) = PREFIXES
+                .iter()
+                .find_map(|(prefix, shape)| Some((name.strip_prefix(*prefix)?, *shape)))?;
+            let last = match shape {
+                Shape::X => 28,
+                Shape::W => 30,
+                _ => 31,
+            };
+            let plain = digits == "0" || !digits.starts_with(['0', '+']);
+            let number = digits.parse().ok().filter(|number| plain && *number <= last)?;
+            Some(Self::new(shape, number))
+        };
+        numbered().or_else(|| SPECIAL_NAMES.iter().find(|(n, _)| *n == name).map(|(_, reg)| *reg))
+    }
+
+    pub fn shape(self) -> Shape {
+        self.shape
+    }
+
+    /// The number of its first member.
+    pub fn number(self) -> u8 {
+        self.first
+    }
+
+    pub fn is_zero(self) -> bool {
+        self == Self::XZR || self == Self::WZR
+    }
+
+    /// The hardware register under member `member`. Vector tuples wrap from 31 to 0.
+    pub fn unit(self, member: u8) -> Unit {
+        Unit::new(self.shape.bank, self.first + member)
+    }
+
+    pub fn members(self) -> impl Iterator<Item = Unit> {
+        (0..self.shape.count).map(move |member| self.unit(member))
+    }
+
+    pub fn units(self) -> UnitSet {
+        self.members().collect()
+    }
+
+    pub fn lanes(self) -> Lanes {
+        Lanes::new(self.shape, self.members().map(Cell::from))
+    }
+
+    /// The member of `self` at which `part` starts, if `part` lies wholly inside `self`.
+    pub fn offset_of(self, part: Self) -> Option<u8> {
+        let offset = self.members().position(|unit| unit == part.unit(0))? as u8;
+        let fits = offset + part.shape.count <= self.shape.count;
+        (fits && part.shape.bits <= self.shape.bits).then_some(offset)
+    }
+}
+
+impl fmt::Display for PhysReg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shape = self.shape.times(1);
+        for member in 0..self.shape.count {
+            f.write_str(if member == 0 { "$" } else { "_" })?;
+            let reg = Self::new(shape, self.first + member);
+            if let Some((name, _)) = SPECIAL_NAMES.iter().find(|(_, special)| *special == reg) {
+                f.write_str(name)?;
+            } else {
+                let prefix = PREFIXES.iter().find(|(_, s)| *s == shape).ok_or(fmt::Error)?.0;
+                write!(f, "{prefix}{}", reg.first)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for PhysReg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_round_trip() {
+        for name in ["w30", "fp", "wsp", "b0", "q31_q0_q1", "d30_d31_d0_d1", "x28_fp", "nzcv"] {
+            assert_eq!(PhysReg::from_name(name).unwrap().to_string(), format!("${name}"));
+        }
+    }
+
+    #[test]
+    fn names_that_llvm_lacks_are_refused() {
+        for name in ["x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp"] {
+            assert_eq!(PhysReg::from_name(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn parts_are_found_across_the_wrap() {
+        let reg = |name| PhysReg::from_name(name).unwrap();
+        assert_eq!(reg("q31_q0_q1").offset_of(reg("d0_d1")), Some(1));
+        assert_eq!(reg("d31_d0").offset_of(reg("q0")), None);
+        assert_eq!(reg("q31_q0").offset_of(reg("q0_q1")), None);
+    }
+}

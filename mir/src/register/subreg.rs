@@ -1,0 +1,159 @@
+//! Sub-register indices.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::{Bank, Shape};
+
+/// A sub-register index, such as `sub_32` or `qsub1_qsub2`: the low bits of some members.
+///
+/// LLVM versions spell one part differently (`qsub1_then_dsub`, `dsub1`). Each spelling is an
+/// index of its own, so that a function prints as it was read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SubReg(u16);
+
+struct Spelling {
+    name: String,
+    bank: Bank,
+    bits: u8,
+    /// Bit `n` is set when the index covers member `n`.
+    members: u8,
+}
+
+static SPELLINGS: LazyLock<Vec<Spelling>> = LazyLock::new(spellings);
+
+/// Every index, with the spelling that most versions read before its synonyms.
+fn spellings() -> Vec<Spelling> {
+    let general = [
+        ("sub_32", 32, 1),
+        ("sube32", 32, 1),
+        ("subo32", 32, 2),
+        ("sube64", 64, 1),
+        ("subo64", 64, 2),
+        ("subo64_then_sub_32", 32, 2),
+        ("sub_32_subo64_then_sub_32", 32, 3),
+    ];
+    let mut all = Vec::from(general.map(|(name, bits, members)| Spelling {
+        name: name.into(),
+        bank: Bank::General,
+        bits,
+        members,
+    }));
+    for bits in [8, 16, 32, 64, 128] {
+        let start = all.len();
+        for member in 0..4 {
+            let earlier = start..all.len();
+            for name in member_names(bits, member) {
+                let spelling = |name, members| Spelling { name, bank: Bank::Vector, bits, members };
+                all.push(spelling(name.clone(), 1 << member));
+                // Only D and Q registers form tuples, so only their indices compose.
+                for prefix in earlier.clone().filter(|_| bits >= 64) {
+                    let Spelling { name: prefix, members, .. } = &all[prefix];
+                    all.push(spelling(format!("{prefix}_{name}"), members | 1 << member));
+                }
+            }
+        }
+    }
+    all
+}
+
+fn member_names(bits: u8, member: u8) -> Vec<String> {
+    let low = match bits {
+        8 => "bsub",
+        16 => "hsub",
+        32 => "ssub",
+        64 => "dsub",
+        _ => return vec![format!("qsub{member}")],
+    };
+    match (bits, member) {
+        (64, 0) => vec!["dsub0".into(), low.into()],
+        (_, 0) => vec![low.into()],
+        (64, _) => vec![format!("dsub{member}"), format!("qsub{member}_then_dsub")],
+        _ => vec![format!("dsub{member}_then_{low}"), format!("qsub{member}_then_{low}")],
+    }
+}
+
+impl SubReg {
+    pub fn from_name(name: &str) -> Option<Self> {
+        SPELLINGS.iter().position(|spelling| spelling.name == name).map(|at| Self(at as u16))
+    }
+
+    /// The index of the part of `whole` that has shape `part` and starts at member `first`.
+    ///
+    /// `None` if there is no such part, or if LLVM versions disagree about its name.
+    pub fn portable(whole: Shape, part: Shape, first: u8) -> Option<Self> {
+        if whole.bank != part.bank || first + part.count > whole.count || whole == part {
+            return None;
+        }
+        let members = ((1 << part.count) - 1) << first;
+        let narrowed = part.bits < whole.bits;
+        if narrowed && (members != 1 || part.bits > whole.bits) {
+            return None;
+        }
+        if narrowed && part == Shape::D {
+            return Self::from_name("dsub");
+        }
+        let mut all = (0..SPELLINGS.len() as u16).map(Self);
+        all.find(|index| {
+            index.spelling().members == members && index.shape_within(whole) == Some(part)
+        })
+    }
+
+    fn spelling(self) -> &'static Spelling {
+        &SPELLINGS[usize::from(self.0)]
+    }
+
+    /// The members that it covers, in order.
+    pub fn members(self) -> impl Iterator<Item = u8> {
+        let members = self.spelling().members;
+        (0..4).filter(move |member| members >> member & 1 == 1)
+    }
+
+    /// The shape of this part of a register of shape `whole`, if that has such a part.
+    pub fn shape_within(self, whole: Shape) -> Option<Shape> {
+        let Spelling { bank, bits, members, .. } = *self.spelling();
+        let part = Shape { bank, bits, count: members.count_ones() as u8 };
+        let inside = bank == whole.bank && bits <= whole.bits && members >> whole.count == 0;
+        (inside && part != whole).then_some(part)
+    }
+}
+
+impl fmt::Display for SubReg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.spelling().name)
+    }
+}
+
+impl fmt::Debug for SubReg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn composed_and_gapped_indices_name_their_members() {
+        for (name, members, bits) in [
+            ("qsub1_qsub2_qsub3", &[1, 2, 3][..], 128),
+            ("dsub_qsub1_then_dsub", &[0, 1], 64),
+            ("dsub_dsub2", &[0, 2], 64),
+            ("qsub3_then_ssub", &[3], 32),
+        ] {
+            let index = SubReg::from_name(name).unwrap();
+            assert_eq!(index.members().collect::<Vec<_>>(), members);
+            assert_eq!(index.shape_within(Shape::Q.times(4)).unwrap().bits, bits);
+        }
+    }
+
+    #[test]
+    fn portable_indices_are_those_that_every_version_reads() {
+        let name = |whole, part, first| SubReg::portable(whole, part, first).map(|i| i.to_string());
+        assert_eq!(name(Shape::Q, Shape::D, 0).unwrap(), "dsub");
+        assert_eq!(name(Shape::D.times(3), Shape::D.times(2), 0).unwrap(), "dsub0_dsub1");
+        assert_eq!(name(Shape::X, Shape::W, 0).unwrap(), "sub_32");
+        assert_eq!(name(Shape::Q.times(2), Shape::D, 1), None);
+    }
+}

@@ -1,0 +1,76 @@
+//! The rules for branches, successor lists and the placement of PHIs.
+
+use super::{Rule, Verifier};
+use crate::analysis::Cfg;
+use crate::{BlockId, Function, Location, Operation};
+
+impl Verifier<'_> {
+    pub(super) fn check_control_flow(&mut self, cfg: &Cfg) {
+        for id in self.function.blocks.indices() {
+            self.check_order(id);
+            self.check_successor_list(id, cfg);
+            self.check_phi_edges(id, cfg);
+        }
+    }
+
+    /// PHIs come first and terminators last, and nothing follows a barrier.
+    fn check_order(&mut self, id: BlockId) {
+        let block = &self.function.blocks[id];
+        let phis = block.phis().len();
+        let (mut terminated, mut barred) = (false, false);
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            let (at, operation) = (Location { block: id, index }, instruction.operation());
+            if operation == Operation::Phi && (index >= phis || id == Function::ENTRY) {
+                self.report(Rule::ControlFlow, at, "a PHI must open a block other than the entry");
+            } else if !instruction.is_debug()
+                && (barred || terminated && !operation.is_terminator())
+            {
+                self.report(
+                    Rule::ControlFlow,
+                    at,
+                    "the block's branch or return comes before this",
+                );
+            }
+            terminated |= operation.is_terminator();
+            barred |= operation.is_barrier();
+        }
+        if terminated && !barred && self.function.fallthrough(id).is_none() {
+            self.report_block(
+                Rule::ControlFlow,
+                id,
+                "ends in a conditional branch, with no block to fall into",
+            );
+        }
+    }
+
+    fn check_successor_list(&mut self, id: BlockId, cfg: &Cfg) {
+        let Some(listed) = &self.function.blocks[id].listed_successors else { return };
+        let listed: Vec<BlockId> = listed.iter().map(|(target, _)| *target).collect();
+        if !same_blocks(&listed, &cfg.successors[id]) {
+            self.report_block(
+                Rule::ControlFlow,
+                id,
+                "lists other successors than its branches reach",
+            );
+        }
+    }
+
+    fn check_phi_edges(&mut self, id: BlockId, cfg: &Cfg) {
+        for (index, phi) in self.function.blocks[id].phis().iter().enumerate() {
+            let sources: Vec<BlockId> = phi.incoming().map(|(_, from)| from).collect();
+            let ambiguous = phi.incoming().any(|(a, from_a)| {
+                phi.incoming().any(|(b, from_b)| {
+                    from_a == from_b && (a.reg, a.sub, a.undef) != (b.reg, b.sub, b.undef)
+                })
+            });
+            if ambiguous || !same_blocks(&sources, &cfg.predecessors[id]) {
+                let at = Location { block: id, index };
+                self.report(Rule::ControlFlow, at, "a PHI needs one input for each predecessor");
+            }
+        }
+    }
+}
+
+fn same_blocks(a: &[BlockId], b: &[BlockId]) -> bool {
+    a.iter().all(|id| b.contains(id)) && b.iter().all(|id| a.contains(id))
+}
