@@ -1,0 +1,79 @@
+//! Makes uses read the source of a copy, and erases copies that change nothing.
+//!
+//! ```text
+//! $x8 = COPY $x1              $x8 = COPY $x1
+//! $x0 = ADDXri $x8, 1, 0  =>  $x0 = ADDXri $x1, 1, 0
+//! $x1 = COPY $x8
+//! ```
+
+use copyproof_mir::analysis::Footprint;
+use copyproof_mir::{Operation, Unit, UnitSet};
+
+use super::body::Body;
+use super::context::Context;
+use super::tracker::Tracker;
+
+pub(super) fn propagate(body: &mut Body, context: &Context) {
+    let defined = body.boundary.defined_on_entry;
+    let mut walk = Walk { body, context, tracker: Tracker::new(context), defined };
+    for at in walk.body.indices() {
+        if walk.body.get(at).is_some() {
+            walk.visit(at);
+        }
+    }
+}
+
+struct Walk<'a> {
+    body: &'a mut Body,
+    context: &'a Context<'a>,
+    tracker: Tracker<'a>,
+    /// The registers that may be read here. A tuple copy can be legal without all of its source.
+    defined: UnitSet,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, at: usize) {
+        if self.is_redundant(at) {
+            return self.body.erase(at);
+        }
+        for operand in 0..self.body[at].explicit().len() {
+            self.forward_use(at, operand);
+        }
+        // With its new source, a copy may repeat another one.
+        if self.is_redundant(at) {
+            return self.body.erase(at);
+        }
+        self.tracker.step(&self.body[at]);
+        self.defined = self.context.defined_after(&self.body[at], self.defined);
+    }
+
+    fn is_redundant(&self, at: usize) -> bool {
+        let instruction = &self.body[at];
+        self.context.as_copy(instruction).is_some_and(|copy| {
+            // Its implicit defs give no values, but later reads may need them as defs.
+            let defs = Footprint::of(instruction).defs;
+            let erasable = self.defined - self.context.abi.reserved - UnitSet::of(Unit::NZCV);
+            erasable.contains_all(defs) && self.tracker.already_holds(&copy)
+        })
+    }
+
+    fn forward_use(&mut self, at: usize, operand: usize) {
+        let instruction = &self.body[at];
+        let read = instruction.operands[operand].reg().filter(|used| used.reads());
+        let Some(reg) = read.and_then(|used| used.phys()) else { return };
+        if self.tracker.is_undefined(reg) && self.context.is_renamable(instruction, operand) {
+            // There is no value to forward, but saying so frees the copy just as well.
+            let used = self.body.operand_mut(at, operand);
+            (used.undef, used.ends_value) = (true, false);
+            return;
+        }
+        let Some(source) = self.tracker.source_of(reg) else { return };
+        let loses_zeros = instruction.operation() == Operation::Copy && self.tracker.is_zeroed(reg);
+        if !loses_zeros
+            && source.reg.units().intersects(self.defined)
+            && self.context.may_rename(instruction, operand, source.reg)
+        {
+            self.body.rename(at, operand, source);
+        }
+    }
+}
