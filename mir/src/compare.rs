@@ -31,7 +31,7 @@ impl Matcher<'_> {
 
     fn instructions(&mut self, a: &Instruction, b: &Instruction) -> bool {
         (a.opcode, a.flags, &a.unknown_name) == (b.opcode, b.flags, &b.unknown_name)
-            && a.is_ordered() == b.is_ordered()
+            && a.ordering() == b.ordering()
             && a.operands.len() == b.operands.len()
             && a.operands.iter().zip(&b.operands).all(|(a, b)| self.operands(a, b))
     }

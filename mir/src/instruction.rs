@@ -329,11 +329,12 @@ impl Instruction {
         second == SecondOperand::Shifted && unshifted && from_zero.is_some_and(PhysReg::is_zero)
     }
 
-    /// Whether its memory operands make it volatile or atomic.
-    pub fn is_ordered(&self) -> bool {
+    /// The words that make its memory operands volatile or atomic, if there are any.
+    pub fn ordering(&self) -> Option<Arc<str>> {
         const ORDERINGS: [&str; 7] =
             ["volatile", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-        let words = self.trailer.as_deref().unwrap_or_default().split([' ', '(']);
-        words.into_iter().any(|word| ORDERINGS.contains(&word))
+        let words = self.trailer.as_deref()?.split([' ', '\t', '(']);
+        let found: Vec<&str> = words.filter(|word| ORDERINGS.contains(word)).collect();
+        (!found.is_empty()).then(|| found.join(" ").into())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Block, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand};
+use crate::{Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand};
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -51,6 +51,18 @@ impl Function {
             }
             operand.sub.map_or(Ok(()), |index| write!(f, ".{index}"))
         })
+    }
+
+    /// A name for the low `bits` of `cell`, such as `$w3`, `%4` or `%7[1]`.
+    pub fn cell_name(&self, cell: Cell, bits: u8) -> String {
+        let Some((reg, member)) = cell.member_of() else {
+            return cell.unit().map(|unit| unit.register(bits).to_string()).unwrap_or_default();
+        };
+        let info = &self.virtuals[reg];
+        match info.class.is_some_and(|class| class.shape.count > 1) {
+            true => format!("%{}[{member}]", info.name),
+            false => format!("%{}", info.name),
+        }
     }
 
     fn write_block(&self, f: &mut Formatter, block: &Block) -> fmt::Result {
