@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand};
+use crate::{
+    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand,
+};
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {

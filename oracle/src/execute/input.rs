@@ -1,0 +1,98 @@
+//! The values that a function finds in its registers and memory, and gets from its callees.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use copyproof_mir::Unit;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::machine::Place;
+
+/// One complete environment. Whatever isn't set explicitly follows from the seed.
+#[derive(Clone, Default)]
+pub(crate) struct Inputs {
+    seed: u64,
+    style: Style,
+    /// Values worth trying, taken from the functions' immediates.
+    dictionary: Arc<[u64]>,
+    pub(crate) arguments: FxHashMap<Unit, u128>,
+    /// By the number of calls so far, and the address.
+    pub(crate) memory: FxHashMap<(u32, u64), u8>,
+    /// By the number of calls so far, this one included.
+    pub(crate) results: FxHashMap<(u32, Place), u128>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Style {
+    /// Every value differs from every other, which shows a wrong register best.
+    #[default]
+    Random,
+    /// Edge values and the dictionary's, which reach the rarer side of a branch.
+    Edges,
+    /// 0 to 3, which makes comparisons come out equal and loops end.
+    Small,
+}
+
+const EDGES: [u64; 12] = [
+    0,
+    1,
+    u64::MAX,
+    0x7f,
+    0x80,
+    0x7fff_ffff,
+    0x8000_0000,
+    0xffff_ffff,
+    1 << 32,
+    i64::MAX as u64,
+    1 << 63,
+    0xffff_ffff_0000_0000,
+];
+
+impl Inputs {
+    /// The environment for trial number `trial`. The styles take turns.
+    pub(crate) fn for_trial(seed: u64, trial: u64, dictionary: Arc<[u64]>) -> Self {
+        let style = [Style::Random, Style::Edges, Style::Small, Style::Edges][trial as usize % 4];
+        Self { seed: mix(seed ^ mix(trial)), style, dictionary, ..Self::default() }
+    }
+
+    pub(crate) fn argument(&self, unit: Unit) -> u128 {
+        self.arguments.get(&unit).copied().unwrap_or_else(|| match unit {
+            Unit::SP => u128::from(mix(self.seed) >> 17 & !15),
+            _ => self.wide(unit),
+        })
+    }
+
+    pub(crate) fn result(&self, calls: u32, place: Place) -> u128 {
+        self.results.get(&(calls, place)).copied().unwrap_or_else(|| self.wide((calls, place)))
+    }
+
+    pub(crate) fn byte(&self, calls: u32, address: u64) -> u8 {
+        let seeded = || self.word((calls, address / 8)).to_le_bytes()[address as usize % 8];
+        self.memory.get(&(calls, address)).copied().unwrap_or_else(seeded)
+    }
+
+    /// A 128-bit value that depends on `key` alone.
+    pub(crate) fn wide(&self, key: impl Hash) -> u128 {
+        u128::from(self.word((&key, true))) << 64 | u128::from(self.word((&key, false)))
+    }
+
+    fn word(&self, key: impl Hash) -> u64 {
+        let random = mix(self.seed ^ mix(FxBuildHasher.hash_one(key)));
+        let pick = |values: &[u64]| values[(random >> 8) as usize % values.len()];
+        match (self.style, random % 4) {
+            (Style::Random, _) => random,
+            (Style::Small, small) => small,
+            (Style::Edges, 0) => mix(random),
+            (Style::Edges, 1) if !self.dictionary.is_empty() => pick(&self.dictionary),
+            (Style::Edges, _) => pick(&EDGES),
+        }
+    }
+}
+
+/// The finaliser of SplitMix64.
+fn mix(value: u64) -> u64 {
+    let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ value >> 31
+}

@@ -1,0 +1,160 @@
+//! Combines the verifier and the three oracles into a verdict.
+
+mod explain;
+mod hardware;
+mod values;
+
+use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, verify};
+
+use crate::machine::Program;
+use crate::verdict::{Judgement, Oracle, Verdict};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The interpreter also replays what the others find, whether or not it is listed.
+    pub oracles: Vec<Oracle>,
+    pub solver: SolverUse,
+    /// Whether a proof should come with its register relation.
+    pub relation: bool,
+    pub abi: AbiOptions,
+    /// The forms that the original and the result must be in.
+    pub forms: [Form; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SolverUse {
+    /// Only where the two functions differ in structure.
+    WhenNeeded,
+    /// Also to check every block of a proof. A check that Z3 can't finish is passed over.
+    Audit,
+    /// The same, but a check that Z3 can't finish leaves the function unproved.
+    Always,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let oracles = Oracle::ALL
+            .into_iter()
+            .filter(|oracle| *oracle != Oracle::Unicorn || crate::HAS_UNICORN);
+        Self {
+            oracles: oracles.collect(),
+            solver: SolverUse::WhenNeeded,
+            relation: false,
+            abi: AbiOptions::default(),
+            forms: [Form::Any; 2],
+        }
+    }
+}
+
+/// Whether `after` is a correct transformation of `before`.
+pub fn judge(before: &Function, after: &Function, settings: &Settings) -> Judgement {
+    Original::check(before, settings.clone())
+        .map_or_else(|refusal| *refusal, |original| original.judge(after))
+}
+
+/// A function that is fit to be given to a pass.
+pub struct Original<'f> {
+    function: &'f Function,
+    settings: Settings,
+    abi: Abi,
+    stale_flags: Vec<Flaw>,
+}
+
+impl<'f> Original<'f> {
+    /// Fails with `invalid-input` or `unsupported`.
+    pub fn check(function: &'f Function, settings: Settings) -> Result<Self, Box<Judgement>> {
+        Self::with_abi(function, Abi::of(function, &settings.abi), settings)
+    }
+
+    /// The same for `result`, which one pass made of this function and the next is to get.
+    pub fn check_result<'r>(
+        &self,
+        result: &'r Function,
+        forms: [Form; 2],
+    ) -> Result<Original<'r>, Box<Judgement>> {
+        Original::with_abi(result, self.abi.clone(), Settings { forms, ..self.settings.clone() })
+    }
+
+    fn with_abi(
+        function: &'f Function,
+        abi: Abi,
+        settings: Settings,
+    ) -> Result<Self, Box<Judgement>> {
+        let flaws = verify(function, &abi, settings.forms[0]);
+        match flaws.first().filter(|flaw| !flaw.rule.is_stale_flag()) {
+            Some(flaw) => Err(Box::new(Judgement::of_original(flaw))),
+            None => Ok(Self { function, settings, abi, stale_flags: flaws }),
+        }
+    }
+
+    pub fn function(&self) -> &'f Function {
+        self.function
+    }
+
+    pub fn abi(&self) -> &Abi {
+        &self.abi
+    }
+
+    pub fn judge(&self, after: &Function) -> Judgement {
+        self.excuse(self.judge_fairly(after))
+    }
+
+    /// `judgement`, unless a stale flag in the original may have misled the pass.
+    pub fn excuse(&self, mut judgement: Judgement) -> Judgement {
+        match self.stale_flags.first() {
+            Some(flaw)
+                if !matches!(judgement.verdict, Verdict::Proved | Verdict::OracleConflict) =>
+            {
+                Judgement::of_original(flaw)
+            }
+            _ => {
+                judgement.warnings.extend(
+                    self.stale_flags
+                        .iter()
+                        .map(|flaw| format!("in the original, {}", flaw.message)),
+                );
+                judgement
+            }
+        }
+    }
+
+    fn judge_fairly(&self, after: &Function) -> Judgement {
+        let flaws = verify(after, &self.abi, self.result_form());
+        let inherited =
+            |flaw: &Flaw| flaw.rule.is_stale_flag() && flaws.len() <= self.stale_flags.len();
+        let flaw = flaws.first().filter(|flaw| !inherited(flaw));
+        if let Some(flaw) = flaw.filter(|flaw| !flaw.rule.leaves_meaning()) {
+            return Judgement::of_result(flaw);
+        }
+        let pair = [self.function, after].map(|function| Program {
+            function,
+            abi: &self.abi,
+            moves_are_copies: false,
+        });
+        let mut judgement = values::compare(pair, &self.settings);
+        match (flaw, judgement.verdict) {
+            (Some(flaw), Verdict::Proved | Verdict::Unproved | Verdict::Suspect) => {
+                return Judgement::of_result(flaw);
+            }
+            (Some(flaw), _) => judgement.warnings.push(Judgement::of_result(flaw).reason),
+            (None, _) => {}
+        }
+        judgement
+    }
+
+    /// Where no pass is named, an original that shows itself to be in two-address form must stay so.
+    fn result_form(&self) -> Form {
+        let has_tied_virtual = || {
+            self.function
+                .instructions()
+                .any(|i| i.opcode.facts().ties().any(|(def, _)| i.reg(def).virt().is_some()))
+        };
+        let is_two_address =
+            || verify(self.function, &self.abi, Form::TwoAddress).len() == self.stale_flags.len();
+        match self.settings.forms {
+            [Form::Any, Form::Any] if has_tied_virtual() && is_two_address() => Form::TwoAddress,
+            [_, form] => form,
+        }
+    }
+}

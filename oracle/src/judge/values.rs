@@ -1,0 +1,172 @@
+//! Decides whether two functions that both have a meaning agree, cheapest oracle first.
+
+use super::explain::explain;
+use super::hardware::Hardware;
+use super::{Settings, SolverUse};
+use crate::machine::Program;
+use crate::prove::{Audit, Effort, Proof, prove};
+use crate::refute::{Pair, Trial, search, trials};
+use crate::verdict::{Judgement, Oracle, Verdict};
+
+/// Inputs that put a proof to the test: one of each style.
+const TRIALS_OF_PROOF: usize = 3;
+
+/// Inputs that are tried before Z3 is asked for a proof, and in all.
+const EARLY_TRIALS: usize = 8;
+const MOST_TRIALS: usize = 200;
+
+/// How many further inputs are tried for a difference that Unicorn shows too.
+const TRIALS_FOR_HARDWARE: usize = 12;
+
+pub(super) fn compare(pair: Pair, settings: &Settings) -> Judgement {
+    let judge = Judge { pair, settings };
+    judge.decide().unwrap_or_else(|conflict| Judgement::new(Verdict::OracleConflict, conflict))
+}
+
+struct Judge<'f> {
+    pair: Pair<'f>,
+    settings: &'f Settings,
+}
+
+/// An error is a conflict between the oracles.
+type Decision = Result<Judgement, String>;
+
+impl Judge<'_> {
+    fn uses(&self, oracle: Oracle) -> bool {
+        self.settings.oracles.contains(&oracle)
+    }
+
+    fn prove(&self, solver: bool) -> Result<Proof, Option<String>> {
+        let audit = self.settings.solver != SolverUse::WhenNeeded;
+        let effort = Effort { solver, audit, relation: self.settings.relation };
+        if self.uses(Oracle::Prover) { prove(self.pair, effort).map_err(Some) } else { Err(None) }
+    }
+
+    fn decide(&self) -> Decision {
+        let (mut untried, mut tried) = (trials(self.pair, 0), Vec::new());
+        let mut failed_proof = None;
+        for (solver, count) in [(false, EARLY_TRIALS), (true, MOST_TRIALS - EARLY_TRIALS)] {
+            match self.prove(solver) {
+                Ok(proof) => return self.test_proof(proof),
+                Err(reason) => failed_proof = reason,
+            }
+            for trial in untried.by_ref().take(count) {
+                if trial.difference.is_some() {
+                    return self.condemn(trial, failed_proof);
+                }
+                tried.push(trial);
+            }
+        }
+        self.hardware().map(|hardware| hardware.run(&tried[..EARLY_TRIALS])).transpose()?;
+        let Some(reason) = failed_proof else {
+            let reason =
+                format!("no difference on {MOST_TRIALS} inputs, and the prover was left out");
+            return Ok(Judgement::new(Verdict::Unproved, reason));
+        };
+        match search(self.pair, tried) {
+            Some(trial) => self.condemn(trial, Some(reason)),
+            None => Ok(Judgement::new(
+                Verdict::Unproved,
+                format!("{reason}, and no input shows a difference"),
+            )),
+        }
+    }
+
+    fn hardware(&self) -> Option<Hardware<'_>> {
+        self.uses(Oracle::Unicorn).then(|| Hardware::of(self.pair))?
+    }
+
+    fn test_proof(&self, proof: Proof) -> Decision {
+        let mut judgement = Judgement::new(Verdict::Proved, "");
+        match proof.audit {
+            Audit::Refuted(place) => {
+                return Err(format!("Z3 rejects the structural proof {place}"));
+            }
+            Audit::Undecided(place) if self.settings.solver == SolverUse::Always => {
+                return Ok(Judgement::new(
+                    Verdict::Unproved,
+                    format!("Z3 reached its limit {place}"),
+                ));
+            }
+            Audit::Undecided(_) => {}
+            Audit::NoObjection => judgement.audited = self.settings.solver != SolverUse::WhenNeeded,
+        }
+        judgement.relation = proof.relation;
+        judgement.confirmed_by.push(Oracle::Prover);
+        if self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn) {
+            let tried: Vec<Trial> = trials(self.pair, 0).take(TRIALS_OF_PROOF).collect();
+            if let Some(trial) = tried.iter().find(|trial| trial.difference.is_some()) {
+                return Err(format!(
+                    "proved, but in the interpreter {}",
+                    explain(self.pair, trial, None).0
+                ));
+            }
+            judgement.confirmed_by.push(Oracle::Interpreter);
+            let sightings = self.hardware().map(|hardware| hardware.run(&tried)).transpose()?;
+            judgement.confirmed_by.extend(sightings.map(|_| Oracle::Unicorn));
+        }
+        Ok(judgement)
+    }
+
+    /// The verdict on a pair that differs in `first`, with the most convincing input to be had.
+    fn condemn(&self, first: Trial, failed_proof: Option<String>) -> Decision {
+        let lenient = self.pair.map(|program| Program { moves_are_copies: true, ..program });
+        let has_moves = self
+            .pair
+            .iter()
+            .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
+        let is_firm = |trial: &Trial| {
+            trial.difference.is_some()
+                && (!has_moves || Trial::run(lenient, trial.inputs.clone()).difference.is_some())
+        };
+        let firm = if is_firm(&first) {
+            Ok(first)
+        } else {
+            differ_anyway(lenient)
+                .map(|trial| Trial::run(self.pair, trial.inputs))
+                .filter(is_firm)
+                .ok_or(first)
+        };
+        let (verdict, mut best) = firm
+            .map_or_else(|trial| (Verdict::Suspect, trial), |trial| (Verdict::Miscompiled, trial));
+
+        let mut sighting = None;
+        if let Some(hardware) = self.hardware() {
+            sighting = hardware.run(std::slice::from_ref(&best))?.pop();
+            let mut others = trials(self.pair, 1).take(TRIALS_FOR_HARDWARE).filter(is_firm);
+            while sighting.as_ref().is_some_and(|seen| !seen.differs)
+                && let Some(other) = others.next()
+            {
+                if let Some(seen) =
+                    hardware.run(std::slice::from_ref(&other))?.pop().filter(|seen| seen.differs)
+                {
+                    (best, sighting) = (other, Some(seen));
+                }
+            }
+        }
+        let (mut reason, mut counterexample) = explain(self.pair, &best, sighting.as_ref());
+        if verdict == Verdict::Suspect {
+            reason += ", but only if a W move without an implicit-def must zero the upper half";
+        }
+        counterexample.failed_proof = failed_proof;
+        let mut judgement = Judgement {
+            counterexample: Some(Box::new(counterexample)),
+            ..Judgement::new(verdict, reason)
+        };
+        judgement.confirmed_by.push(Oracle::Interpreter);
+        judgement
+            .confirmed_by
+            .extend(sighting.filter(|seen| seen.differs).map(|_| Oracle::Unicorn));
+        Ok(judgement)
+    }
+}
+
+/// An input on which the functions differ even if W moves are read as copies.
+fn differ_anyway(lenient: Pair) -> Option<Trial> {
+    if prove(lenient, Effort { solver: true, ..Effort::default() }).is_ok() {
+        return None;
+    }
+    let (mut differing, agreeing): (Vec<_>, Vec<_>) =
+        trials(lenient, 0).take(MOST_TRIALS).partition(|trial| trial.difference.is_some());
+    differing.pop().or_else(|| search(lenient, agreeing))
+}

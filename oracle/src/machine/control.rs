@@ -1,0 +1,107 @@
+//! Where control goes.
+
+use copyproof_mir::opcode::BranchOp;
+use copyproof_mir::{
+    BlockId, Function, Instruction, Location, Operand, Operation, PhysReg, RegOperand,
+};
+
+use super::{Input, Machine, Program, Twins};
+use crate::semantics::{Computation, NoWrap, Port};
+
+/// What happens at one point of a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// The instruction here runs, and then the one after it.
+    Instruction,
+    /// Control passes to a block.
+    Edge(BlockId),
+    /// Control passes to a block or to the next instruction, which leads elsewhere.
+    Branch(BlockId),
+    /// The instruction here runs and leaves the function.
+    Exit,
+    /// The end of a block with no successor.
+    Unreachable,
+}
+
+impl Next {
+    pub(crate) fn at(function: &Function, at: Location) -> Self {
+        let instructions = &function.blocks[at.block].instructions;
+        let Some(instruction) = instructions.get(at.index) else {
+            return function.fallthrough(at.block).map_or(Self::Unreachable, Self::Edge);
+        };
+        match (instruction.operation(), instruction.target()) {
+            (Operation::Return | Operation::TailCall, _) => Self::Exit,
+            (Operation::Branch(_), Some(target)) => {
+                let following = instructions[at.index + 1..].iter().find(|next| !next.is_debug());
+                let otherwise = match following {
+                    Some(next) => next.target().filter(|_| next.operation() == Operation::Jump),
+                    None => function.fallthrough(at.block),
+                };
+                // A branch that goes to one block either way decides nothing.
+                if otherwise == Some(target) { Self::Edge(target) } else { Self::Branch(target) }
+            }
+            (_, Some(target)) => Self::Edge(target),
+            _ => Self::Instruction,
+        }
+    }
+}
+
+impl Program<'_> {
+    /// Whether the conditional `branch` is taken; with `opposite`, whether it isn't.
+    pub(crate) fn condition<M: Machine>(
+        &self,
+        machine: &mut M,
+        branch: &Instruction,
+        opposite: bool,
+    ) -> M::Word {
+        let immediate = branch.explicit().iter().find_map(Operand::imm).unwrap_or(0);
+        let op = match branch.operation() {
+            Operation::Branch(BranchOp::Zero { inverted }) => {
+                BranchOp::Zero { inverted: inverted != opposite }
+            }
+            Operation::Branch(BranchOp::BitZero { inverted }) => {
+                BranchOp::BitZero { inverted: inverted != opposite }
+            }
+            _ => {
+                assert!(immediate < 14 || !opposite, "no condition code is the opposite of AL");
+                return self.flags_condition(machine, branch, immediate ^ i64::from(opposite));
+            }
+        };
+        test(machine, op, immediate, self.read(machine, branch.reg(0), 0))
+    }
+
+    /// Whether condition `code` holds for the flags that `instruction` reads.
+    pub(super) fn flags_condition<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+        code: i64,
+    ) -> M::Word {
+        test(machine, BranchOp::Flags, code, self.read_flags(machine, instruction))
+    }
+
+    pub(super) fn read_flags<M: Machine>(
+        &self,
+        machine: &M,
+        instruction: &Instruction,
+    ) -> Input<M::Word> {
+        let undef = !instruction.reads().any(|operand| operand.phys() == Some(PhysReg::NZCV));
+        self.read(machine, &RegOperand { undef, ..RegOperand::read(PhysReg::NZCV) }, 0)
+    }
+}
+
+fn test<M: Machine>(
+    machine: &mut M,
+    op: BranchOp,
+    immediate: i64,
+    tested: Input<M::Word>,
+) -> M::Word {
+    let computation = Computation {
+        operation: Operation::Branch(op),
+        port: Port::Condition,
+        bits: 1,
+        immediates: [immediate, 0, 0],
+        no_wrap: NoWrap::default(),
+    };
+    machine.compute(&computation, &[tested], Twins::NONE)
+}

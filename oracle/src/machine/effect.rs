@@ -1,0 +1,217 @@
+//! What the world outside a function observes.
+
+use std::sync::Arc;
+
+use copyproof_mir::{
+    Abi, Cell, Function, Instruction, Location, Operand, Operation, RegMask, RegOperand, Unit,
+    UnitSet,
+};
+
+use super::registers::{keep_low_bits, slot, write_foreign};
+use super::{Machine, Program};
+
+/// Something that must happen in both functions, in the same order.
+pub(crate) struct Effect<W> {
+    pub(crate) kind: EffectKind,
+    pub(crate) at: Location,
+    pub(crate) observations: Vec<Observation<W>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum EffectKind {
+    Store {
+        count: u8,
+        bytes: u8,
+        ordering: Option<Arc<str>>,
+    },
+    /// A volatile or atomic load.
+    OrderedLoad {
+        size: u8,
+        ordering: Arc<str>,
+    },
+    /// A call, tail call, return or call-frame marker, with its symbols and immediates.
+    Control {
+        operation: Operation,
+        name: &'static str,
+        constants: Vec<Operand>,
+        mask: Option<RegMask>,
+    },
+}
+
+pub(crate) struct Observation<W> {
+    pub(crate) place: Place,
+    /// The cell that it was read from, if it is a register's value.
+    pub(crate) cell: Option<Cell>,
+    pub(crate) bits: u8,
+    pub(crate) word: W,
+}
+
+/// Where an observer looks. An argument in another register is another argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Place {
+    Address,
+    /// A piece of what is stored.
+    Piece(u8),
+    Unit(Unit),
+    /// A register that is free to be renamed, by its place among such cells of the instruction.
+    Operand(u16),
+}
+
+impl EffectKind {
+    /// Whether the two do the same to the world, whatever they tell later passes.
+    pub(crate) fn acts_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Store { count, bytes, .. }, Self::Store { count: c, bytes: b, .. }) => {
+                count * bytes == c * b
+            }
+            (Self::OrderedLoad { size, .. }, Self::OrderedLoad { size: s, .. }) => size == s,
+            (
+                Self::Control { operation, constants, .. },
+                Self::Control { operation: o, constants: c, .. },
+            ) => (operation, constants) == (o, c),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(self, Self::Control { operation: Operation::Call, .. })
+    }
+
+    pub(crate) fn may_change_memory(&self) -> bool {
+        self.is_call() || !matches!(self, Self::Control { .. })
+    }
+
+    pub(crate) fn noun(&self) -> &'static str {
+        match self {
+            Self::Store { .. } => "store",
+            Self::OrderedLoad { .. } => "ordered load",
+            Self::Control { operation: Operation::Return, .. } => "return",
+            Self::Control { operation: Operation::CallFrame, .. } => "call-frame marker",
+            Self::Control { .. } => "call",
+        }
+    }
+}
+
+impl<W> Effect<W> {
+    pub(crate) fn observation(&self, place: Place) -> Option<&Observation<W>> {
+        self.observations.iter().find(|observation| observation.place == place)
+    }
+}
+
+impl<W> Observation<W> {
+    /// Such as `$d0`, or "the address".
+    pub(crate) fn describe(&self, function: &Function) -> String {
+        match (self.place, self.cell) {
+            (Place::Piece(piece), _) if piece > 0 => {
+                format!("part {} of the stored value", piece + 1)
+            }
+            (Place::Piece(_), _) => "the stored value".into(),
+            (_, Some(cell)) => function.cell_name(cell, self.bits),
+            (_, None) => "the address".into(),
+        }
+    }
+}
+
+/// The place, cell and width of each member of `operands`. A place that several operands name
+/// appears once, at the greatest width.
+fn places<'i>(
+    function: &Function,
+    operands: impl Iterator<Item = &'i RegOperand>,
+) -> Vec<(Place, Option<Cell>, u8)> {
+    let (mut all, mut renamable) = (Vec::<(Place, Option<Cell>, u8)>::new(), 0..);
+    for operand in operands {
+        let lanes = function.lanes(operand);
+        for cell in lanes.cells() {
+            let place = match cell.unit().filter(|_| operand.implicit) {
+                Some(unit) => Place::Unit(unit),
+                None => Place::Operand(renamable.next().unwrap_or_default()),
+            };
+            let cell = (operand.is_def || !operand.undef).then_some(*cell);
+            match all.iter_mut().find(|(known, ..)| *known == place) {
+                Some(known)
+                    if cell.is_some() && (known.1.is_none() || known.2 < lanes.shape.bits) =>
+                {
+                    *known = (place, cell, lanes.shape.bits);
+                }
+                Some(_) => {}
+                None => all.push((place, cell, lanes.shape.bits)),
+            }
+        }
+    }
+    all
+}
+
+/// The registers that a call, return or call-frame marker observes.
+pub(crate) fn observed_operands(
+    function: &Function,
+    abi: &Abi,
+    instruction: &Instruction,
+) -> Vec<(Place, Cell, u8)> {
+    let unnamed = (abi.observed_by(instruction.operation()) | UnitSet::of(Unit::SP))
+        - UnitSet::of(Unit::ZERO);
+    let unnamed = unnamed.iter().map(|unit| {
+        let restored = abi.restored.iter().find(|reg| reg.unit(0) == unit);
+        RegOperand::read(restored.copied().unwrap_or(unit.whole())).implicitly()
+    });
+    let unnamed: Vec<RegOperand> = unnamed.collect();
+    let named = instruction.regs().filter(|operand| !operand.is_def);
+    let all = places(function, named.chain(&unnamed)).into_iter();
+    all.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
+}
+
+/// The registers to which a call gives values: its defs, and reserved ones that it may change.
+pub(crate) fn call_results(
+    function: &Function,
+    abi: &Abi,
+    call: &Instruction,
+) -> Vec<(Place, Cell, u8)> {
+    let changed = |unit: &Unit| call.mask().is_some_and(|mask| !mask.keeps(unit.whole()));
+    let reserved: Vec<_> = abi
+        .reserved
+        .iter()
+        .filter(changed)
+        .map(|u| RegOperand::write(u.whole()).implicitly())
+        .collect();
+    let all = places(function, call.defs().chain(&reserved)).into_iter();
+    let results = all.filter(|(place, ..)| *place != Place::Unit(Unit::SP));
+    results.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
+}
+
+impl Program<'_> {
+    /// Runs a call, tail call, return or call-frame marker.
+    pub(super) fn step_control<M: Machine>(&self, machine: &mut M, at: Location) {
+        let instruction = &self.function[at];
+        let observe = |(place, cell, bits)| Observation {
+            place,
+            cell: Some(cell),
+            bits,
+            word: slot(machine, cell).value,
+        };
+        let observations = observed_operands(self.function, self.abi, instruction)
+            .into_iter()
+            .map(observe)
+            .collect();
+        let kind = EffectKind::Control {
+            operation: instruction.operation(),
+            name: &instruction.opcode.facts().name,
+            constants: instruction
+                .explicit()
+                .iter()
+                .filter(|o| o.reg().is_none())
+                .cloned()
+                .collect(),
+            mask: instruction.mask().cloned(),
+        };
+        let is_call = kind.is_call();
+        machine.perform(Effect { kind, at, observations });
+        let Some(mask) = instruction.mask().filter(|_| is_call) else {
+            return self.apply_implicit_defs(machine, instruction);
+        };
+        Unit::all().for_each(|unit| keep_low_bits(machine, unit, mask.kept_bits(unit)));
+        self.discard_for_undef_defs(machine, instruction);
+        for (place, cell, bits) in call_results(self.function, self.abi, instruction) {
+            let value = machine.call_result(place);
+            write_foreign(machine, cell, value, bits);
+        }
+    }
+}

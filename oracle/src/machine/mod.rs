@@ -1,0 +1,89 @@
+//! What instructions do to registers, written once for the interpreter and the prover.
+//!
+//! Each cell holds two 128-bit words: its *value*, and its *rest*, which is what a narrow COPY
+//! from it leaves in the upper bits of its destination. The rest is zero where a real instruction
+//! zeroed the cell's upper bits, and undefined elsewhere. With it, every rule about registers is
+//! plain data flow, built from one operation: [`Machine::splice`].
+
+mod control;
+mod effect;
+mod registers;
+mod step;
+
+use copyproof_mir::{Abi, Cell, Function};
+use smallvec::SmallVec;
+
+pub(crate) use control::Next;
+pub(crate) use effect::{Effect, EffectKind, Observation, Place, call_results, observed_operands};
+
+use crate::semantics::Computation;
+
+/// A function, and how to read it.
+#[derive(Clone, Copy)]
+pub(crate) struct Program<'f> {
+    pub(crate) function: &'f Function,
+    pub(crate) abi: &'f Abi,
+    /// Read a W move that lacks an `implicit-def` of the X register as a COPY, as LLVM does.
+    pub(crate) moves_are_copies: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Slot<W> {
+    pub(crate) value: W,
+    pub(crate) rest: W,
+}
+
+/// The low `bits` of a word, as an input of a computation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Input<W> {
+    pub(crate) word: W,
+    pub(crate) bits: u8,
+}
+
+/// Says which inputs of a computation are `undef` reads of one register: for each, four bits that
+/// hold one more than the place of the first such read. Those reads agree, which a mask of
+/// undefined bits can't express.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Twins(u32);
+
+/// The pieces of one memory access, lowest address first.
+pub(crate) type Pieces<W> = SmallVec<[W; 4]>;
+
+/// Holds cells and makes words: concrete ones, terms, or nodes of a graph.
+pub(crate) trait Machine {
+    type Word: Clone;
+
+    fn slot(&self, cell: Cell) -> Slot<Self::Word>;
+    fn set_slot(&mut self, cell: Cell, slot: Slot<Self::Word>);
+    /// Makes all of `cell` undefined.
+    fn clear(&mut self, cell: Cell);
+    fn undefined(&self) -> Self::Word;
+    fn zero(&self) -> Self::Word;
+    /// The low `bits` of `low`, under the other bits of `high`.
+    fn splice(&mut self, low: &Self::Word, bits: u8, high: &Self::Word) -> Self::Word;
+    fn compute(
+        &mut self,
+        computation: &Computation,
+        inputs: &[Input<Self::Word>],
+        twins: Twins,
+    ) -> Self::Word;
+    /// Reads `count` pieces of `bytes` each.
+    fn load(&mut self, address: &Self::Word, count: u8, bytes: u8) -> Pieces<Self::Word>;
+    fn perform(&mut self, effect: Effect<Self::Word>);
+    /// What the latest call left in `place`.
+    fn call_result(&mut self, place: Place) -> Self::Word;
+}
+
+impl Twins {
+    pub(crate) const NONE: Self = Self(0);
+
+    /// From the cell that each input reads, if it is an `undef` read.
+    fn among(undef_cells: &[Option<Cell>]) -> Self {
+        let groups = undef_cells.iter().enumerate().filter_map(|(at, cell)| {
+            let first =
+                undef_cells[..at].iter().position(|earlier| cell.is_some() && earlier == cell)?;
+            Some((first as u32 + 1) << (4 * at))
+        });
+        Self(groups.sum())
+    }
+}

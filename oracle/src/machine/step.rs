@@ -1,0 +1,255 @@
+//! Runs one instruction.
+
+use copyproof_mir::opcode::{Addressing, IntegerOp, Layout, MemoryOp, Role};
+use copyproof_mir::{
+    Cell, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, RegOperand, Shape,
+    Unit,
+};
+use smallvec::SmallVec;
+
+use super::registers::{copy, slot, write_result};
+use super::{Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, Twins};
+use crate::semantics::{Computation, NoWrap, Port};
+use crate::transfer::Transfers;
+
+type Inputs<W> = SmallVec<[Input<W>; 4]>;
+
+/// Values that wait to be written until the instruction has read everything.
+type Results<W> = SmallVec<[(Cell, Shape, W); 2]>;
+
+impl Program<'_> {
+    /// Runs the instruction at `at`, which isn't a branch.
+    pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
+        let instruction = &self.function[at];
+        if let Some(transfers) = self.transfers(instruction) {
+            copy(machine, &transfers, |machine| self.discard_for_undef_defs(machine, instruction));
+            return self.apply_implicit_defs(machine, instruction);
+        }
+        let results = match instruction.operation() {
+            _ if instruction.is_move() => {
+                let (to, source) = (
+                    self.function.lanes(instruction.reg(0)),
+                    self.read(machine, instruction.reg(2), 0),
+                );
+                [(to.cells()[0], to.shape, source.word)].into_iter().collect()
+            }
+            Operation::Integer(_) | Operation::Vector(_) => self.calculate(machine, instruction),
+            Operation::Memory(op) => self.access(machine, op, at),
+            Operation::Call | Operation::TailCall | Operation::Return | Operation::CallFrame => {
+                return self.step_control(machine, at);
+            }
+            Operation::Kill | Operation::Phi | Operation::Debug | Operation::Annotation => return,
+            other => unreachable!("{other:?} is not run as a step"),
+        };
+        self.discard_for_undef_defs(machine, instruction);
+        for (cell, shape, value) in results {
+            write_result(machine, cell, shape, value);
+        }
+        self.apply_implicit_defs(machine, instruction);
+    }
+
+    /// An X move is a COPY in all but name. A W move also zeroes the upper half.
+    fn transfers(&self, instruction: &Instruction) -> Option<Transfers> {
+        if !instruction.is_move() {
+            return Transfers::of(self.function, instruction);
+        }
+        let result = instruction.reg(0);
+        let is_copy = self.function.shape(result) == Shape::X
+            || self.moves_are_copies && Self::is_ambiguous_move(instruction);
+        is_copy.then(|| Transfers::copy(self.function, result, instruction.reg(2)))
+    }
+
+    /// Whether it is a W move with nothing to show that its zeroed upper half is needed.
+    pub(crate) fn is_ambiguous_move(instruction: &Instruction) -> bool {
+        instruction.is_move() && instruction.reg(1).phys() == Some(PhysReg::WZR) && {
+            let result = instruction.reg(0);
+            let whole = result.phys().map(|reg| reg.unit(0).whole().into());
+            result.sub.is_none() && !instruction.defs().any(|def| Some(def.reg) == whole)
+        }
+    }
+
+    /// The explicit register operands in `role` that are defs, or that are uses.
+    fn operands<'i>(
+        instruction: &'i Instruction,
+        role: Role,
+        is_def: bool,
+    ) -> impl Iterator<Item = &'i RegOperand> {
+        let wanted = move |index| {
+            instruction.spec(index).is_some_and(|s| (s.role, s.is_def) == (role, is_def))
+        };
+        instruction
+            .indexed_regs()
+            .filter(move |(index, _)| wanted(*index))
+            .map(|(_, operand)| operand)
+    }
+
+    fn read_all<'i, M: Machine>(
+        &self,
+        machine: &M,
+        operands: impl Iterator<Item = &'i RegOperand>,
+    ) -> (Inputs<M::Word>, Twins) {
+        let (mut inputs, mut undef_cells) = (Inputs::new(), SmallVec::<[_; 8]>::new());
+        for operand in operands {
+            for (member, cell) in self.function.lanes(operand).cells().iter().enumerate() {
+                inputs.push(self.read(machine, operand, member));
+                undef_cells.push(operand.undef.then_some(*cell));
+            }
+        }
+        (inputs, Twins::among(&undef_cells))
+    }
+
+    fn calculate<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+    ) -> Results<M::Word> {
+        let (mut inputs, twins) =
+            self.read_all(machine, Self::operands(instruction, Role::Data, false));
+        let facts = instruction.opcode.facts();
+        if let Operation::Integer(IntegerOp::WithCarry { .. }) = facts.operation {
+            inputs.push(self.read_flags(machine, instruction));
+        } else if facts.reads_flags() {
+            // The condition is a value of its own, so that proofs need only the bit that is read.
+            let code = instruction.explicit().iter().rev().find_map(Operand::imm).unwrap_or(0);
+            inputs.push(Input { word: self.flags_condition(machine, instruction, code), bits: 1 });
+        }
+        let mut results = Results::new();
+        for def in Self::operands(instruction, Role::Data, true) {
+            let lanes = self.function.lanes(def);
+            let no_wrap = NoWrap {
+                signed: instruction.flags.has(InstructionFlags::NSW),
+                unsigned: instruction.flags.has(InstructionFlags::NUW),
+            };
+            let result = Computation {
+                no_wrap,
+                ..computation(instruction, Port::Result(0), lanes.shape.bits)
+            };
+            results.push((lanes.cells()[0], lanes.shape, machine.compute(&result, &inputs, twins)));
+        }
+        if facts.sets_flags() {
+            let flags = machine.compute(&computation(instruction, Port::Flags, 4), &inputs, twins);
+            results.push((Unit::NZCV.into(), Shape::FLAGS, flags));
+        }
+        results
+    }
+
+    fn access<M: Machine>(&self, machine: &mut M, op: MemoryOp, at: Location) -> Results<M::Word> {
+        let instruction = &self.function[at];
+        let by_size = |offset: &RegOperand| {
+            op.addressing == Addressing::BaseThenAdvance && offset.phys() == Some(PhysReg::XZR)
+        };
+        let offset =
+            Self::operands(instruction, Role::Offset, false).filter(|offset| !by_size(offset));
+        let (pointers, twins) =
+            self.read_all(machine, Self::operands(instruction, Role::Base, false).chain(offset));
+        let indexed = if op.addressing == Addressing::Indexed { 2 } else { 1 };
+        let address = machine.compute(
+            &computation(instruction, Port::Address, 64),
+            &pointers[..indexed],
+            twins,
+        );
+
+        let mut results = Results::new();
+        for def in Self::operands(instruction, Role::Base, true) {
+            let advanced =
+                machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, twins);
+            results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
+        }
+        let (data, _) = self.read_all(machine, Self::operands(instruction, Role::Data, false));
+        let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
+        let (kind, stored) = if op.store {
+            (
+                Some(EffectKind::Store { count, bytes, ordering }),
+                store_pieces(machine, op, instruction, &data),
+            )
+        } else {
+            let pieces = machine.load(&address, count, bytes);
+            self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
+            (
+                ordering.map(|ordering| EffectKind::OrderedLoad { size: op.size(), ordering }),
+                Pieces::new(),
+            )
+        };
+        if let Some(kind) = kind {
+            let seen = |place, cell, bits, word| Observation { place, cell, bits, word };
+            let stack = seen(
+                Place::Unit(Unit::SP),
+                Some(Unit::SP.into()),
+                64,
+                slot(machine, Unit::SP.into()).value,
+            );
+            let pieces = (0..)
+                .zip(stored)
+                .map(|(piece, word)| seen(Place::Piece(piece), None, 8 * bytes, word));
+            let observations =
+                [seen(Place::Address, None, 64, address)].into_iter().chain(pieces).chain([stack]);
+            machine.perform(Effect { kind, at, observations: observations.collect() });
+        }
+        results
+    }
+
+    fn place_loaded<M: Machine>(
+        &self,
+        machine: &mut M,
+        op: MemoryOp,
+        instruction: &Instruction,
+        (pieces, old): (&[M::Word], &[Input<M::Word>]),
+        results: &mut Results<M::Word>,
+    ) {
+        let pieces: Inputs<_> =
+            pieces.iter().map(|word| Input { word: word.clone(), bits: 8 * op.bytes }).collect();
+        let mut register = 0;
+        for lanes in
+            Self::operands(instruction, Role::Data, true).map(|def| self.function.lanes(def))
+        {
+            for cell in lanes.cells() {
+                let mut inputs: Inputs<_> =
+                    relevant(op, &pieces, register).iter().cloned().collect();
+                inputs.extend(old.get(usize::from(register)).cloned());
+                let loaded = computation(instruction, Port::Result(register), lanes.shape.bits);
+                results.push((*cell, lanes.shape, machine.compute(&loaded, &inputs, Twins::NONE)));
+                register += 1;
+            }
+        }
+    }
+}
+
+fn store_pieces<M: Machine>(
+    machine: &mut M,
+    op: MemoryOp,
+    instruction: &Instruction,
+    data: &[Input<M::Word>],
+) -> Pieces<M::Word> {
+    let piece = |piece| match op.layout {
+        Layout::Plain { .. } => data[usize::from(piece)].word.clone(),
+        _ => {
+            let stored = computation(instruction, Port::Stored(piece), 8 * op.bytes);
+            machine.compute(&stored, relevant(op, data, piece), Twins::NONE)
+        }
+    };
+    (0..op.registers).map(piece).collect()
+}
+
+/// The registers that piece `index` comes from, or the pieces that register `index` comes from.
+fn relevant<T>(op: MemoryOp, all: &[T], index: u8) -> &[T] {
+    match op.layout {
+        Layout::Interleaved { .. } => all,
+        _ => std::slice::from_ref(&all[usize::from(index)]),
+    }
+}
+
+fn computation(instruction: &Instruction, port: Port, bits: u8) -> Computation {
+    let mut immediates = [0; 3];
+    for (slot, value) in
+        immediates.iter_mut().zip(instruction.operands.iter().filter_map(Operand::imm))
+    {
+        *slot = value;
+    }
+    Computation {
+        operation: instruction.operation(),
+        port,
+        bits,
+        immediates,
+        no_wrap: NoWrap::default(),
+    }
+}

@@ -1,0 +1,250 @@
+//! Runs one function over the segments, with nodes of the graph as its words.
+
+use copyproof_mir::{Cell, Function, Instruction, Location, Unit};
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::dominance::Dominance;
+use super::graph::{Access, Birth, Graph, Moment, Node, NodeId, UNDEFINED, ZERO};
+use super::pairing::{Ending, Move, SegmentId, Segments};
+use crate::machine::{Effect, Input, Machine, Pieces, Place, Program, Slot, Twins};
+use crate::semantics::Computation;
+
+/// What one function does in one segment.
+#[derive(Default)]
+pub(super) struct Behaviour {
+    pub(super) effects: Vec<Effect<NodeId>>,
+    pub(super) loads: Vec<Load>,
+    /// Whether the original's branch is taken, as this function computes it.
+    pub(super) condition: Option<NodeId>,
+    /// What the cells hold at the top of each block that it enters, if that was asked for.
+    pub(super) states: Vec<(Location, Vec<NodeId>)>,
+}
+
+pub(super) struct Load {
+    pub(super) at: Location,
+    /// How many effects come before it in its segment.
+    pub(super) effects: usize,
+    pub(super) size: u8,
+    pub(super) address: NodeId,
+    pub(super) stack_pointer: NodeId,
+}
+
+pub(super) struct Layout {
+    pub(super) segments: Segments,
+    pub(super) dominance: Dominance,
+}
+
+struct Builder<'g> {
+    graph: &'g mut Graph,
+    cells: Vec<Slot<NodeId>>,
+    /// Overwritten slots, to put back on leaving a subtree of the dominator tree.
+    undo: Vec<(Cell, Slot<NodeId>)>,
+    birth: Birth,
+    changes: u32,
+    at: Location,
+    behaviour: Behaviour,
+}
+
+const EMPTY: Slot<NodeId> = Slot { value: UNDEFINED, rest: UNDEFINED };
+
+pub(super) fn build(
+    program: Program,
+    side: usize,
+    layout: &Layout,
+    graph: &mut Graph,
+    keep_states: bool,
+) -> IndexVec<SegmentId, Behaviour> {
+    let Layout { segments, dominance } = layout;
+    let function = program.function;
+    let birth = |segment, inside| Birth { depth: dominance.depth[segment], inside, segment };
+    let mut phis: IndexVec<SegmentId, Vec<(Cell, Slot<NodeId>)>> = IndexVec::new();
+    for (join, cells) in merged_cells(program, side, layout).into_iter_enumerated() {
+        let mut phi = || graph.add_phi(birth(join, false), side == 1);
+        phis.push(
+            cells.into_iter().map(|cell| (cell, Slot { value: phi(), rest: phi() })).collect(),
+        );
+    }
+
+    let mut cells = vec![EMPTY; Cell::count(function.virtuals.len())];
+    let live_bits = program.live_bits(Function::ENTRY);
+    for unit in Unit::all().filter(|unit| live_bits[unit.index()] > 0) {
+        cells[unit.index()].value = graph.derive(Node::Argument(unit));
+    }
+    let (at, behaviour) = (Location { block: Function::ENTRY, index: 0 }, Behaviour::default());
+    let mut builder = Builder {
+        birth: graph.birth(UNDEFINED),
+        graph,
+        cells,
+        undo: Vec::new(),
+        changes: 0,
+        at,
+        behaviour,
+    };
+
+    let mut behaviours: IndexVec<SegmentId, _> =
+        segments.iter().map(|_| Behaviour::default()).collect();
+    let mut undo_marks = Vec::new();
+    for &id in &dominance.preorder {
+        let (segment, depth) = (&segments[id], dominance.depth[id] as usize);
+        builder.rewind(undo_marks.get(depth).copied().unwrap_or(builder.undo.len()));
+        undo_marks.truncate(depth);
+        undo_marks.push(builder.undo.len());
+        (builder.birth, builder.changes) = (birth(id, true), 0);
+        if let Some(blocks) = segment.join {
+            Unit::all().for_each(|unit| builder.clear(unit.into()));
+            phis[id].iter().for_each(|(cell, slot)| builder.set_slot(*cell, slot.clone()));
+            builder.keep_state(Location { block: blocks[side], index: 0 }, keep_states);
+        }
+        for (count, step) in segment.moves[side].iter().enumerate() {
+            match *step {
+                Move::Run(at) => {
+                    builder.at = at;
+                    program.step(&mut builder, at);
+                }
+                Move::Enter { from, to } => {
+                    program.enter(&mut builder, from, to);
+                    let is_join = matches!(segment.end, Ending::Join(_))
+                        && count + 1 == segment.moves[side].len();
+                    builder.keep_state(Location { block: to, index: 0 }, keep_states && !is_join);
+                }
+            }
+        }
+        match segment.end {
+            Ending::Stop => {}
+            Ending::Branch { crossed, .. } => {
+                let branch = &function[segment.last[side]];
+                builder.behaviour.condition =
+                    Some(program.condition(&mut builder, branch, crossed && side == 1));
+            }
+            Ending::Join(join) => {
+                for (cell, phi) in &phis[join] {
+                    let Slot { value, rest } = builder.slot(*cell);
+                    builder
+                        .graph
+                        .incoming
+                        .extend([((phi.value, id), value), ((phi.rest, id), rest)]);
+                }
+            }
+        }
+        behaviours[id] = std::mem::take(&mut builder.behaviour);
+    }
+    behaviours
+}
+
+/// The cells that need a PHI at each join: live hardware registers, and virtual ones where
+/// different defs may meet.
+fn merged_cells(program: Program, side: usize, layout: &Layout) -> IndexVec<SegmentId, Vec<Cell>> {
+    let function = program.function;
+    let mut merged: IndexVec<SegmentId, Vec<Cell>> = index_vec![Vec::new(); layout.segments.len()];
+    if layout.segments.iter().all(|segment| segment.join.is_none()) {
+        return merged;
+    }
+    let mut definers: FxHashMap<Cell, Vec<SegmentId>> = FxHashMap::default();
+    for (id, segment) in layout.segments.iter_enumerated() {
+        if let Some(blocks) = segment.join {
+            let live_bits = program.live_bits(blocks[side]);
+            merged[id]
+                .extend(Unit::all().filter(|unit| live_bits[unit.index()] > 0).map(Cell::from));
+        }
+        let instructions = segment.moves[side].iter().flat_map(|step| match *step {
+            Move::Run(at) => std::slice::from_ref(&function[at]),
+            Move::Enter { to, .. } => function.blocks[to].phis(),
+        });
+        for def in instructions.flat_map(Instruction::defs).filter(|def| def.virt().is_some()) {
+            let lanes = if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
+            lanes.cells().iter().for_each(|cell| definers.entry(*cell).or_default().push(id));
+        }
+    }
+    for (cell, segments) in definers {
+        layout.dominance.visit_merges(segments, |join| {
+            let is_new = merged[join].last() != Some(&cell);
+            merged[join].extend(is_new.then_some(cell));
+            is_new
+        });
+    }
+    merged
+}
+
+impl Builder<'_> {
+    fn rewind(&mut self, mark: usize) {
+        for (cell, slot) in self.undo.drain(mark..).rev() {
+            self.cells[cell.index()] = slot;
+        }
+    }
+
+    fn keep_state(&mut self, at: Location, wanted: bool) {
+        if wanted {
+            self.behaviour.states.push((at, self.cells.iter().map(|slot| slot.value).collect()));
+        }
+    }
+
+    fn moment(&self) -> Moment {
+        Moment { segment: self.birth.segment, changes: self.changes }
+    }
+}
+
+impl Machine for Builder<'_> {
+    type Word = NodeId;
+
+    fn slot(&self, cell: Cell) -> Slot<NodeId> {
+        self.cells[cell.index()].clone()
+    }
+
+    fn set_slot(&mut self, cell: Cell, slot: Slot<NodeId>) {
+        let old = &mut self.cells[cell.index()];
+        if (old.value, old.rest) != (slot.value, slot.rest) {
+            self.undo.push((cell, std::mem::replace(old, slot)));
+        }
+    }
+
+    fn clear(&mut self, cell: Cell) {
+        self.set_slot(cell, EMPTY);
+    }
+
+    fn undefined(&self) -> NodeId {
+        UNDEFINED
+    }
+
+    fn zero(&self) -> NodeId {
+        ZERO
+    }
+
+    fn splice(&mut self, low: &NodeId, bits: u8, high: &NodeId) -> NodeId {
+        self.graph.splice(*low, bits, *high)
+    }
+
+    fn compute(
+        &mut self,
+        computation: &Computation,
+        inputs: &[Input<NodeId>],
+        twins: Twins,
+    ) -> NodeId {
+        self.graph.compute(*computation, inputs, twins)
+    }
+
+    fn load(&mut self, address: &NodeId, count: u8, bytes: u8) -> Pieces<NodeId> {
+        let (address, moment) = (*address, self.moment());
+        let (effects, stack_pointer) =
+            (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
+        self.behaviour.loads.push(Load {
+            at: self.at,
+            effects,
+            size: count * bytes,
+            address,
+            stack_pointer,
+        });
+        let piece =
+            |index: u8| Node::Load(Access { moment, offset: index * bytes, bytes }, address);
+        (0..count).map(|index| self.graph.add(piece(index), self.birth)).collect()
+    }
+
+    fn perform(&mut self, effect: Effect<NodeId>) {
+        self.changes += u32::from(effect.kind.may_change_memory());
+        self.behaviour.effects.push(effect);
+    }
+
+    fn call_result(&mut self, place: Place) -> NodeId {
+        self.graph.add(Node::CallResult(self.moment(), place), self.birth)
+    }
+}

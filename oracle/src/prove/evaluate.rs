@@ -1,0 +1,102 @@
+//! Gives nodes values, as numbers or as Z3's terms, under claims that are taken to be true.
+//!
+//! The original's nodes get exact values, with an unknown for each node that isn't opened. The
+//! result's get *lower bounds*: what they are at least defined as. Operations are monotone, so a
+//! claim that holds for a lower bound holds for the value. Two nodes never share an unknown, since
+//! refining the same value doesn't make them equal.
+
+use rustc_hash::FxHashMap;
+
+use super::claim::Claim;
+use super::graph::{Graph, Node, NodeId};
+use crate::machine::{Pieces, Twins};
+use crate::smt::Term;
+use crate::value::{Bits, Value};
+
+/// Makes the unknown for a node's bits, or with `true`, for its mask of undefined bits.
+pub(super) type Unknowns<'e, B> = &'e dyn Fn(NodeId, bool) -> B;
+
+pub(super) struct Evaluator<'e, B> {
+    graph: &'e Graph,
+    /// Whether a computation is evaluated from its inputs.
+    opens: &'e dyn Fn(NodeId) -> bool,
+    /// What is taken to be true of a node of the result.
+    given: &'e dyn Fn(NodeId) -> Vec<Claim>,
+    unknown: Unknowns<'e, B>,
+    values: FxHashMap<(NodeId, bool), Value<B>>,
+    /// One bit: whether the unknowns contradict what is given.
+    contradiction: B,
+}
+
+pub(super) fn z3_unknown(id: NodeId, is_mask: bool) -> Term {
+    Term::variable(&format!("{}{}", if is_mask { 'u' } else { 'v' }, id.index()), 128)
+}
+
+impl<'e, B: Bits> Evaluator<'e, B> {
+    pub(super) fn new(
+        graph: &'e Graph,
+        opens: &'e dyn Fn(NodeId) -> bool,
+        given: &'e dyn Fn(NodeId) -> Vec<Claim>,
+        unknown: Unknowns<'e, B>,
+    ) -> Self {
+        Self {
+            graph,
+            opens,
+            given,
+            unknown,
+            values: FxHashMap::default(),
+            contradiction: B::constant(1, 0),
+        }
+    }
+
+    /// One bit: whether the unknowns agree with what is given, and yet one of `claims` is false.
+    pub(super) fn refutation(mut self, claims: &[Claim]) -> B {
+        let mut broken = B::constant(1, 0);
+        for claim in claims {
+            let (before, after) = (self.value(claim.before, false), self.value(claim.after, true));
+            broken = broken.or(&range(claim, &before).lost_in(&range(claim, &after)).is_nonzero());
+        }
+        broken.and(&self.contradiction.not())
+    }
+
+    fn value(&mut self, id: NodeId, bound: bool) -> Value<B> {
+        if let Some(value) = self.values.get(&(id, bound)) {
+            return value.clone();
+        }
+        let mut value = self.own_value(id, bound);
+        for claim in if bound { (self.given)(id) } else { Vec::new() } {
+            let (ours, known) =
+                (range(&claim, &value), range(&claim, &self.value(claim.before, false)));
+            self.contradiction = self.contradiction.or(&ours.disputed_by(&known).is_nonzero());
+            value = value.insert(claim.start, &ours.merge(&known));
+        }
+        self.values.insert((id, bound), value.clone());
+        value
+    }
+
+    fn own_value(&mut self, id: NodeId, bound: bool) -> Value<B> {
+        match &self.graph[id] {
+            Node::Undefined => Value::undefined(128),
+            Node::Zero => Value::zero(128),
+            Node::Argument(_) | Node::CallResult(..) => Value::defined((self.unknown)(id, false)),
+            &Node::Splice { low, bits, high } => {
+                self.value(high, bound).insert(0, &self.value(low, bound).extract(0, bits))
+            }
+            // Masks would call `x ^ x` undefined for an undefined `x` that is read twice.
+            Node::Computed(computation, inputs, Twins::NONE) if (self.opens)(id) => {
+                let inputs: Pieces<_> = inputs
+                    .iter()
+                    .map(|input| self.value(input.word, bound).extract(0, input.bits))
+                    .collect();
+                computation.evaluate(&inputs).resize(128, false)
+            }
+            // Nothing that the original computes could depend on such an unknown.
+            _ if bound && self.graph.is_result_only(id) => Value::undefined(128),
+            _ => Value::new((self.unknown)(id, false), (self.unknown)(id, true)),
+        }
+    }
+}
+
+fn range<B: Bits>(claim: &Claim, value: &Value<B>) -> Value<B> {
+    value.extract(claim.start, claim.end - claim.start)
+}

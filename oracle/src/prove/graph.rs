@@ -1,0 +1,206 @@
+//! The value graph: both functions in SSA form over 128-bit words, with equal nodes shared.
+//!
+//! Register names and copies leave no trace in it. A node stands for the *latest* value that it
+//! took, so it means something wherever its birthplace dominates.
+
+use copyproof_mir::Unit;
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::pairing::{ROOT, SegmentId};
+use crate::machine::{Input, Place, Twins};
+use crate::semantics::Computation;
+
+index_vec::define_index_type! {
+    /// A node's inputs have lower numbers than it has. The inputs of a PHI don't count.
+    pub(super) struct NodeId = u32;
+}
+
+pub(super) const UNDEFINED: NodeId = NodeId::from_raw_unchecked(0);
+pub(super) const ZERO: NodeId = NodeId::from_raw_unchecked(1);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Undefined,
+    Zero,
+    Argument(Unit),
+    CallResult(Moment, Place),
+    Load(Access, NodeId),
+    Computed(Computation, SmallVec<[Input<NodeId>; 3]>, Twins),
+    Splice {
+        low: NodeId,
+        bits: u8,
+        high: NodeId,
+    },
+    /// Each PHI is distinct from every other. Its inputs are in [`Graph::incoming`].
+    Phi {
+        number: u32,
+        in_result: bool,
+    },
+}
+
+/// A state of memory: a segment, and how many of its effects have changed memory so far. The two
+/// functions have the same effects, so they have the same moments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Moment {
+    pub(super) segment: SegmentId,
+    pub(super) changes: u32,
+}
+
+/// A read of `bytes` bytes, `offset` above an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    pub(super) moment: Moment,
+    pub(super) offset: u8,
+    pub(super) bytes: u8,
+}
+
+/// The latest point at which a node can take a new value. Births that dominate one place lie on
+/// one chain of the dominator tree, and this orders them along it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Birth {
+    pub(super) depth: u32,
+    /// Whether it is after the segment's PHIs.
+    pub(super) inside: bool,
+    pub(super) segment: SegmentId,
+}
+
+struct Entry {
+    node: Node,
+    birth: Birth,
+    /// Whether it depends on a PHI of the result, so that the original can't have it.
+    result_only: bool,
+}
+
+pub(super) struct Graph {
+    entries: IndexVec<NodeId, Entry>,
+    numbers: FxHashMap<Node, NodeId>,
+    /// The input of a PHI on the edge from a segment.
+    pub(super) incoming: FxHashMap<(NodeId, SegmentId), NodeId>,
+}
+
+impl Graph {
+    pub(super) fn new() -> Self {
+        let mut graph = Self {
+            entries: IndexVec::new(),
+            numbers: FxHashMap::default(),
+            incoming: FxHashMap::default(),
+        };
+        graph.derive(Node::Undefined);
+        graph.derive(Node::Zero);
+        graph
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(super) fn birth(&self, id: NodeId) -> Birth {
+        self.entries[id].birth
+    }
+
+    pub(super) fn is_result_only(&self, id: NodeId) -> bool {
+        self.entries[id].result_only
+    }
+
+    /// A node that depends on its inputs alone.
+    pub(super) fn derive(&mut self, node: Node) -> NodeId {
+        self.add(node, Birth { depth: 0, inside: true, segment: ROOT })
+    }
+
+    /// A node that takes a value at `birth`, or later if its inputs do.
+    pub(super) fn add(&mut self, node: Node, birth: Birth) -> NodeId {
+        let entries = &mut self.entries;
+        *self.numbers.entry(node).or_insert_with_key(|node| {
+            let inputs = node.inputs();
+            let birth = inputs.iter().map(|input| entries[*input].birth).fold(birth, Birth::max);
+            let result_only = inputs.iter().any(|input| entries[*input].result_only);
+            entries.push(Entry { node: node.clone(), birth, result_only })
+        })
+    }
+
+    pub(super) fn add_phi(&mut self, birth: Birth, in_result: bool) -> NodeId {
+        let node = Node::Phi { number: self.len() as u32, in_result };
+        self.entries.push(Entry { node, birth, result_only: in_result })
+    }
+
+    /// The simplest node that has the same bits as `id` from `start` up to `end`.
+    pub(super) fn within(&self, mut id: NodeId, start: u8, end: u8) -> NodeId {
+        loop {
+            id = match self[id] {
+                Node::Splice { low, bits, .. } if end <= bits => low,
+                Node::Splice { high, bits, .. } if start >= bits => high,
+                _ => return id,
+            }
+        }
+    }
+
+    pub(super) fn splice(&mut self, low: NodeId, bits: u8, high: NodeId) -> NodeId {
+        let (low, high) = (self.within(low, 0, bits), self.within(high, bits, 128));
+        if bits == 128 || low == high { low } else { self.derive(Node::Splice { low, bits, high }) }
+    }
+
+    pub(super) fn compute(
+        &mut self,
+        computation: Computation,
+        inputs: &[Input<NodeId>],
+        twins: Twins,
+    ) -> NodeId {
+        let simplest = |input: &Input<NodeId>| Input {
+            word: self.within(input.word, 0, input.bits),
+            ..*input
+        };
+        self.derive(Node::Computed(computation, inputs.iter().map(simplest).collect(), twins))
+    }
+
+    /// What `id` will be at the top of `join`, as seen at the end of its predecessor `from`.
+    /// Nothing in `id` may be born later than the join's PHIs. `None` when `budget` runs out.
+    pub(super) fn carry_back(
+        &mut self,
+        id: NodeId,
+        join: Birth,
+        from: SegmentId,
+        budget: &mut u32,
+    ) -> Option<NodeId> {
+        if self.birth(id) < join {
+            return Some(id);
+        }
+        *budget = budget.checked_sub(1)?;
+        match self[id].clone() {
+            Node::Phi { .. } => self.incoming.get(&(id, from)).copied(),
+            Node::Splice { low, bits, high } => {
+                let (low, high) = (
+                    self.carry_back(low, join, from, budget)?,
+                    self.carry_back(high, join, from, budget)?,
+                );
+                Some(self.splice(low, bits, high))
+            }
+            Node::Computed(computation, mut inputs, twins) => {
+                for input in &mut inputs {
+                    input.word = self.carry_back(input.word, join, from, budget)?;
+                }
+                Some(self.compute(computation, &inputs, twins))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Node {
+    fn inputs(&self) -> SmallVec<[NodeId; 4]> {
+        match self {
+            Self::Load(_, address) => [*address].into_iter().collect(),
+            Self::Computed(_, inputs, _) => inputs.iter().map(|input| input.word).collect(),
+            Self::Splice { low, high, .. } => [*low, *high].into_iter().collect(),
+            _ => SmallVec::new(),
+        }
+    }
+}
+
+impl std::ops::Index<NodeId> for Graph {
+    type Output = Node;
+    fn index(&self, id: NodeId) -> &Node {
+        &self.entries[id].node
+    }
+}

@@ -1,0 +1,226 @@
+//! Pairs the two control-flow graphs.
+//!
+//! A *segment* is a stretch that both functions run in step. It ends at a conditional branch, at a
+//! block where paths join, or at an exit. Blocks with one way in are walked through, so splitting
+//! an edge changes nothing. Which way a branch corresponds is a guess, which the proof then checks.
+
+use copyproof_mir::opcode::BranchOp;
+use copyproof_mir::{BlockId, Function, Instruction, Location, Operand, Operation};
+use index_vec::{IndexVec, index_vec};
+
+use super::Gap;
+use crate::machine::Next;
+
+index_vec::define_index_type! {
+    pub(super) struct SegmentId = u32;
+}
+
+pub(super) const ROOT: SegmentId = SegmentId::from_raw_unchecked(0);
+
+/// The original and the result, in that order.
+pub(super) type Sides<T> = [T; 2];
+
+pub(super) type Segments = IndexVec<SegmentId, Segment>;
+
+pub(super) struct Segment {
+    /// More than one only at a join.
+    pub(super) predecessors: Vec<SegmentId>,
+    /// The block that each side is in when it starts, if it starts at a join.
+    pub(super) join: Option<Sides<BlockId>>,
+    pub(super) moves: Sides<Vec<Move>>,
+    /// Where each side is at its end.
+    pub(super) last: Sides<Location>,
+    pub(super) end: Ending,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Move {
+    Enter { from: Option<BlockId>, to: BlockId },
+    Run(Location),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Stop,
+    Join(SegmentId),
+    /// With `crossed`, the result's branch is taken when the original's isn't. It is `doubtful`
+    /// unless the two opcodes say so themselves.
+    Branch {
+        crossed: bool,
+        doubtful: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+enum Start {
+    Edge(Option<BlockId>, BlockId),
+    At(Location),
+}
+
+#[derive(Clone, Copy)]
+enum Stop {
+    Exit,
+    Unreachable,
+    Join(BlockId),
+    Branch(BlockId),
+}
+
+/// Pairs the functions. The original's branches in `flipped` get the other guess.
+pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segments, Option<Gap>) {
+    let joins = functions.map(joins);
+    let mut partners = functions.map(|function| index_vec![None; function.blocks.len()]);
+    let mut segments = Segments::new();
+    let mut starts: IndexVec<SegmentId, _> =
+        index_vec![([Start::Edge(None, Function::ENTRY); 2], None)];
+    let mut edges = Vec::new();
+    while let Some(&(start, join)) = starts.get(segments.next_idx()) {
+        let id = segments.next_idx();
+        let [(before, at, stop), (after, after_at, after_stop)] =
+            [0, 1].map(|side| walk(functions[side], &joins[side], start[side]));
+        let last = [at, after_at];
+        let end = match (stop, after_stop) {
+            (Stop::Exit, Stop::Exit) | (Stop::Unreachable, Stop::Unreachable) => Some(Ending::Stop),
+            (Stop::Join(ours), Stop::Join(theirs)) => {
+                if partners[0][ours].is_none() && partners[1][theirs].is_none() {
+                    let tops = [ours, theirs].map(|block| Start::At(Location { block, index: 0 }));
+                    let join = Some(starts.push((tops, Some([ours, theirs]))));
+                    (partners[0][ours], partners[1][theirs]) = (join, join);
+                }
+                let join: Option<SegmentId> =
+                    partners[0][ours].filter(|join| partners[1][theirs] == Some(*join));
+                edges.extend(join.map(|join| (id, join)));
+                join.map(Ending::Join)
+            }
+            (Stop::Branch(ours), Stop::Branch(theirs)) => {
+                let (guess, doubtful) = guess_polarity(functions, last);
+                let crossed =
+                    guess != flipped.contains(&at) && has_opposite(&functions[1][after_at]);
+                let arms = |at: Location, to| {
+                    [
+                        Start::Edge(Some(at.block), to),
+                        Start::At(Location { index: at.index + 1, ..at }),
+                    ]
+                };
+                let (ours, theirs) = (arms(at, ours), arms(after_at, theirs));
+                for arm in 0..2 {
+                    edges.push((
+                        id,
+                        starts.push(([ours[arm], theirs[arm ^ usize::from(crossed)]], None)),
+                    ));
+                }
+                Some(Ending::Branch { crossed, doubtful })
+            }
+            _ => None,
+        };
+        let moves = [before, after];
+        segments.push(Segment {
+            predecessors: Vec::new(),
+            join,
+            moves,
+            last,
+            end: end.unwrap_or(Ending::Stop),
+        });
+        if end.is_none() {
+            return (
+                segments,
+                Some(Gap { at, problem: "the two control-flow graphs part".into() }),
+            );
+        }
+    }
+    edges.into_iter().for_each(|(from, to)| segments[to].predecessors.push(from));
+    (segments, None)
+}
+
+/// The blocks with more than one way in. The caller is one way into the entry.
+fn joins(function: &Function) -> IndexVec<BlockId, bool> {
+    let mut ways_in: IndexVec<BlockId, u32> = index_vec![0; function.blocks.len()];
+    let mut pending = vec![Function::ENTRY];
+    while let Some(block) = pending.pop() {
+        ways_in[block] += 1;
+        let first = function.blocks[block].first_terminator();
+        for index in (first..).take_while(|_| ways_in[block] == 1) {
+            match Next::at(function, Location { block, index }) {
+                Next::Instruction => {}
+                Next::Branch(to) => pending.push(to),
+                Next::Edge(to) => {
+                    pending.push(to);
+                    break;
+                }
+                Next::Exit | Next::Unreachable => break,
+            }
+        }
+    }
+    ways_in.iter().map(|ways| *ways > 1).collect()
+}
+
+/// Follows one function to the end of a segment. Every loop has a join, so this ends.
+fn walk(
+    function: &Function,
+    joins: &IndexVec<BlockId, bool>,
+    mut start: Start,
+) -> (Vec<Move>, Location, Stop) {
+    let mut moves = Vec::new();
+    loop {
+        let at = match start {
+            Start::At(at) => at,
+            Start::Edge(from, to) => {
+                moves.push(Move::Enter { from, to });
+                let top = Location { block: to, index: 0 };
+                if joins[to] {
+                    return (moves, top, Stop::Join(to));
+                }
+                top
+            }
+        };
+        start = match Next::at(function, at) {
+            Next::Edge(to) => Start::Edge(Some(at.block), to),
+            Next::Branch(to) => return (moves, at, Stop::Branch(to)),
+            Next::Unreachable => return (moves, at, Stop::Unreachable),
+            Next::Exit => {
+                moves.push(Move::Run(at));
+                return (moves, at, Stop::Exit);
+            }
+            Next::Instruction => {
+                moves.push(Move::Run(at));
+                Start::At(Location { index: at.index + 1, ..at })
+            }
+        };
+    }
+}
+
+fn immediate(branch: &Instruction) -> i64 {
+    branch.explicit().iter().find_map(Operand::imm).unwrap_or(0)
+}
+
+/// The condition codes AL and NV both always hold.
+fn has_opposite(branch: &Instruction) -> bool {
+    branch.operation() != Operation::Branch(BranchOp::Flags) || immediate(branch) < 14
+}
+
+/// Whether the branches seem to be opposites, and whether that is in doubt.
+fn guess_polarity(functions: Sides<&Function>, at: Sides<Location>) -> (bool, bool) {
+    let [ours, theirs] = [0, 1].map(|side| &functions[side][at[side]]);
+    let by_opcode = match (ours.operation(), theirs.operation()) {
+        (Operation::Branch(a), Operation::Branch(b)) => match (a, b) {
+            (BranchOp::Flags, BranchOp::Flags) => Some(immediate(ours) ^ immediate(theirs))
+                .filter(|bits| *bits < 2)
+                .map(|bit| bit == 1),
+            (BranchOp::Zero { inverted: a }, BranchOp::Zero { inverted: b })
+            | (BranchOp::BitZero { inverted: a }, BranchOp::BitZero { inverted: b }) => {
+                Some(a != b)
+            }
+            _ => None,
+        },
+        _ => None,
+    };
+    if by_opcode == Some(false) {
+        return (false, false);
+    }
+    // Folding a compare can invert a condition code and keep its target, so targets count for more.
+    let same_target = ours.target().zip(theirs.target()).is_some_and(|(a, b)| {
+        let number = functions[1].blocks[b].number;
+        number == functions[0].blocks[a].number || number == a.raw()
+    });
+    let crossed = !same_target && by_opcode.unwrap_or(false);
+    (crossed, by_opcode != Some(crossed))
+}

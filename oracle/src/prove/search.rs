@@ -1,0 +1,253 @@
+//! Proves claims backwards, from what is observed to what is given.
+//!
+//! Each claim is a goal that some [`Step`] reduces to other claims. A goal counts as true until all
+//! its steps have failed, so what is left standing at the end is a set of claims that support one
+//! another. That is an induction over time, not a circle: only `Split` leads to claims about later
+//! nodes, and it speaks of them one edge earlier.
+
+use std::collections::BinaryHeap;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::claim::{Claim, Claims};
+use super::graph::{Graph, Node, NodeId, UNDEFINED};
+use super::pairing::Segments;
+use super::solve::Query;
+use crate::machine::{Input, Twins};
+
+index_vec::define_index_type! {
+    pub(super) struct GoalId = u32;
+}
+
+/// How many nodes one split may rewrite. Without a limit, a loop makes ever larger ones.
+const REWRITES_PER_SPLIT: u32 = 12;
+
+/// How many goals one proof may put to Z3.
+const MOST_QUERIES: u32 = 2000;
+
+/// The ways to prove a goal, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    /// The same operation on inputs that refine.
+    Congruent,
+    Commuted,
+    /// The claim holds on every edge into the latest join that it depends on.
+    Split,
+    /// The original's value is never defined.
+    NeverDefined,
+    /// Z3 derives it from claims about its parts.
+    Solved,
+    /// The same, for operations that the solver alone can relate across a join.
+    LateSplit,
+    Failed,
+}
+
+pub(super) struct Goal {
+    pub(super) claim: Claim,
+    pub(super) step: Step,
+    /// The claims that `step` rests on. Those of a split are one for each predecessor.
+    pub(super) premises: Claims,
+    /// Goals that took this one as a premise at some time, and the step that they were at.
+    dependents: SmallVec<[(GoalId, Step); 2]>,
+}
+
+pub(super) struct Search<'p> {
+    pub(super) graph: &'p mut Graph,
+    segments: &'p Segments,
+    pub(super) goals: IndexVec<GoalId, Goal>,
+    known: FxHashMap<Claim, GoalId>,
+    /// Goals whose step has yet to be taken.
+    pending: Vec<GoalId>,
+    /// Goals that wait for Z3, the one about the earliest nodes first.
+    unsolved: BinaryHeap<std::cmp::Reverse<(NodeId, NodeId, GoalId)>>,
+    most_goals: usize,
+    queries_left: u32,
+}
+
+impl Step {
+    fn next(self) -> Self {
+        match self {
+            Self::Congruent => Self::Commuted,
+            Self::Commuted => Self::Split,
+            Self::Split => Self::NeverDefined,
+            Self::NeverDefined => Self::Solved,
+            Self::Solved => Self::LateSplit,
+            Self::LateSplit | Self::Failed => Self::Failed,
+        }
+    }
+}
+
+impl<'p> Search<'p> {
+    pub(super) fn new(graph: &'p mut Graph, segments: &'p Segments, use_solver: bool) -> Self {
+        Self {
+            most_goals: 2000 + 50 * graph.len(),
+            queries_left: if use_solver { MOST_QUERIES } else { 0 },
+            graph,
+            segments,
+            goals: IndexVec::new(),
+            known: FxHashMap::default(),
+            pending: Vec::new(),
+            unsolved: BinaryHeap::new(),
+        }
+    }
+
+    /// Whether `claim` can be proved. The answer is final: no goal changes once all are settled.
+    pub(super) fn prove(&mut self, claim: Claim) -> bool {
+        let parts = self.adopt(claim);
+        loop {
+            if let Some(id) = self.pending.pop() {
+                self.advance(id);
+            } else if let Some(std::cmp::Reverse((.., id))) = self.unsolved.pop() {
+                self.solve(id);
+            } else {
+                return parts.iter().all(|id| self.goals[*id].step != Step::Failed);
+            }
+        }
+    }
+
+    /// The goals that stand for `claim`. `None` for a part that was never a goal.
+    pub(super) fn goals_of(&self, claim: Claim) -> SmallVec<[Option<GoalId>; 2]> {
+        let mut parts = SmallVec::new();
+        claim.for_each_part(self.graph, &mut |part| parts.push(self.known.get(&part).copied()));
+        parts
+    }
+
+    /// Whether `claim` is among those that stand.
+    pub(super) fn stands(&self, claim: Claim) -> bool {
+        self.goals_of(claim)
+            .iter()
+            .all(|id| id.is_some_and(|id| self.goals[id].step != Step::Failed))
+    }
+
+    fn adopt(&mut self, claim: Claim) -> SmallVec<[GoalId; 2]> {
+        let mut parts = SmallVec::new();
+        claim.for_each_part(self.graph, &mut |claim| {
+            parts.push(*self.known.entry(claim).or_insert_with(|| {
+                let step =
+                    if self.goals.len() < self.most_goals { Step::Congruent } else { Step::Failed };
+                self.pending.push(self.goals.next_idx());
+                self.goals.push(Goal {
+                    claim,
+                    step,
+                    premises: Claims::new(),
+                    dependents: SmallVec::new(),
+                })
+            }));
+        });
+        parts
+    }
+
+    /// Makes `id` rest on `premises`, unless one is known to be false.
+    fn rest_on(&mut self, id: GoalId, premises: Claims) -> bool {
+        let parts: SmallVec<[GoalId; 4]> =
+            premises.iter().flat_map(|claim| self.adopt(*claim)).collect();
+        if parts.iter().any(|part| self.goals[*part].step == Step::Failed) {
+            return false;
+        }
+        let step = self.goals[id].step;
+        parts.into_iter().for_each(|part| self.goals[part].dependents.push((id, step)));
+        self.goals[id].premises = premises;
+        true
+    }
+
+    /// Takes the first step of `id` that is still open, or tells its dependents that none is.
+    fn advance(&mut self, id: GoalId) {
+        loop {
+            let Goal { claim, step, .. } = self.goals[id];
+            let has_phi = [claim.before, claim.after]
+                .iter()
+                .any(|side| matches!(self.graph[*side], Node::Phi { .. }));
+            let premises = match step {
+                Step::Congruent => congruence(self.graph, claim, false),
+                Step::Commuted => congruence(self.graph, claim, true),
+                Step::Split if has_phi => self.split(claim),
+                Step::LateSplit if !has_phi && self.queries_left > 0 => self.split(claim),
+                Step::NeverDefined if claim.after != UNDEFINED => {
+                    Some([Claim { after: UNDEFINED, ..claim }].into_iter().collect())
+                }
+                Step::Solved if self.queries_left > 0 => {
+                    // Settle what can be said about its parts first.
+                    Query::new(self.graph, claim)
+                        .guesses()
+                        .into_iter()
+                        .for_each(|guess| _ = self.adopt(guess));
+                    return self.unsolved.push(std::cmp::Reverse((claim.after, claim.before, id)));
+                }
+                Step::Failed => return self.withdraw(id),
+                _ => None,
+            };
+            if premises.is_some_and(|premises| self.rest_on(id, premises)) {
+                return;
+            }
+            self.goals[id].step = step.next();
+        }
+    }
+
+    fn withdraw(&mut self, failed: GoalId) {
+        for (id, step) in std::mem::take(&mut self.goals[failed].dependents) {
+            let goal = &mut self.goals[id];
+            // A goal that has no premises is already waiting for its next turn.
+            if goal.step == step && !std::mem::take(&mut goal.premises).is_empty() {
+                // Z3 may get by with fewer premises.
+                goal.step = if step == Step::Solved { step } else { step.next() };
+                self.pending.push(id);
+            }
+        }
+    }
+
+    fn solve(&mut self, id: GoalId) {
+        let query = Query::new(self.graph, self.goals[id].claim);
+        let premises: Claims =
+            query.guesses().into_iter().filter(|guess| self.stands(*guess)).collect();
+        if !(query.follows_from(&premises, &mut self.queries_left) && self.rest_on(id, premises)) {
+            self.goals[id].step = Step::Solved.next();
+            self.pending.push(id);
+        }
+    }
+
+    fn split(&mut self, claim: Claim) -> Option<Claims> {
+        // A value born inside the join's segment has no meaning on the edges into it: carried
+        // back, the last trip's value would pass for this trip's.
+        let join = Some(claim.birth(self.graph)).filter(|birth| !birth.inside)?;
+        let on_edge = |from: &_| {
+            let mut budget = REWRITES_PER_SPLIT;
+            let before = self.graph.carry_back(claim.before, join, *from, &mut budget)?;
+            Some(Claim {
+                before,
+                after: self.graph.carry_back(claim.after, join, *from, &mut budget)?,
+                ..claim
+            })
+        };
+        self.segments[join.segment].predecessors.iter().map(on_edge).collect()
+    }
+}
+
+/// The claims about inputs from which `claim` follows, because operations are monotone.
+fn congruence(graph: &Graph, claim: Claim, commuted: bool) -> Option<Claims> {
+    match (&graph[claim.before], &graph[claim.after]) {
+        (Node::Load(ours, before), Node::Load(theirs, after)) if ours == theirs && !commuted => {
+            Some([Claim::low_bits(*before, *after, 64)].into_iter().collect())
+        }
+        (Node::Computed(ours, before, twins), Node::Computed(theirs, after, kept)) => {
+            if !ours.is_refined_by(theirs)
+                || before.len() != after.len()
+                || ![Twins::NONE, *kept].contains(twins)
+            {
+                return None;
+            }
+            let mut after = after.clone();
+            if commuted {
+                let (first, second) =
+                    theirs.commuting_inputs().filter(|_| *twins == Twins::NONE)?;
+                after.swap(first, second);
+            }
+            let refines = |(a, b): (&Input<NodeId>, &Input<NodeId>)| {
+                (a.bits == b.bits).then(|| Claim::low_bits(a.word, b.word, a.bits))
+            };
+            before.iter().zip(&after).map(refines).collect()
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,147 @@
+//! Asks Z3 about one claim whose two sides differ in structure.
+//!
+//! Only the few operations nearest to the claim go into the query. What lies behind them is an
+//! unknown, tied to the other side's by claims that the search proves in its own way.
+
+use std::collections::BTreeMap;
+
+use super::claim::Claim;
+use super::evaluate::{Evaluator, z3_unknown};
+use super::graph::{Graph, Node, NodeId};
+use crate::execute::Inputs;
+use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
+use crate::value::{Bits, Concrete};
+
+/// How many operations deep each side is opened, and how many nodes it may have.
+const DEPTH: u8 = 4;
+const MOST_NODES: usize = 24;
+
+/// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.
+const TRIALS: u64 = 24;
+
+pub(super) struct Query<'g> {
+    graph: &'g Graph,
+    claim: Claim,
+    cones: [Cone; 2],
+}
+
+/// The nodes that a value is computed from.
+type Cone = BTreeMap<NodeId, Member>;
+
+#[derive(Clone, Copy)]
+struct Member {
+    /// The bits of it that are read.
+    start: u8,
+    end: u8,
+    has_inputs_here: bool,
+}
+
+impl<'g> Query<'g> {
+    pub(super) fn new(graph: &'g Graph, claim: Claim) -> Self {
+        let cones =
+            [claim.before, claim.after].map(|root| cone(graph, root, claim.start, claim.end));
+        Self { graph, claim, cones }
+    }
+
+    /// Claims about parts of the two sides that may well be true.
+    pub(super) fn guesses(&self) -> Vec<Claim> {
+        let [ours, theirs] = &self.cones;
+        let mut all = Vec::new();
+        for (&after, read) in theirs.iter().filter(|(id, _)| !ours.contains_key(id)) {
+            for (&before, known) in
+                ours.iter().filter(|(before, _)| self.are_alike(**before, after))
+            {
+                let guess = Claim {
+                    before,
+                    after,
+                    start: read.start.max(known.start),
+                    end: read.end.min(known.end),
+                };
+                // Leaving out the claim's own nodes keeps the argument from being a circle.
+                if guess.start < guess.end
+                    && (before, after) != (self.claim.before, self.claim.after)
+                {
+                    all.push(guess);
+                }
+            }
+        }
+        all
+    }
+
+    fn are_alike(&self, before: NodeId, after: NodeId) -> bool {
+        match (&self.graph[before], &self.graph[after]) {
+            (Node::Undefined, _) | (_, Node::Undefined) => false,
+            (Node::Phi { .. }, Node::Phi { .. }) => true,
+            (Node::Phi { .. }, _) => self.graph.birth(before) > self.graph.birth(after),
+            (_, Node::Phi { .. }) => self.graph.birth(before) < self.graph.birth(after),
+            (Node::Load(ours, _), Node::Load(theirs, _)) => ours == theirs,
+            (Node::Computed(ours, ..), Node::Computed(theirs, ..)) => ours.is_refined_by(theirs),
+            _ => false,
+        }
+    }
+
+    /// Whether the claim is true whenever `premises` are.
+    pub(super) fn follows_from(&self, premises: &[Claim], queries_left: &mut u32) -> bool {
+        // What the sides have in common needs opening only when, say, one side takes its flags.
+        [false, true].into_iter().any(|open_common| {
+            let fails_on =
+                |trial| self.refutation(premises, open_common, &sample(trial)).value == 1;
+            if *queries_left == 0 || (0..TRIALS).any(fails_on) {
+                return false;
+            }
+            *queries_left -= 1;
+            in_fresh_context(|| {
+                matches!(
+                    satisfy(&self.refutation(premises, open_common, &z3_unknown), Patience::Long),
+                    Answer::Impossible
+                )
+            })
+        })
+    }
+
+    fn refutation<B: Bits>(
+        &self,
+        premises: &[Claim],
+        open_common: bool,
+        unknown: &dyn Fn(NodeId, bool) -> B,
+    ) -> B {
+        let opens = |id: NodeId| {
+            let members = self.cones.each_ref().map(|cone| cone.get(&id));
+            let is_common = members.iter().all(Option::is_some)
+                || premises.iter().any(|premise| premise.before == id);
+            let is_stood_for = premises.iter().any(|premise| premise.after == id);
+            members.iter().flatten().any(|member| member.has_inputs_here)
+                && !is_stood_for
+                && (open_common || !is_common)
+        };
+        let given = |id| premises.iter().copied().filter(|premise| premise.after == id).collect();
+        Evaluator::new(self.graph, &opens, &given, unknown).refutation(&[self.claim])
+    }
+}
+
+fn sample(trial: u64) -> impl Fn(NodeId, bool) -> Concrete {
+    let inputs = Inputs::for_trial(0, trial, Default::default());
+    move |id, is_mask| Concrete::constant(128, if is_mask { 0 } else { inputs.wide(id) })
+}
+
+fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {
+    let mut cone = Cone::new();
+    let mut pending = std::collections::VecDeque::from([(root, start, end, 0)]);
+    while let Some((id, start, end, depth)) = pending.pop_front() {
+        let id = graph.within(id, start, end);
+        if let Node::Splice { low, bits, high } = graph[id] {
+            pending.extend([(low, start, bits, depth), (high, bits, end, depth)]);
+            continue;
+        }
+        let has_room = depth < DEPTH && cone.len() < MOST_NODES;
+        let member = cone.entry(id).or_insert(Member { start, end, has_inputs_here: false });
+        (member.start, member.end) = (member.start.min(start), member.end.max(end));
+        if let Node::Computed(_, inputs, _) = &graph[id]
+            && has_room
+            && !std::mem::replace(&mut member.has_inputs_here, true)
+        {
+            pending.extend(inputs.iter().map(|input| (input.word, 0, input.bits, depth + 1)));
+        }
+    }
+    cone
+}

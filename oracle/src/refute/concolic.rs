@@ -1,0 +1,142 @@
+//! Has Z3 find the inputs that chance won't: along one path of the original at a time, an input
+//! that makes the functions differ, and then inputs that lead down other paths.
+
+use std::collections::VecDeque;
+
+use copyproof_mir::Location;
+use rustc_hash::FxHashSet;
+
+use super::symbolic::SymbolicRun;
+use super::{Pair, Trial, length};
+use crate::execute::observed_pair;
+use crate::smt::{Answer, Patience, Term, in_fresh_context, satisfy};
+use crate::value::Bits;
+
+const MOST_QUERIES: u32 = 96;
+
+/// A query that Z3 gives up on takes as long as many that it answers.
+const COST_OF_GIVING_UP: u32 = 24;
+
+/// How many turns are tried the other way on one path, besides those never seen to go that way.
+const REVISITS_PER_PATH: usize = 4;
+
+type Path = Vec<(Location, bool)>;
+
+struct Explorer<'f> {
+    pair: Pair<'f>,
+    queue: VecDeque<Trial>,
+    queued: FxHashSet<Path>,
+    /// Beginnings of paths that some input has taken, or that Z3 has been asked for.
+    tried: FxHashSet<Path>,
+    covered: FxHashSet<(Location, bool)>,
+    queries_left: u32,
+}
+
+/// A trial that shows a difference, starting from `seeds`, which don't.
+pub(crate) fn search(pair: Pair, mut seeds: Vec<Trial>) -> Option<Trial> {
+    let mut explorer = Explorer {
+        pair,
+        queue: VecDeque::new(),
+        queued: FxHashSet::default(),
+        tried: FxHashSet::default(),
+        covered: FxHashSet::default(),
+        queries_left: MOST_QUERIES,
+    };
+    seeds.sort_by_key(|trial| trial.runs[0].trace.steps);
+    seeds.into_iter().for_each(|trial| explorer.enqueue(trial));
+    while explorer.queries_left > 0 {
+        let trial = explorer.queue.pop_front()?;
+        if let Some(found) = in_fresh_context(|| explorer.explore(&trial)) {
+            return Some(found);
+        }
+    }
+    None
+}
+
+impl Explorer<'_> {
+    /// A path that takes a branch in a new direction goes first.
+    fn enqueue(&mut self, trial: Trial) {
+        const LONGEST: usize = 64;
+        let path: Path = trial.runs[0].decisions.iter().take(LONGEST).copied().collect();
+        self.tried.extend((1..=path.len()).map(|turns| path[..turns].to_vec()));
+        let known = self.covered.len();
+        self.covered.extend(&path);
+        match self.queued.insert(path) {
+            true if self.covered.len() > known => self.queue.push_front(trial),
+            true => self.queue.push_back(trial),
+            false => {}
+        }
+    }
+
+    fn explore(&mut self, trial: &Trial) -> Option<Trial> {
+        let fuel = 200 + 2 * length(self.pair[0]);
+        let runs =
+            [0, 1].map(|side| SymbolicRun::along(self.pair[side], &trial.runs[side], fuel << side));
+        let [before, after] = &runs;
+        let all = |turns: &[[Term; 2]]| {
+            turns.iter().fold(Term::constant(1, 1), |all, [same, _]| all.and(same))
+        };
+        let (on_path, in_step) =
+            (all(&before.turns), all(&after.turns[..after.turns.len().min(before.turns.len())]));
+        for wanted in [in_step.and(&any_value_lost(before, after)), in_step.not()] {
+            match self.propose(trial, &runs, &on_path.and(&wanted)) {
+                Some(found) if found.difference.is_some() => return Some(found),
+                _ => {}
+            }
+        }
+        let mut revisits = 0;
+        for (turn, [_, other_way]) in before.turns.iter().enumerate() {
+            let mut path = trial.runs[0].decisions[..=turn].to_vec();
+            path[turn].1 ^= true;
+            let is_revisit = self.covered.contains(&path[turn]);
+            if is_revisit && revisits == REVISITS_PER_PATH || !self.tried.insert(path) {
+                continue;
+            }
+            revisits += usize::from(is_revisit);
+            match self.propose(trial, &runs, &all(&before.turns[..turn]).and(other_way)) {
+                Some(found) if found.difference.is_some() => return Some(found),
+                found => found.into_iter().for_each(|trial| self.enqueue(trial)),
+            }
+        }
+        None
+    }
+
+    /// Asks Z3 for an input that sets `condition`, and replays it.
+    fn propose(
+        &mut self,
+        base: &Trial,
+        runs: &[SymbolicRun; 2],
+        condition: &Term,
+    ) -> Option<Trial> {
+        if condition.as_constant() == Some(0) {
+            return None;
+        }
+        self.queries_left = self.queries_left.checked_sub(1)?;
+        match satisfy(condition, Patience::Short) {
+            Answer::Possible(solution) => {
+                let mut inputs = base.inputs.clone();
+                runs.iter().for_each(|run| run.adopt(&solution, &mut inputs));
+                return Some(Trial::run(self.pair, inputs));
+            }
+            Answer::Unknown => {
+                self.queries_left = self.queries_left.saturating_sub(COST_OF_GIVING_UP)
+            }
+            Answer::Impossible => {}
+        }
+        None
+    }
+}
+
+fn any_value_lost(before: &SymbolicRun, after: &SymbolicRun) -> Term {
+    let mut lost = Term::constant(1, 0);
+    let effects = before.trace.effects.iter().zip(&after.trace.effects);
+    for (expected, actual) in
+        effects.take_while(|(expected, actual)| expected.kind.acts_like(&actual.kind))
+    {
+        for observation in &expected.observations {
+            let (wanted, found) = observed_pair(observation, expected, actual);
+            lost = lost.or(&wanted.lost_in(&found).is_nonzero());
+        }
+    }
+    lost
+}

@@ -1,0 +1,116 @@
+//! Follows the path of a concrete run with unknown inputs.
+
+use copyproof_mir::{Location, Unit};
+
+use crate::execute::{Inputs, Run, Trace, World, execute};
+use crate::machine::{Place, Program};
+use crate::smt::{Solution, Term};
+use crate::value::Value;
+
+/// How many of the latest stored bytes a load may turn out to read. Each costs a comparison.
+const REMEMBERED_BYTES: usize = 96;
+
+pub(super) struct SymbolicRun {
+    pub(super) trace: Trace<Term>,
+    /// For each decision that it reached: one bit that says that it goes as it did in the
+    /// concrete run, and one that says that it goes the other way. Neither holds if it is undefined.
+    pub(super) turns: Vec<[Term; 2]>,
+    unknowns: Vec<(Source, Term)>,
+}
+
+/// Where an unknown comes from. Numbers count the calls so far.
+enum Source {
+    Argument(Unit),
+    Result(u32, Place),
+    Byte(u32, Term),
+}
+
+struct SymbolicWorld<'r> {
+    decisions: std::slice::Iter<'r, (Location, bool)>,
+    calls: u32,
+    stored: Vec<(Term, Value<Term>)>,
+    turns: Vec<[Term; 2]>,
+    unknowns: Vec<(Source, Term)>,
+}
+
+impl SymbolicRun {
+    /// Takes at most `fuel` steps.
+    pub(super) fn along(program: Program, run: &Run, fuel: usize) -> Self {
+        let decisions = run.decisions.iter();
+        let mut world = SymbolicWorld {
+            decisions,
+            calls: 0,
+            stored: Vec::new(),
+            turns: Vec::new(),
+            unknowns: Vec::new(),
+        };
+        let trace = execute(program, &mut world, fuel.min(run.trace.steps), |_, _| {});
+        Self { trace, turns: world.turns, unknowns: world.unknowns }
+    }
+
+    /// Sets in `inputs` what `solution` says of everything that this run read.
+    pub(super) fn adopt(&self, solution: &Solution, inputs: &mut Inputs) {
+        for (source, unknown) in &self.unknowns {
+            let value = solution.value_of(unknown);
+            match source {
+                Source::Argument(unit) => _ = inputs.arguments.insert(*unit, value),
+                Source::Result(calls, place) => _ = inputs.results.insert((*calls, *place), value),
+                Source::Byte(calls, address) => {
+                    _ = inputs
+                        .memory
+                        .insert((*calls, solution.value_of(address) as u64), value as u8)
+                }
+            }
+        }
+    }
+}
+
+impl SymbolicWorld<'_> {
+    fn note(&mut self, source: Source, unknown: Term) -> Term {
+        self.unknowns.push((source, unknown.clone()));
+        unknown
+    }
+}
+
+impl World for SymbolicWorld<'_> {
+    type Bits = Term;
+
+    fn argument(&mut self, unit: Unit) -> Term {
+        self.note(Source::Argument(unit), Term::variable(&format!("{unit:?}"), 128))
+    }
+
+    fn call(&mut self) {
+        self.calls += 1;
+        self.stored.clear();
+    }
+
+    fn call_result(&mut self, place: Place) -> Term {
+        let unknown = Term::variable(&format!("{place:?} of call {}", self.calls), 128);
+        self.note(Source::Result(self.calls, place), unknown)
+    }
+
+    fn load_byte(&mut self, address: &Term) -> Value<Term> {
+        let unknown = address.apply(&format!("memory after call {}", self.calls), 8);
+        let found = Value::defined(self.note(Source::Byte(self.calls, address.clone()), unknown));
+        let recent = &self.stored[self.stored.len().saturating_sub(REMEMBERED_BYTES)..];
+        recent.iter().fold(found, |older, (place, byte)| {
+            Value::defined(place.differs_from(address)).choose(&older, byte)
+        })
+    }
+
+    fn store_byte(&mut self, address: Term, byte: Value<Term>) {
+        self.stored.push((address, byte));
+    }
+
+    /// An input that makes the address undefined is weeded out when it is replayed.
+    fn resolve(&mut self, address: &Value<Term>) -> Option<Term> {
+        Some(address.bits().clone())
+    }
+
+    fn decide(&mut self, condition: &Value<Term>, _: Location) -> Option<bool> {
+        let (_, taken) = *self.decisions.next()?;
+        let [is_set, is_clear] = [condition, &condition.not()].map(|value| value.bits().clone());
+        self.turns.push(if taken { [is_set, is_clear] } else { [is_clear, is_set] });
+        Some(taken)
+    }
+}

@@ -1,0 +1,231 @@
+//! Z3: bit vectors as terms, and queries whose answers repeat.
+
+use z3::ast::{BV, Bool};
+use z3::{Config, FuncDecl, Model, Params, SatResult, Sort, Tactic};
+
+use crate::value::{Bits, Concrete, low_mask};
+
+/// The work that one query may take. A resource limit gives the same answer on every run, which
+/// a timeout doesn't. A million units are about a second.
+#[derive(Clone, Copy)]
+pub(crate) enum Patience {
+    /// For a query that has a fallback.
+    Short = 700_000,
+    Long = 4_000_000,
+}
+
+/// The version of the Z3 library that is loaded.
+pub fn z3_version() -> String {
+    z3::full_version().trim_start_matches("Z3 ").into()
+}
+
+/// Runs `work` in a Z3 context of its own, so that earlier queries can't sway its answers.
+pub(crate) fn in_fresh_context<R: Send + Sync>(work: impl FnOnce() -> R + Send + Sync) -> R {
+    z3::with_z3_config(&Config::new(), work)
+}
+
+/// A bit vector for Z3. Constants are folded here, which keeps most undefined-bit masks out of
+/// the queries altogether.
+#[derive(Clone)]
+pub(crate) enum Term {
+    Constant(Concrete),
+    Symbolic(BV, u8),
+}
+
+pub(crate) enum Answer {
+    Impossible,
+    Possible(Solution),
+    Unknown,
+}
+
+pub(crate) struct Solution(Model);
+
+/// Asks whether the one-bit `condition` can be set.
+pub(crate) fn satisfy(condition: &Term, patience: Patience) -> Answer {
+    // This answers easy queries some thirty times faster than Z3's default solver.
+    let tactics = ["simplify", "solve-eqs", "smt"].map(Tactic::new);
+    let solver = tactics[0].and_then(&tactics[1]).and_then(&tactics[2]).solver();
+    let mut params = Params::new();
+    params.set_u32("rlimit", patience as u32);
+    solver.set_params(&params);
+    solver.assert(condition.is_set());
+    match solver.check() {
+        SatResult::Unsat => Answer::Impossible,
+        SatResult::Sat => {
+            solver.get_model().map_or(Answer::Unknown, |m| Answer::Possible(Solution(m)))
+        }
+        SatResult::Unknown => Answer::Unknown,
+    }
+}
+
+impl Solution {
+    pub(crate) fn value_of(&self, term: &Term) -> u128 {
+        let piece = |lowest: u8| {
+            let piece = term.extract(lowest, (term.width() - lowest).min(64)).ast();
+            let number = self.0.eval(&piece, true).and_then(|value| value.as_u64());
+            u128::from(number.unwrap_or_default()) << lowest
+        };
+        (0..term.width()).step_by(64).map(piece).sum()
+    }
+}
+
+impl Term {
+    /// The variable called `name`. One name is one variable within a context.
+    pub(crate) fn variable(name: &str, width: u8) -> Self {
+        Self::Symbolic(BV::new_const(name, width.into()), width)
+    }
+
+    /// The unknown function called `name`, applied to `self`.
+    pub(crate) fn apply(&self, name: &str, width: u8) -> Self {
+        let (domain, range) = (Sort::bitvector(self.width().into()), Sort::bitvector(width.into()));
+        let result = FuncDecl::new(name, &[&domain], &range).apply(&[&self.ast()]);
+        Self::Symbolic(result.as_bv().expect("the range is a bit vector"), width)
+    }
+
+    /// One bit: whether the two differ.
+    pub(crate) fn differs_from(&self, other: &Self) -> Self {
+        match self.as_constant().zip(other.as_constant()) {
+            Some((a, b)) => Self::constant(1, (a != b).into()),
+            None => Self::from_bool(&self.ast().eq(other.ast()).not()),
+        }
+    }
+
+    fn ast(&self) -> BV {
+        match self {
+            Self::Symbolic(ast, _) => ast.clone(),
+            Self::Constant(_) if self.width() > 64 => {
+                self.extract(64, self.width() - 64).ast().concat(self.extract(0, 64).ast())
+            }
+            Self::Constant(number) => BV::from_u64(number.value as u64, self.width().into()),
+        }
+    }
+
+    fn is_set(&self) -> Bool {
+        self.ast().eq(BV::from_u64(1, 1))
+    }
+
+    fn from_bool(condition: &Bool) -> Self {
+        Self::Symbolic(condition.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1)), 1)
+    }
+
+    /// A commutative operation with a `neutral` constant, and perhaps an `absorbing` one.
+    fn combine(
+        &self,
+        other: &Self,
+        (neutral, absorbing): (u128, Option<u128>),
+        fold: fn(&Concrete, &Concrete) -> Concrete,
+        build: fn(&BV, BV) -> BV,
+    ) -> Self {
+        let is =
+            |number: &Concrete, special: u128| number.value == special & low_mask(self.width());
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => Self::Constant(fold(a, b)),
+            (Self::Constant(number), term) | (term, Self::Constant(number))
+                if is(number, neutral) =>
+            {
+                term.clone()
+            }
+            (Self::Constant(number), _) | (_, Self::Constant(number))
+                if absorbing.is_some_and(|absorbing| is(number, absorbing)) =>
+            {
+                Self::Constant(*number)
+            }
+            _ => Self::Symbolic(build(&self.ast(), other.ast()), self.width()),
+        }
+    }
+}
+
+impl Bits for Term {
+    fn constant(width: u8, value: u128) -> Self {
+        Self::Constant(Concrete::constant(width, value))
+    }
+
+    fn as_constant(&self) -> Option<u128> {
+        if let Self::Constant(number) = self { Some(number.value) } else { None }
+    }
+
+    fn width(&self) -> u8 {
+        match self {
+            Self::Constant(number) => number.width(),
+            Self::Symbolic(_, width) => *width,
+        }
+    }
+
+    fn extract(&self, lowest: u8, width: u8) -> Self {
+        match self {
+            Self::Constant(number) => Self::Constant(number.extract(lowest, width)),
+            Self::Symbolic(_, whole) if width == *whole => self.clone(),
+            Self::Symbolic(ast, _) => {
+                Self::Symbolic(ast.extract((lowest + width - 1).into(), lowest.into()), width)
+            }
+        }
+    }
+
+    fn concat(&self, low: &Self) -> Self {
+        match (self, low) {
+            (Self::Constant(high), Self::Constant(low)) => Self::Constant(high.concat(low)),
+            _ => Self::Symbolic(self.ast().concat(low.ast()), self.width() + low.width()),
+        }
+    }
+
+    fn sign_extend(&self, width: u8) -> Self {
+        match self {
+            Self::Constant(number) => Self::Constant(number.sign_extend(width)),
+            Self::Symbolic(ast, old) => Self::Symbolic(ast.sign_ext((width - old).into()), width),
+        }
+    }
+
+    fn not(&self) -> Self {
+        match self {
+            Self::Constant(number) => Self::Constant(number.not()),
+            Self::Symbolic(ast, width) => Self::Symbolic(ast.bvnot(), *width),
+        }
+    }
+
+    fn and(&self, other: &Self) -> Self {
+        self.combine(other, (u128::MAX, Some(0)), Concrete::and, |a, b| a.bvand(b))
+    }
+
+    fn or(&self, other: &Self) -> Self {
+        self.combine(other, (0, Some(u128::MAX)), Concrete::or, |a, b| a.bvor(b))
+    }
+
+    fn xor(&self, other: &Self) -> Self {
+        self.combine(other, (0, None), Concrete::xor, |a, b| a.bvxor(b))
+    }
+
+    fn add(&self, other: &Self) -> Self {
+        self.combine(other, (0, None), Concrete::add, |a, b| a.bvadd(b))
+    }
+
+    fn multiply(&self, other: &Self) -> Self {
+        self.combine(other, (1, Some(0)), Concrete::multiply, |a, b| a.bvmul(b))
+    }
+
+    fn divide(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => Self::Constant(a.divide(b)),
+            _ => Self::Symbolic(self.ast().bvudiv(other.ast()), self.width()),
+        }
+    }
+
+    fn is_nonzero(&self) -> Self {
+        self.differs_from(&Self::constant(self.width(), 0))
+    }
+
+    fn below(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => Self::Constant(a.below(b)),
+            _ => Self::from_bool(&self.ast().bvult(other.ast())),
+        }
+    }
+
+    fn choose(&self, then: &Self, otherwise: &Self) -> Self {
+        match (self.as_constant(), then, otherwise) {
+            (Some(0), ..) => otherwise.clone(),
+            (Some(_), ..) => then.clone(),
+            (None, Self::Constant(a), Self::Constant(b)) if a == b => then.clone(),
+            _ => Self::Symbolic(self.is_set().ite(&then.ast(), &otherwise.ast()), then.width()),
+        }
+    }
+}
