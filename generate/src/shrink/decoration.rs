@@ -1,0 +1,120 @@
+//! The step that removes flags, attributes and other details that a reader must look past.
+
+use copyproof_mir::opcode::OperandSpec;
+use copyproof_mir::{
+    BlockId, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegClass,
+    VirtReg,
+};
+
+use super::Subject;
+use super::edit::{Edit, edit, halvings};
+use super::forward::set_class;
+
+/// The attributes that declare things, each with the text by which the body refers to them.
+const DECLARATIONS: [(&str, &str); 4] = [
+    ("stack", "%stack."),
+    ("fixedStack", "%fixed-stack."),
+    ("constants", "%const."),
+    ("jumpTable", "%jump-table."),
+];
+
+/// One removable detail. Those that a failure is least likely to need come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Decoration {
+    Label(BlockId),
+    SuccessorList(BlockId),
+    Trailer(Location),
+    Attribute(usize),
+    Flags(Location),
+    Immediate(Location, usize),
+    Class(VirtReg),
+    Undef(Location, usize),
+    Ending(Location, usize),
+    Renamable(Location, usize),
+}
+
+/// Removes all the details, then those of one kind, then ever fewer. Last comes an edit that
+/// changes nothing, after which the repair still drops unused live-ins.
+pub(super) fn remove(subject: &Subject) -> Vec<Edit> {
+    let all = decorations(&subject.function);
+    let kinds = all.chunk_by(|a, b| std::mem::discriminant(a) == std::mem::discriminant(b));
+    let harmless = all.iter().copied().take_while(|d| !matches!(d, Decoration::Immediate(..)));
+    let mut groups = vec![all.clone(), harmless.collect()];
+    groups.extend(kinds.clone().map(<[_]>::to_vec));
+    groups.extend(kinds.flat_map(|kind| halvings(kind).skip(1)));
+    groups.push(Vec::new());
+    let removal = |group: Vec<Decoration>| {
+        edit(move |function| group.iter().rev().for_each(|detail| detail.remove(function)))
+    };
+    groups.into_iter().map(removal).collect()
+}
+
+/// Every detail of `function`, in order.
+pub(super) fn decorations(function: &Function) -> Vec<Decoration> {
+    let mut all: Vec<_> = (0..function.attributes.len()).map(Decoration::Attribute).collect();
+    for (id, block) in function.blocks.iter_enumerated() {
+        all.extend(block.label.is_some().then_some(Decoration::Label(id)));
+        // An empty list is all that keeps a block from falling through.
+        let listed = block.listed_successors.as_ref();
+        let is_implied = listed.is_some_and(|list| !list.is_empty() || block.ends_in_barrier());
+        all.extend(is_implied.then_some(Decoration::SuccessorList(id)));
+    }
+    let constrained =
+        function.virtuals.indices().filter(|reg| usual_class(function, *reg).is_some());
+    all.extend(constrained.map(Decoration::Class));
+    for (at, instruction) in function.located().filter(|(_, instruction)| !instruction.is_debug()) {
+        all.extend(instruction.trailer.is_some().then_some(Decoration::Trailer(at)));
+        let has_flags = instruction.flags != InstructionFlags::default();
+        all.extend(has_flags.then_some(Decoration::Flags(at)));
+        let immediates = (0..instruction.operands.len()).filter(|i| can_zero(instruction, *i));
+        all.extend(immediates.map(|index| Decoration::Immediate(at, index)));
+        for (index, operand) in instruction.indexed_regs() {
+            let is_undef_use = operand.undef && !operand.is_def;
+            all.extend(is_undef_use.then_some(Decoration::Undef(at, index)));
+            all.extend(operand.ends_value.then_some(Decoration::Ending(at, index)));
+            all.extend(operand.renamable.then_some(Decoration::Renamable(at, index)));
+        }
+    }
+    all.sort();
+    all
+}
+
+impl Decoration {
+    fn remove(self, function: &mut Function) {
+        match self {
+            Self::Label(id) => function.blocks[id].label = None,
+            Self::SuccessorList(id) => function.blocks[id].listed_successors = None,
+            Self::Trailer(at) => function[at].trailer = None,
+            Self::Attribute(index) => {
+                let key = &function.attributes[index].key;
+                let declared = DECLARATIONS.iter().find(|(name, _)| name == key);
+                if !declared.is_some_and(|(_, text)| function.body().to_string().contains(text)) {
+                    function.attributes.remove(index);
+                }
+            }
+            Self::Flags(at) => function[at].flags = InstructionFlags::default(),
+            Self::Immediate(at, index) => function[at].operands[index] = Operand::Imm(0),
+            Self::Class(reg) => {
+                if let Some(class) = usual_class(function, reg) {
+                    set_class(function, reg, class);
+                }
+            }
+            Self::Undef(at, index) => function[at].reg_mut(index).undef = false,
+            Self::Ending(at, index) => function[at].reg_mut(index).ends_value = false,
+            Self::Renamable(at, index) => function[at].reg_mut(index).renamable = false,
+        }
+    }
+}
+
+/// The usual class of the register's shape, if it has another.
+fn usual_class(function: &Function, reg: VirtReg) -> Option<RegClass> {
+    let class = function.virtuals[reg].class?;
+    Some(RegClass::of(class.shape)).filter(|usual| *usual != class)
+}
+
+fn can_zero(instruction: &Instruction, index: usize) -> bool {
+    let spec = instruction.opcode.facts().operands.get(index);
+    matches!(spec, Some(OperandSpec::Imm(spec)) if spec.legal.allows(0))
+        && instruction.operands[index].imm().is_some_and(|value| value != 0)
+        && instruction.operation() != Operation::CallFrame
+}

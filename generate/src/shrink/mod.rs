@@ -1,0 +1,88 @@
+//! Simpler variants of a function, for a reducer to try.
+//!
+//! A step proposes [`Edit`]s, which may leave the function ill-formed and needn't keep its
+//! meaning. Each edited function is repaired, and offered only if it then verifies, is smaller,
+//! reads no more undefined bits and is no likelier to spin. So steps are free to guess.
+
+mod branch;
+mod canonical;
+mod decoration;
+mod definedness;
+mod delete;
+mod edit;
+mod forward;
+mod lanes;
+pub(crate) mod layout;
+mod loops;
+mod measure;
+mod observe;
+pub(crate) mod repair;
+mod replace;
+mod subject;
+mod sweep;
+mod tag;
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use copyproof_mir::{AbiOptions, Form, Function};
+
+pub use canonical::canonical;
+use edit::Edit;
+use subject::{Subject, Sweep};
+
+/// Well-formed functions that are strictly simpler than `function`, boldest first.
+///
+/// Each is built when it is asked for. None has an undefined bit where `function` read a defined
+/// one, and none has an instruction that the verifier can't model.
+pub fn shrink_candidates(
+    function: &Function,
+    options: &AbiOptions,
+    form: Form,
+) -> impl Iterator<Item = Function> + use<> {
+    let subject = Subject::new(function, options, form);
+    let mut steps = STEPS.iter();
+    let (mut edits, mut sweeps, mut tried) = (Vec::new(), &[][..], 0);
+    let attempts = std::iter::from_fn(move || {
+        let subject = subject.as_ref()?;
+        while tried == edits.len() * sweeps.len() {
+            let (step, its_sweeps) = steps.next()?;
+            (edits, sweeps, tried) = (step(subject), its_sweeps, 0);
+        }
+        let (edit, sweep) = (&edits[tried / sweeps.len()], sweeps[tried % sweeps.len()]);
+        tried += 1;
+        Some(subject.candidate(edit, sweep))
+    });
+    let (mut seen, hasher) = (HashSet::new(), BuildHasherDefault::<DefaultHasher>::default());
+    attempts.flatten().filter(move |candidate| seen.insert(hasher.hash_one(candidate.to_string())))
+}
+
+type Step = fn(&Subject) -> Vec<Edit>;
+
+const THOROUGH: &[Sweep] = &[Sweep::All, Sweep::Orphans];
+const EITHER: &[Sweep] = &[Sweep::Orphans, Sweep::Nothing];
+const PLAIN: &[Sweep] = &[Sweep::Nothing];
+
+/// The steps in the order they are tried, each with the clean-ups that follow its edits.
+const STEPS: &[(Step, &[Sweep])] = &[
+    (observe::keep_one_value, THOROUGH),
+    (branch::follow_one_path, THOROUGH),
+    (observe::return_early_coarsely, THOROUGH),
+    (delete::large_ranges, EITHER),
+    (delete::kinds, THOROUGH),
+    (branch::decide, EITHER),
+    (branch::merge_blocks, PLAIN),
+    (observe::drop_implicit_operands, EITHER),
+    (delete::small_ranges, EITHER),
+    (branch::leave_loops, EITHER),
+    (branch::bypass_blocks, EITHER),
+    (forward::virtual_registers, EITHER),
+    (forward::physical_registers, EITHER),
+    (observe::return_early, EITHER),
+    (delete::registers, EITHER),
+    (replace::instructions, EITHER),
+    (lanes::drop_members, EITHER),
+    (lanes::narrow_operands, EITHER),
+    (delete::pairs, PLAIN),
+    (decoration::remove, PLAIN),
+];

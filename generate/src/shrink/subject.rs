@@ -1,0 +1,139 @@
+//! The function being shrunk, and the tests that its candidates must pass.
+
+use std::collections::BTreeSet;
+
+use copyproof_mir::analysis::recompute_live_ins;
+use copyproof_mir::{
+    Abi, AbiOptions, Form, Function, Instruction, RegOperand, Rule, Unit, UnitSet, verify,
+};
+
+use super::canonical::{drop_numbered_attributes, drop_unused_virtuals};
+use super::definedness::UndefinedReads;
+use super::edit::{Edit, delete_if};
+use super::layout::{drop_spelled_jumps, follow_branches, spell_out_jumps};
+use super::loops::spin_risk;
+use super::measure::Size;
+use super::repair::{has_lanes, repair};
+use super::sweep::{sweep, unread};
+use super::tag::Tag;
+
+pub(super) struct Subject {
+    /// What edits start from: tagged, within the model, and with no block that falls through.
+    pub(super) function: Function,
+    pub(super) options: AbiOptions,
+    pub(super) abi: Abi,
+    pub(super) form: Form,
+    pub(super) undefined: UndefinedReads,
+    /// The physical registers that may be live into a block other than the entry.
+    pub(super) may_cross_blocks: UnitSet,
+    unread: BTreeSet<Tag>,
+    size: Size,
+    spin_risk: usize,
+    tag_count: usize,
+}
+
+/// Which unneeded instructions are deleted after an edit.
+#[derive(Clone, Copy)]
+pub(super) enum Sweep {
+    All,
+    /// Those that had a reader before the edit.
+    Orphans,
+    Nothing,
+}
+
+impl Subject {
+    /// `None` if no repair would give `original` a meaning.
+    pub(super) fn new(original: &Function, options: &AbiOptions, form: Form) -> Option<Self> {
+        original.blocks.first()?;
+        let abi = Abi::of(original, options);
+        let mut function = original.clone();
+        Tag::clear(&mut function);
+        Tag::assign(&mut function, 0);
+        let readable = without_unknown_lanes(&function, &abi);
+        drop_numbered_attributes(&mut function);
+        spell_out_jumps(&mut function);
+        drop_unmodelled(&mut function, &abi)?;
+        let mut may_cross_blocks = UnitSet::ALL;
+        if original.instructions().flat_map(Instruction::regs).any(|o| o.virt().is_some()) {
+            // Before allocation, LLVM expects allocatable registers to stay within their block.
+            let declared = original.blocks.iter().skip(1).flat_map(|b| b.live_in_units().iter());
+            may_cross_blocks = declared.chain([Unit::NZCV]).collect();
+        }
+        Some(Self {
+            options: *options,
+            form,
+            undefined: UndefinedReads::of(&readable, &abi),
+            may_cross_blocks,
+            unread: unread(&readable, &abi),
+            size: Size::of(original),
+            spin_risk: spin_risk(&function),
+            tag_count: original.instruction_count(),
+            function,
+            abi,
+        })
+    }
+
+    pub(super) fn candidate(&self, edit: &Edit, extent: Sweep) -> Option<Function> {
+        let mut function = self.function.clone();
+        edit(&mut function);
+        follow_branches(&mut function);
+        drop_spelled_jumps(&mut function);
+        if !has_lanes(&function) {
+            return None;
+        }
+        self.tag_new_instructions(&mut function);
+        match extent {
+            Sweep::All => sweep(&mut function, &self.abi, &BTreeSet::new()),
+            Sweep::Orphans => sweep(&mut function, &self.abi, &self.unread),
+            Sweep::Nothing => {}
+        }
+        repair(&mut function, self)?;
+        drop_unused_virtuals(&mut function);
+        Tag::clear(&mut function);
+        (Size::of(&function) < self.size && spin_risk(&function) <= self.spin_risk)
+            .then_some(function)
+    }
+
+    pub(super) fn tag_new_instructions(&self, function: &mut Function) {
+        let used = function.instructions().filter_map(|i| Some(i.position?.line as usize + 1));
+        Tag::assign(function, used.fold(self.tag_count, usize::max));
+    }
+}
+
+/// `function` as the analyses can take it: with live-ins, and without the operands of classes
+/// that are outside the model.
+fn without_unknown_lanes(function: &Function, abi: &Abi) -> Function {
+    let mut readable = function.clone();
+    let lacks_lanes = |operand: &RegOperand| function.try_lanes(operand).is_none();
+    for instruction in readable.instructions_mut() {
+        instruction.operands.retain(|operand| !operand.reg().is_some_and(lacks_lanes));
+    }
+    delete_if(&mut readable, |instruction| instruction.operands.is_empty());
+    if !function.tracks_liveness {
+        recompute_live_ins(&mut readable, abi);
+    }
+    readable
+}
+
+/// Deletes what would make every candidate fail to verify.
+fn drop_unmodelled(function: &mut Function, abi: &Abi) -> Option<()> {
+    loop {
+        let flaws = verify(function, abi, Form::Any);
+        let grave = flaws.iter().filter(|flaw| flaw.rule <= Rule::Operands);
+        let doomed: BTreeSet<Tag> = grave.map(|flaw| Tag::at(flaw.position)).collect();
+        if doomed.is_empty() {
+            return Some(());
+        }
+        let before = (function.instruction_count(), function.blocks.len());
+        let mut had_live_ins = false;
+        for block in &mut function.blocks {
+            had_live_ins |= !std::mem::take(&mut block.other_live_ins).is_empty();
+            block.instructions.retain(|i| i.position.is_none() || !doomed.contains(&Tag::of(i)));
+        }
+        follow_branches(function);
+        spell_out_jumps(function);
+        if !had_live_ins && (function.instruction_count(), function.blocks.len()) == before {
+            return None;
+        }
+    }
+}
