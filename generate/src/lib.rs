@@ -1,7 +1,80 @@
-//! Generates AArch64 machine functions that are well-formed by construction.
+//! Generates AArch64 machine functions that are well-formed by construction and always terminate.
+//!
+//! A function first draws its own mix of features (`mix`), a few registers (`pool`) and a
+//! control-flow graph (`plan`). The `builder` then fills the blocks step by step, knowing which
+//! bits are defined at each point (`state`). It treats physical and virtual registers alike, as
+//! variables that may be written many times; `ssa` renames them for the forms that forbid that.
 
+mod builder;
+mod catalog;
 mod dice;
+mod flags;
 mod immediate;
 mod instance;
+mod mix;
+mod plan;
+mod pool;
+mod state;
 
+use arbitrary::Unstructured;
+use copyproof_mir::{AbiOptions, Form, Function};
+use rand::RngCore;
+use rand_pcg::Pcg64;
+
+use builder::Builder;
+use dice::Dice;
 pub use instance::instance;
+use mix::Mix;
+
+/// What kind of function to generate.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The stage of the back end whose rules it keeps. `Any` gives two-address code.
+    pub form: Form,
+    /// The major version of the llc that must be able to read it. `None` stands for the newest.
+    pub llvm_version: Option<u32>,
+    /// It may reserve any registers that llc lets its user reserve.
+    pub abi: AbiOptions,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { form: Form::Allocated, llvm_version: None, abi: AbiOptions::default() }
+    }
+}
+
+/// The function that these bytes describe. Any bytes will do, and so will none.
+pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
+    let mix = Mix::draw(config.form, u);
+    let mut finishing = Dice::take(u);
+    let mut function = Builder::build(name, config, &mix, u);
+    flags::annotate(&mut function, config, &mix, &mut finishing);
+    function
+}
+
+/// Function number `index` of the run that `seed` starts.
+pub fn seeded(config: &Config, seed: u64, index: u64) -> Function {
+    // Enough for the largest plan.
+    let mut bytes = [0; 160 * Dice::RECORD];
+    // Streams that start from one state are correlated, so the index goes into the state too.
+    let state = (u128::from(seed) << 64 | u128::from(index)).wrapping_mul(SCRAMBLER);
+    Pcg64::new(state, index.into()).fill_bytes(&mut bytes);
+    function(&format!("f{index}"), config, &mut Unstructured::new(&bytes))
+}
+
+const SCRAMBLER: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
+
+impl Config {
+    fn has_virtuals(&self) -> bool {
+        self.form != Form::Allocated
+    }
+
+    fn is_ssa(&self) -> bool {
+        matches!(self.form, Form::Ssa | Form::NoPhis)
+    }
+
+    /// Whether the text may use what LLVM added in `version`.
+    fn reaches(&self, version: u32) -> bool {
+        self.llvm_version.is_none_or(|chosen| chosen >= version)
+    }
+}

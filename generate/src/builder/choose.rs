@@ -1,0 +1,119 @@
+//! Chooses operands: sources that hold values, and destinations whose values have been used.
+
+use copyproof_mir::{Bank, Cell, Operand, PhysReg, RegClass, RegOperand, Shape};
+
+use super::{Builder, letter};
+use crate::pool::Place;
+
+impl Builder<'_> {
+    /// A place of `shape`, apart from `avoid`, whose bits are all defined.
+    pub(super) fn source(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+        let is_good = |this: &Self, place: &Place| {
+            this.state.is_defined(&place.lanes) && !avoid.iter().any(|other| other.touches(place))
+        };
+        if let Some(place) = self.recent(shape).filter(|place| is_good(self, place)) {
+            return place;
+        }
+        let is_news =
+            |this: &Self, place: &Place| this.state.is_unread(&place.lanes) && is_good(this, place);
+        let news = if self.dice.chance(60) { self.find(shape, is_news) } else { None };
+        news.or_else(|| self.find(shape, is_good)).unwrap_or_else(|| {
+            let place = self.anywhere(shape, avoid);
+            self.define(place);
+            place
+        })
+    }
+
+    /// Like [`Builder::source`], but `percent` times in a hundred it may read undefined bits.
+    pub(super) fn loose_source(&mut self, shape: Shape, avoid: &[Place], percent: u8) -> Place {
+        if !self.dice.chance(percent) {
+            return self.source(shape, avoid);
+        }
+        let recent = self.recent(shape).filter(|place| !avoid.iter().any(|a| a.touches(place)));
+        let mut place = recent.unwrap_or_else(|| self.anywhere(shape, avoid));
+        place.operand.undef = !self.state.is_readable(&place.lanes) || self.dice.chance(40);
+        place
+    }
+
+    /// A place of `shape` apart from `avoid`. As a rule, writing it loses no unread result.
+    pub(super) fn destination(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+        let is_spent = |this: &Self, place: &Place| {
+            !this.state.is_unread(&place.lanes) && !avoid.iter().any(|other| other.touches(place))
+        };
+        let spent = if self.dice.chance(88) { self.find(shape, is_spent) } else { None };
+        spent.unwrap_or_else(|| self.anywhere(shape, avoid))
+    }
+
+    /// Any place of `shape` apart from `avoid`. Virtual code gains a variable if it has none.
+    pub(super) fn anywhere(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+        self.find(shape, |_, place| !avoid.iter().any(|other| other.touches(place)))
+            .unwrap_or_else(|| self.pool.add_variable(&mut self.function, RegClass::of(shape)))
+    }
+
+    /// The first place that suits, from a random start. So a change in what suits moves few choices.
+    pub(super) fn find(
+        &mut self,
+        shape: Shape,
+        suits: impl Fn(&Self, &Place) -> bool,
+    ) -> Option<Place> {
+        let cells = self.pool.cells(shape.bank);
+        let (before, after) = cells.split_at(self.dice.below(cells.len().max(1)));
+        let mut places = after.iter().chain(before).filter_map(|cell| self.view(*cell, shape));
+        places.find(|place| suits(self, place))
+    }
+
+    pub(super) fn view(&self, cell: Cell, shape: Shape) -> Option<Place> {
+        self.pool.view(&self.function, cell, shape)
+    }
+
+    /// One of the last few places that were written.
+    pub(super) fn lately_written(&mut self) -> Option<Place> {
+        let age = self.dice.pick(&[0, 0, 0, 1, 1, 2, 3, 4]);
+        self.written.iter().rev().nth(age).copied()
+    }
+
+    /// Sometimes, a view as `shape` of something that was written lately.
+    fn recent(&mut self, shape: Shape) -> Option<Place> {
+        let place = self.dice.chance(self.mix.locality).then(|| self.lately_written())??;
+        let spare = place.shape().count.saturating_sub(shape.count);
+        let member = usize::from(self.dice.between(0, spare));
+        self.view(place.lanes.cells()[member], shape)
+    }
+
+    /// A shape of the mix that this function's registers have.
+    pub(super) fn available_shape(&mut self) -> Shape {
+        let shape = self.shape();
+        let is_pair = shape.bank == Bank::General && shape.count > 1;
+        if is_pair && self.find(shape, |_, _| true).is_none() { shape.times(1) } else { shape }
+    }
+
+    /// The operand that writes `place`. A partial def of a register without a value is `undef`.
+    pub(super) fn def(&mut self, place: Place) -> RegOperand {
+        let undef = place.operand.sub.is_some() && self.state.of(place.first()).bits.is_none();
+        let place = Place { operand: RegOperand { undef: false, ..place.operand }, ..place };
+        if self.pool.cells(place.shape().bank).contains(&place.first()) {
+            self.written.push(place);
+        }
+        RegOperand { is_def: true, undef, ..place.operand }
+    }
+
+    /// Loads every member of `place` that has undefined bits.
+    pub(super) fn define(&mut self, place: Place) {
+        let shape = place.shape();
+        let stack = Operand::from(RegOperand::read(PhysReg::SP));
+        let lacks = |this: &Self, cell: &Cell| this.state.of(*cell).bits < Some(shape.bits);
+        let cells = place.lanes.cells();
+        if shape.bank == Bank::Vector && shape.count > 1 && cells.iter().all(|c| lacks(self, c)) {
+            let count = ["Two", "Three", "Four"][usize::from(shape.count) - 2];
+            let name = format!("LD1{count}v{}d", shape.bits / 64);
+            return self.produce(&name, place, &[stack]);
+        }
+        for cell in cells {
+            if lacks(self, cell) {
+                let member = self.view(*cell, shape.times(1)).expect("members are places");
+                let slot = Operand::Imm(self.dice.below(32) as i64);
+                self.produce(&format!("LDR{}ui", letter(shape)), member, &[stack.clone(), slot]);
+            }
+        }
+    }
+}

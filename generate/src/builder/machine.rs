@@ -1,0 +1,149 @@
+//! Real instructions, drawn from the opcode table.
+
+use copyproof_mir::opcode::{OperandSpec, RegSpec, Role};
+use copyproof_mir::{
+    Instruction, Opcode, Operand, Operation, PhysReg, RegClass, RegOperand, Shape,
+};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Builder, letter};
+use crate::catalog::{self, Family};
+use crate::immediate::immediate;
+use crate::instance::must_differ;
+use crate::pool::Place;
+
+/// The register operands chosen so far, by their places in the instruction.
+type Chosen = SmallVec<[Option<Place>; 6]>;
+
+impl Builder<'_> {
+    pub(super) fn machine_step(&mut self, family: Family) {
+        let shape = self.shape();
+        let opcode = catalog::opcode(family, shape, self.config, &mut self.dice);
+        self.machine(opcode);
+    }
+
+    /// Emits `opcode` with operands of its own choosing.
+    pub(super) fn machine(&mut self, opcode: Opcode) {
+        let facts = opcode.facts();
+        if facts.reads_flags() {
+            self.ensure_flags();
+        }
+        let specs = || facts.operands.iter().enumerate().filter_map(|(at, s)| Some((at, s.reg()?)));
+        let mut chosen: Chosen = smallvec![None; facts.operands.len()];
+        let rivals = |chosen: &Chosen, index| -> SmallVec<[Place; 4]> {
+            // A tied use is written too, so it inherits its def's rivals.
+            let others = (0..chosen.len()).filter(|other| must_differ(facts, index, *other));
+            others.filter_map(|other| chosen[other]).collect()
+        };
+        for (index, spec) in specs().filter(|(_, spec)| !spec.is_def) {
+            chosen[index] = Some(self.input(opcode, spec, &rivals(&chosen, index)));
+        }
+        // A def that is about to happen makes its register no reason to look elsewhere.
+        for place in chosen.iter().flatten() {
+            place.lanes.cells().iter().for_each(|cell| self.state.of_mut(*cell).unread = false);
+        }
+        for (index, spec) in specs().filter(|(_, spec)| spec.is_def) {
+            let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
+            chosen[index] = Some(match tie.and_then(|(_, used)| chosen[used]) {
+                Some(place) => place,
+                None if facts.sets_flags() && self.dice.chance(30) => zero(spec.class.shape),
+                None => self.destination(spec.class.shape, &rivals(&chosen, index)),
+            });
+        }
+        let operands = facts.operands.iter().zip(chosen).map(|pair| match pair {
+            (OperandSpec::Imm(spec), _) => Operand::Imm(immediate(spec.legal, &mut self.dice)),
+            (_, place) => place.expect("straight-line opcodes take no labels").operand.into(),
+        });
+        let operands = operands.collect();
+        self.emit_fitted(Instruction::complete(opcode, operands));
+    }
+
+    fn input(&mut self, opcode: Opcode, spec: &RegSpec, avoid: &[Place]) -> Place {
+        let shape = spec.class.shape;
+        // LLVM spells a post-index by the size of the access with the zero register.
+        let percent = if spec.role == Role::Offset { 30 } else { self.mix.special };
+        let pushes = spec.role == Role::Base && !self.config.has_virtuals();
+        if (spec.tied_to.is_none() || pushes) && self.dice.chance(percent) {
+            let special = [PhysReg::XZR, PhysReg::WZR, PhysReg::SP];
+            if let Some(reg) = special.into_iter().find(|reg| spec.class.contains(*reg)) {
+                return Place::physical(reg);
+            }
+        }
+        // An undefined address ends a run, and undefined bytes in memory could become one.
+        let is_access = matches!(opcode.facts().operation, Operation::Memory(_));
+        let strict = is_access && (spec.role != Role::Data || spec.tied_to.is_none());
+        self.loose_source(shape, avoid, if strict { 0 } else { self.mix.undefined / 3 })
+    }
+
+    /// Emits `name` with `result` as its one def.
+    pub(super) fn produce(&mut self, name: &str, result: Place, inputs: &[Operand]) {
+        let operands = [&[result.operand.into()], inputs].concat();
+        self.emit_fitted(Instruction::complete(Opcode::named(name), operands));
+    }
+
+    /// Emits a real instruction whose register operands are all still plain uses. Those that its
+    /// opcode writes become defs, and those of the wrong class pass through temporaries.
+    pub(super) fn emit_fitted(&mut self, mut instruction: Instruction) {
+        let facts = instruction.opcode.facts();
+        let mut results: SmallVec<[(Place, RegOperand); 2]> = SmallVec::new();
+        // Uses come after defs, and a tied def follows its use into a temporary.
+        for index in (0..facts.operands.len()).rev() {
+            let Some(spec) = instruction.spec(index) else { continue };
+            let given = RegOperand { early_clobber: false, ..*instruction.reg(index) };
+            let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
+            let mut operand = match tie {
+                Some((_, used)) => *instruction.reg(used),
+                None => self.fitted(given, spec),
+            };
+            if spec.is_def {
+                if operand.reg != given.reg {
+                    let temporary = RegOperand::read(operand.reg);
+                    results.push((Place::of(&self.function, given), temporary));
+                }
+                operand = self.def(Place::of(&self.function, operand));
+            }
+            *instruction.reg_mut(index) =
+                RegOperand { early_clobber: spec.early_clobber, ..operand };
+        }
+        self.add_super_registers(&mut instruction);
+        self.emit(instruction);
+        results.into_iter().for_each(|(place, temporary)| self.emit_copy(place, temporary));
+    }
+
+    /// `operand`, or a temporary of the class that `spec` wants. For a use, that holds its value.
+    fn fitted(&mut self, operand: RegOperand, spec: &RegSpec) -> RegOperand {
+        let Some(whole) = operand.virt().and_then(|reg| self.function.virtuals[reg].class) else {
+            return operand;
+        };
+        let class = operand.sub.map_or(Some(whole), |index| whole.part(index));
+        let fits = class.is_some_and(|class| class.is_subclass_of(spec.class));
+        // Real code has few sub-register operands, so they need a temporary more often.
+        let percent = self.mix.temporaries / if operand.sub.is_some() { 1 } else { 3 };
+        if fits && !self.dice.chance(percent) {
+            return operand;
+        }
+        let temporary = self.temporary(spec.class);
+        if !spec.is_def {
+            self.emit_copy(temporary, operand);
+        }
+        temporary.operand
+    }
+
+    /// A virtual register outside the pool.
+    pub(super) fn temporary(&mut self, class: RegClass) -> Place {
+        let reg = self.function.add_virtual(class);
+        Place::of(&self.function, RegOperand::read(reg))
+    }
+
+    pub(super) fn ensure_flags(&mut self) {
+        if !self.state.is_defined(&PhysReg::NZCV.lanes()) {
+            let shape = self.general_shape();
+            let inputs = [(); 2].map(|()| self.source(shape, &[]).operand.into());
+            self.produce(&format!("SUBS{}rr", letter(shape)), zero(shape), &inputs);
+        }
+    }
+}
+
+pub(super) fn zero(shape: Shape) -> Place {
+    Place::physical(if shape == Shape::W { PhysReg::WZR } else { PhysReg::XZR })
+}

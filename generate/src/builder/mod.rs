@@ -1,0 +1,142 @@
+//! Fills a planned control-flow graph with instructions, offering only legal choices.
+
+mod calls;
+mod chains;
+mod choose;
+mod control;
+mod copies;
+mod machine;
+mod markers;
+
+use arbitrary::Unstructured;
+use copyproof_mir::{
+    Abi, Bank, BlockId, Form, Function, Instruction, Opcode, Operand, RegOperand, Shape, Unit,
+    UnitSet,
+};
+
+use crate::Config;
+use crate::dice::Dice;
+use crate::mix::{Mix, Step};
+use crate::plan::plan;
+use crate::pool::{Place, Pool};
+use crate::state::State;
+
+pub(crate) struct Builder<'a> {
+    config: &'a Config,
+    mix: &'a Mix,
+    reserved: UnitSet,
+    function: Function,
+    block: BlockId,
+    pool: Pool,
+    /// What holds after the last instruction so far.
+    state: State,
+    /// The choices of the step at hand.
+    dice: Dice,
+    /// The places in the pool that were written, oldest first.
+    written: Vec<Place>,
+    /// The destination and source of each copy within the pool, oldest first.
+    copied: Vec<(Place, Place)>,
+    /// The loop counters, which lie outside the pool.
+    fuel: Vec<Place>,
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn build(
+        name: &str,
+        config: &'a Config,
+        mix: &'a Mix,
+        u: &mut Unstructured,
+    ) -> Function {
+        let function = Function::new(name);
+        // Machine copy propagation works within blocks, and the earlier passes across them.
+        let branchy = match config.form {
+            Form::Allocated | Form::NoPhis => 35,
+            Form::Ssa => 90,
+            Form::TwoAddress | Form::Any => 70,
+        };
+        let blocks = plan(branchy, &mut Dice::take(u));
+        let mut builder = Self {
+            config,
+            mix,
+            reserved: Abi::of(&function, &config.abi).reserved,
+            function,
+            block: Function::ENTRY,
+            pool: Pool::default(),
+            state: State::default(),
+            dice: Dice::take(u),
+            written: Vec::with_capacity(64),
+            copied: Vec::with_capacity(32),
+            fuel: Vec::new(),
+        };
+        for planned in &blocks {
+            let id = builder.function.add_block();
+            builder.function.blocks[id].instructions.reserve(usize::from(planned.steps) * 2 + 4);
+        }
+        builder.enter();
+        builder.fill_blocks(&blocks, u);
+        builder.function
+    }
+
+    /// Draws the registers, and gives them their first values.
+    fn enter(&mut self) {
+        for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
+            self.state.of_mut(unit.into()).bits = Some(unit.bank().bits());
+        }
+        let least = if self.mix.uses(Step::SpillChain) { 5 } else { 3 };
+        let excluded = self.reserved | self.counter_units().collect();
+        self.pool = Pool::physical(least, excluded, &mut self.dice);
+    }
+
+    fn step(&mut self, step: Step) {
+        match step {
+            Step::Copy => self.fresh_copy(),
+            Step::Echo => self.echo_copy(),
+            Step::ReservedCopy => self.reserved_copy(),
+            Step::Machine(family) => self.machine_step(family),
+            Step::Call => self.call(),
+            Step::SpillChain => self.spill_chain(),
+            Step::ImplicitDef => self.implicit_def(),
+            Step::Kill => self.kill(),
+            Step::Debug => self.debug_value(),
+        }
+    }
+
+    /// A short step, to get in the way of a longer one.
+    fn stray(&mut self) {
+        match self.mix.step(&mut self.dice) {
+            Step::SpillChain => self.fresh_copy(),
+            step => self.step(step),
+        }
+    }
+
+    fn emit(&mut self, instruction: Instruction) {
+        self.state.advance(&self.function, &instruction, self.mix.reads_zeroed_bits);
+        self.function.blocks[self.block].instructions.push(instruction);
+    }
+
+    fn emit_named(&mut self, name: &str, explicit: impl Into<Vec<Operand>>) {
+        self.emit(Instruction::complete(Opcode::named(name), explicit.into()));
+    }
+
+    fn emit_copy(&mut self, destination: Place, source: RegOperand) {
+        let def = self.def(destination);
+        self.emit(Instruction::copy(def, source));
+    }
+
+    fn shape(&mut self) -> Shape {
+        self.dice.pick(self.mix.shapes)
+    }
+
+    fn general_shape(&mut self) -> Shape {
+        self.dice.pick(&[Shape::X, Shape::W])
+    }
+}
+
+/// The letter that stands for a single register's shape in opcode names.
+fn letter(shape: Shape) -> char {
+    match (shape.bank, shape.bits) {
+        (Bank::General, 32) => 'W',
+        (Bank::General, _) => 'X',
+        (_, bits) => ['B', 'H', 'S', 'D', 'Q'][(bits / 8).ilog2() as usize],
+    }
+}

@@ -1,0 +1,33 @@
+//! Adds what follows from a finished function: live-ins, `killed`, `dead` and `renamable`.
+
+use copyproof_mir::analysis::{Cfg, Liveness, recompute_live_ins};
+use copyproof_mir::{Abi, Function, Instruction, UnitSet};
+
+use crate::Config;
+use crate::dice::Dice;
+use crate::mix::Mix;
+
+pub(crate) fn annotate(function: &mut Function, config: &Config, mix: &Mix, dice: &mut Dice) {
+    let abi = Abi::of(function, &config.abi);
+    recompute_live_ins(function, &abi);
+    // LLVM's selector leaves most of these flags to later analyses, so virtual code often has none.
+    if mix.endings > 0 && (!config.has_virtuals() || dice.chance(50)) {
+        let liveness = Liveness::of(function, &Cfg::of(function));
+        liveness.set_flags(function, &abi, |_| dice.chance(mix.endings));
+    }
+    if !config.has_virtuals() {
+        for instruction in function.instructions_mut().filter(|i| !i.is_debug()) {
+            mark_renamable(instruction, abi.reserved, mix.renamable, dice);
+        }
+    }
+}
+
+fn mark_renamable(instruction: &mut Instruction, reserved: UnitSet, percent: u8, dice: &mut Dice) {
+    for operand in instruction.regs_mut().filter(|operand| !operand.implicit) {
+        operand.renamable = dice.chance(percent) && !operand.units().intersects(reserved);
+    }
+    // Tied operands come from one virtual register, so the allocator marks both or neither.
+    for (def, used) in instruction.opcode.facts().ties() {
+        instruction.reg_mut(used).renamable = instruction.reg(def).renamable;
+    }
+}

@@ -1,0 +1,154 @@
+//! Swarm testing: the features that one function uses, and how often.
+//!
+//! A bug needs a few features to meet, and most others get in the way. So each function leaves
+//! out about half of them, rather than using a little of everything.
+
+use arbitrary::Unstructured;
+use copyproof_mir::{Form, Shape};
+use smallvec::SmallVec;
+
+use crate::catalog::Family;
+use crate::dice::Dice;
+
+/// One function's features. The numbers are chances in percent.
+pub(crate) struct Mix {
+    /// Each step with the sum of the weights up to its own.
+    steps: SmallVec<[(Step, u16); 24]>,
+    /// The shapes that copies move and that opcodes are chosen for.
+    pub(crate) shapes: &'static [Shape],
+    /// An operand is a register that was written a moment ago.
+    pub(crate) locality: u8,
+    /// A copy is the last reader of its source.
+    pub(crate) last_use: u8,
+    /// A copy's source is `undef`, or has undefined bits. Other operands do so more rarely.
+    pub(crate) undefined: u8,
+    /// A copy changes bank.
+    pub(crate) cross_bank: u8,
+    /// A copy is a real instruction, such as ORR or FMOV.
+    pub(crate) real_moves: u8,
+    /// An instruction names a super-register in an implicit operand.
+    pub(crate) implicit: u8,
+    /// An operand is the zero register or the stack pointer.
+    pub(crate) special: u8,
+    /// A virtual operand passes through a temporary of its own.
+    pub(crate) temporaries: u8,
+    /// A value that has been read already is returned as well.
+    pub(crate) returned: u8,
+    pub(crate) renamable: u8,
+    /// An operand that could be `killed` or `dead` is marked so.
+    pub(crate) endings: u8,
+    /// Whether code reads the zeros above a narrow result that no operand mentions.
+    pub(crate) reads_zeroed_bits: bool,
+}
+
+/// What one record of input adds to a block: from one instruction to a dozen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    Copy,
+    /// An earlier copy again, or reversed, perhaps through another view of its registers.
+    Echo,
+    ReservedCopy,
+    Machine(Family),
+    Call,
+    SpillChain,
+    ImplicitDef,
+    Kill,
+    Debug,
+}
+
+/// Each step, how many functions in a hundred use it, and its greatest weight in them.
+type Menu = [(Step, u8, u8)];
+
+const COMMON: &Menu = &[
+    (Step::Copy, 100, 60),
+    (Step::Echo, 55, 20),
+    (Step::ReservedCopy, 20, 8),
+    (Step::Machine(Family::Integer), 60, 20),
+    (Step::Machine(Family::Conditional), 30, 12),
+    (Step::Machine(Family::Constant), 50, 14),
+    (Step::Machine(Family::Vector), 55, 20),
+    (Step::Machine(Family::Tied), 35, 14),
+    (Step::Machine(Family::Load), 55, 20),
+    (Step::Machine(Family::Store), 55, 14),
+    (Step::Call, 35, 10),
+    (Step::ImplicitDef, 20, 6),
+    (Step::Debug, 12, 12),
+];
+
+const PHYSICAL: &Menu = &[(Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+
+const fn d(count: u8) -> Shape {
+    Shape::D.times(count)
+}
+
+const fn q(count: u8) -> Shape {
+    Shape::Q.times(count)
+}
+
+/// Sets of shapes that overlap one another, since bugs come from two views of one register.
+const PALETTES: [&[Shape]; 16] = {
+    let [w, x, b, h, s] = [Shape::W, Shape::X, Shape::B, Shape::H, Shape::S];
+    [
+        &[x],
+        &[w, x],
+        &[w, x, x],
+        &[w, w, x],
+        &[w, x, x.times(2), w.times(2)],
+        &[w, x, s, d(1)],
+        &[w, x, d(1), q(1)],
+        &[d(1), q(1)],
+        &[b, h, s, d(1), q(1)],
+        &[q(1), q(2), q(2)],
+        &[q(1), q(2), q(3)],
+        &[q(1), q(3), q(4)],
+        &[d(1), d(2), d(2), d(3)],
+        &[d(1), q(1), d(2), q(2)],
+        &[s, d(1), d(2), d(3), d(4), q(1), q(2), q(3), q(4)],
+        &[w, x, b, h, s, d(1), q(1), d(2), q(2), q(3)],
+    ]
+};
+
+impl Mix {
+    pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
+        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { &[] };
+        let mut steps = SmallVec::new();
+        let mut total = 0;
+        for menu in [COMMON, own] {
+            let (mut used, mut weights) = (Dice::take(u), Dice::take(u));
+            for &(step, share, most) in menu {
+                let weight = weights.between(most / 4, most);
+                if used.chance(share) {
+                    total += u16::from(weight);
+                    steps.push((step, total));
+                }
+            }
+        }
+        let mut dice = Dice::take(u);
+        Self {
+            steps,
+            shapes: dice.pick(&PALETTES),
+            locality: dice.pick(&[20, 50, 80]),
+            last_use: dice.pick(&[0, 0, 30, 70]),
+            undefined: dice.pick(&[0, 0, 0, 0, 8, 20]),
+            cross_bank: dice.pick(&[0, 0, 10, 30]),
+            real_moves: dice.pick(&[0, 0, 0, 20, 80]),
+            implicit: dice.pick(&[0, 0, 10, 40]),
+            special: dice.pick(&[0, 4, 15]),
+            temporaries: dice.pick(&[0, 10, 40]),
+            returned: dice.pick(&[0, 0, 30, 80]),
+            renamable: dice.pick(&[100, 100, 100, 100, 100, 90, 60, 0]),
+            endings: dice.pick(&[100, 100, 100, 70, 0]),
+            reads_zeroed_bits: dice.chance(25),
+        }
+    }
+
+    pub(crate) fn step(&self, dice: &mut Dice) -> Step {
+        let total = self.steps.last().map_or(1, |(_, total)| *total);
+        let roll = dice.below(total.into()) as u16;
+        self.steps[self.steps.partition_point(|(_, sum)| *sum <= roll)].0
+    }
+
+    pub(crate) fn uses(&self, step: Step) -> bool {
+        self.steps.iter().any(|(used, _)| *used == step)
+    }
+}

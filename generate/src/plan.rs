@@ -1,0 +1,78 @@
+//! The shape of a function's control flow, drawn before any instruction.
+//!
+//! Edges may join any two blocks, so loops nest, overlap and have several entries, and many edges
+//! are critical. Every edge that goes backwards spends fuel, which makes all of them terminate.
+
+use copyproof_mir::BlockId;
+
+use crate::dice::Dice;
+
+pub(crate) struct PlannedBlock {
+    pub(crate) steps: u8,
+    pub(crate) exit: Exit,
+    pub(crate) heads_loop: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Fall,
+    Jump(BlockId),
+    /// Forwards to this block, or on to the next.
+    Branch(BlockId),
+    /// Back to this block while there is fuel, then on to the next.
+    Loop(BlockId),
+    Return,
+}
+
+/// Blocks in layout order. Each is reached by a forward edge, and none jumps to the entry.
+pub(crate) fn plan(branchy: u8, dice: &mut Dice) -> Vec<PlannedBlock> {
+    let large = dice.chance(4);
+    let steps = if large { dice.between(30, 100) } else { dice.between(6, 22) };
+    let most = if large { 12 } else { 6 };
+    let count = usize::from(if dice.chance(branchy) { dice.between(2, most) } else { 1 });
+    let loopiness = dice.pick(&[0, 30, 60]);
+
+    let mut blocks: Vec<PlannedBlock> = Vec::with_capacity(count);
+    let mut targeted = vec![false; count];
+    for index in 0..count {
+        let beyond_next = count.saturating_sub(index + 2);
+        let forward = |dice: &mut Dice| BlockId::new(index + 2 + dice.below(beyond_next));
+        let exit = if index + 1 == count {
+            Exit::Return
+        } else if index > 0 && dice.chance(loopiness) {
+            Exit::Loop(BlockId::new(1 + dice.below(index)))
+        } else if targeted[index + 1] && dice.chance(50) {
+            if beyond_next > 0 && dice.chance(80) {
+                Exit::Jump(forward(dice))
+            } else {
+                Exit::Return
+            }
+        } else if beyond_next > 0 && dice.chance(75) {
+            Exit::Branch(forward(dice))
+        } else {
+            Exit::Fall
+        };
+        let share = steps / count as u8;
+        let steps = if count == 1 { steps } else { dice.between(share / 3, share + share / 3) };
+        blocks.push(PlannedBlock { steps, exit, heads_loop: false });
+        match exit {
+            Exit::Jump(target) | Exit::Branch(target) => targeted[target.index()] = true,
+            Exit::Loop(head) => blocks[head.index()].heads_loop = true,
+            Exit::Fall | Exit::Return => {}
+        }
+    }
+    blocks
+}
+
+impl Exit {
+    /// Where this exit of block `from` may lead.
+    pub(crate) fn targets(self, from: BlockId) -> impl Iterator<Item = BlockId> {
+        let both = match self {
+            Self::Fall => [Some(from + 1), None],
+            Self::Jump(target) => [Some(target), None],
+            Self::Branch(target) | Self::Loop(target) => [Some(target), Some(from + 1)],
+            Self::Return => [None, None],
+        };
+        both.into_iter().flatten()
+    }
+}

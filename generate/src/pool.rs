@@ -1,0 +1,129 @@
+//! The few registers that one function works on, so that its instructions keep colliding.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use copyproof_mir::{
+    Bank, Cell, Function, Lanes, PhysReg, RegClass, RegOperand, Shape, SubReg, Unit, UnitSet,
+    VirtReg,
+};
+use smallvec::SmallVec;
+
+use crate::dice::Dice;
+
+/// The cells at which operands may start: hardware registers, or members of virtual variables.
+#[derive(Default)]
+pub(crate) struct Pool {
+    general: SmallVec<[Cell; 16]>,
+    vector: SmallVec<[Cell; 16]>,
+    pub(crate) variables: Vec<VirtReg>,
+}
+
+/// A register or sub-register, with the storage that it names.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// A plain use of it.
+    pub(crate) operand: RegOperand,
+    pub(crate) lanes: Lanes,
+}
+
+impl Pool {
+    /// At least `least` hardware registers of each bank, none of them in `excluded`.
+    pub(crate) fn physical(least: u8, excluded: UnitSet, dice: &mut Dice) -> Self {
+        let run = |bank, start: u8, length: u8| {
+            let count = if bank == Bank::General { 31 } else { 32 };
+            let units = (0..count).map(move |step| Unit::new(bank, (start + step) % count));
+            units.filter(|unit| !excluded.contains(*unit)).take(length.into()).map(Cell::from)
+        };
+        // Runs start where they straddle the edge of what calls keep, or the wrap of tuples.
+        let anywhere = dice.between(0, 31);
+        let general = dice.pick(&[0, 0, 6, 16, 17, 19, 28, anywhere]);
+        let vector = dice.pick(&[0, 0, 6, 8, 13, 21, 29, 30, anywhere]);
+        Self {
+            general: run(Bank::General, general, dice.between(least, least + 4)).collect(),
+            vector: run(Bank::Vector, vector, dice.between(least, least + 6)).collect(),
+            variables: Vec::new(),
+        }
+    }
+
+    pub(crate) fn add_variable(&mut self, function: &mut Function, class: RegClass) -> Place {
+        let reg = function.add_virtual(class);
+        let place = Place::of(function, RegOperand::read(reg));
+        let cells = match class.shape.bank {
+            Bank::General => &mut self.general,
+            _ => &mut self.vector,
+        };
+        cells.extend_from_slice(place.lanes.cells());
+        self.variables.push(reg);
+        place
+    }
+
+    pub(crate) fn cells(&self, bank: Bank) -> &[Cell] {
+        if bank == Bank::General { &self.general } else { &self.vector }
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = Cell> {
+        self.general.iter().chain(&self.vector).copied()
+    }
+
+    /// The place of `shape` that starts at `cell`, if there is one that code may write.
+    pub(crate) fn view(&self, function: &Function, cell: Cell, shape: Shape) -> Option<Place> {
+        if let Some(unit) = cell.unit() {
+            // Vector tuples may run out of the pool, but general registers there have other jobs.
+            let allowed = unit.bank() == shape.bank
+                && (shape.bank == Bank::Vector || self.holds_general(unit.number(), shape.count));
+            return allowed.then(|| Place::physical(PhysReg::new(shape, unit.number())));
+        }
+        let (reg, member) = cell.member_of()?;
+        let whole = function.virtuals[reg].class?.shape;
+        let sub =
+            if (whole, member) == (shape, 0) { None } else { Some(part(whole, shape, member)?) };
+        Some(Place::of(function, RegOperand { sub, ..RegOperand::read(reg) }))
+    }
+
+    fn holds_general(&self, first: u8, count: u8) -> bool {
+        let held = |number| self.general.contains(&Unit::new(Bank::General, number).into());
+        first.is_multiple_of(count) && (first..first + count).all(held)
+    }
+}
+
+/// [`SubReg::portable`], which searches by name, from a table.
+pub(crate) fn part(whole: Shape, part: Shape, first: u8) -> Option<SubReg> {
+    static PARTS: LazyLock<BTreeMap<(Shape, Shape, u8), SubReg>> = LazyLock::new(|| {
+        let pairs = shapes().flat_map(|whole| shapes().map(move |part| (whole, part)));
+        let keys = pairs.flat_map(|(whole, part)| (0..4).map(move |first| (whole, part, first)));
+        keys.filter_map(|key| Some((key, SubReg::portable(key.0, key.1, key.2)?))).collect()
+    });
+    let fits = part.bits <= whole.bits && first + part.count <= whole.count;
+    fits.then(|| PARTS.get(&(whole, part, first)).copied())?
+}
+
+/// Every shape of general and vector register.
+pub(crate) fn shapes() -> impl Iterator<Item = Shape> {
+    let singles = [Shape::W, Shape::X, Shape::B, Shape::H, Shape::S, Shape::D, Shape::Q];
+    let all = (1..=4).flat_map(move |count| singles.map(|single| single.times(count)));
+    all.filter(|shape| shape.exists())
+}
+
+impl Place {
+    pub(crate) fn of(function: &Function, operand: RegOperand) -> Self {
+        Self { operand, lanes: function.lanes(&operand) }
+    }
+
+    pub(crate) fn physical(reg: PhysReg) -> Self {
+        Self { operand: RegOperand::read(reg), lanes: reg.lanes() }
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.lanes.shape
+    }
+
+    pub(crate) fn first(&self) -> Cell {
+        self.lanes.cells()[0]
+    }
+
+    /// Whether the two share storage, or are parts of one virtual register.
+    pub(crate) fn touches(&self, other: &Self) -> bool {
+        self.operand.reg == other.operand.reg || self.lanes.overlaps(&other.lanes)
+    }
+}
