@@ -21,10 +21,10 @@ const DECLARATIONS: [(&str, &str); 4] = [
 /// One removable detail. Those that a failure is least likely to need come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Decoration {
+    Attribute(usize),
     Label(BlockId),
     SuccessorList(BlockId),
     Trailer(Location),
-    Attribute(usize),
     Flags(Location),
     Immediate(Location, usize),
     Class(VirtReg),
