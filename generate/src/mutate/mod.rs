@@ -19,7 +19,8 @@ use crate::shrink::repair::{
 
 /// `function` with one mistake in it, or `None` if the kind that was drawn fits nowhere.
 ///
-/// Live-ins and flags are corrected to suit the mistake, so most mutants are well-formed.
+/// Live-ins and flags are corrected to suit the mistake, so most mutants are well-formed. The
+/// rest still have a meaning.
 pub fn mutate(function: &Function, options: &AbiOptions, u: &mut Unstructured) -> Option<Function> {
     let abi = Abi::of(function, options);
     if function.blocks.is_empty() || !has_lanes(function) {

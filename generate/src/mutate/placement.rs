@@ -27,7 +27,7 @@ pub(super) fn duplicate(function: &mut Function, u: &mut Unstructured) -> Option
     Some(())
 }
 
-/// Swaps two neighbours. Those that share no register or memory are left for last resort, since
+/// Swaps two neighbours. Those that share no register or memory are a last resort, since
 /// their order rarely matters.
 pub(super) fn swap_neighbours(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let neighbours = code(function).zip(code(function).skip(1));

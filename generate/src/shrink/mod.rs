@@ -7,6 +7,7 @@
 mod branch;
 mod canonical;
 mod decoration;
+mod defined_bits;
 mod definedness;
 mod delete;
 mod edit;

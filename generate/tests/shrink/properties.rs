@@ -1,7 +1,8 @@
 //! What holds for every candidate of generated functions.
 
 use copyproof_generate::{Config, seeded};
-use copyproof_mir::{Form, Function, Instruction, Operation, parse};
+use copyproof_mir::analysis::Footprint;
+use copyproof_mir::{Abi, AbiOptions, Form, Function, Instruction, Operation, parse};
 
 use crate::candidates;
 use crate::text::flaws;
@@ -31,6 +32,27 @@ fn candidates_are_well_formed_and_no_longer_and_add_nothing_undefined() {
             let [new_uses, new_defs] = undefined_sources(&candidate);
             assert!(new_uses <= uses && new_defs <= defs, "{function}{candidate}");
         }
+    }
+}
+
+/// Whether some read takes a hardware register that its block hasn't been given or written.
+fn reads_empty_register(function: &Function) -> bool {
+    let always_live = Abi::of(function, &AbiOptions::default()).always_live();
+    function.blocks.iter().any(|block| {
+        let mut held = block.live_in_units();
+        block.instructions.iter().map(Footprint::of).any(|footprint| {
+            let is_short = !(held | always_live).contains_all(footprint.reads);
+            held = footprint.defined_after(held);
+            is_short
+        })
+    })
+}
+
+#[test]
+fn no_candidate_reads_a_tuple_that_has_lost_a_member() {
+    for (form, function) in generated(12).filter(|(_, f)| !reads_empty_register(f)) {
+        let culprit = candidates(&function, form).take(150).find(reads_empty_register);
+        assert_eq!(culprit.map(|candidate| candidate.to_string()), None, "{function}");
     }
 }
 

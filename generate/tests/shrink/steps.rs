@@ -196,6 +196,16 @@ fn tuples_lose_members() {
 }
 
 #[test]
+fn a_lane_that_was_undefined_may_move_down_its_tuple() {
+    offers(
+        TwoAddress,
+        "undef %0.qsub0:qqq = MOVIv2d_ns 0; %0.qsub1:qqq = MOVIv2d_ns 1; ST1Threev2d %0, $sp;
+         RET_ReallyLR",
+        &["undef %0.qsub0:qq = MOVIv2d_ns 0; ST1Twov2d %0, $sp; RET_ReallyLR"],
+    );
+}
+
+#[test]
 fn details_go_together_or_one_kind_at_a_time() {
     offers(
         Allocated,
