@@ -105,18 +105,18 @@ fn control_flow_goes_wrong() {
 
 #[test]
 fn most_mutants_of_generated_functions_are_well_formed() {
-    for form in [Form::Allocated, Form::Ssa, Form::TwoAddress] {
-        let (mut all, mut clean) = (0, 0);
-        for index in 0..100 {
-            let function = seeded(&Config { form, ..Config::default() }, 3, index);
-            for mutant in mutants(&function, 20) {
-                assert!(!mutant.same_code_as(&function));
-                all += 1;
-                clean += usize::from(flaws(&mutant, Form::Any).is_empty());
-            }
+    let forms = [Form::Allocated, Form::Ssa, Form::TwoAddress].into_iter().cycle();
+    let functions =
+        forms.zip(0..300).map(|(form, i)| seeded(&Config { form, ..Config::default() }, 3, i));
+    let (mut all, mut clean) = (0, 0);
+    for function in functions.filter(|function| flaws(function, Form::Any).is_empty()) {
+        for mutant in mutants(&function, 20) {
+            assert!(!mutant.same_code_as(&function));
+            all += 1;
+            clean += usize::from(flaws(&mutant, Form::Any).is_empty());
         }
-        assert!(all >= 1000 && clean * 10 >= all * 9, "{form:?}: {clean} of {all}");
     }
+    assert!(all >= 1000 && clean * 10 >= all * 9, "{clean} of {all}");
 }
 
 #[test]

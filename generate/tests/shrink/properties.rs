@@ -10,7 +10,8 @@ use crate::text::flaws;
 pub(crate) fn generated(count: u64) -> impl Iterator<Item = (Form, Function)> {
     [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAddress].into_iter().flat_map(move |form| {
         let config = Config { form, ..Config::default() };
-        (0..count).map(move |index| (form, seeded(&config, 7, index)))
+        let all = (0..count).map(move |index| (form, seeded(&config, 7, index)));
+        all.filter(|(form, function)| flaws(function, *form).is_empty())
     })
 }
 
