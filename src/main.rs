@@ -1,2 +1,40 @@
-//! x
-fn main() {}
+//! The `copyproof` command: arguments and printing.
+
+mod args;
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Proofs recurse along chains of values, which are as long as the longest block.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A differential fuzzer and translation validator for register-copy passes on AArch64
+#[derive(Parser)]
+#[command(version, after_help = output::EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.jobs.map_or(0, usize::from))
+        .stack_size(STACK_BYTES);
+    let outcome = threads
+        .build()
+        .map_err(anyhow::Error::from)
+        .and_then(|pool| pool.install(|| cli.command.run()));
+    outcome
+        .unwrap_or_else(|error| {
+            output::complain(&error);
+            output::Exit::BadInput
+        })
+        .into()
+}

@@ -18,6 +18,12 @@ pub struct Module {
     pub functions: Vec<Function>,
 }
 
+impl From<Function> for Module {
+    fn from(function: Function) -> Self {
+        Self { embedded_ir: None, functions: vec![function] }
+    }
+}
+
 index_vec::define_index_type! {
     /// A block's place in its function's layout. Its `bb.N` is [`Block::number`].
     pub struct BlockId = u32;

@@ -100,6 +100,21 @@ impl<'f> Original<'f> {
         self.excuse(self.judge_fairly(after))
     }
 
+    /// Asks the interpreter and the prover apart, to test the prover's soundness: how the
+    /// interpreter tells `after` from the original, if it does, and whether `after` is proved.
+    /// Every flaw of `after` must leave it a meaning.
+    pub fn cross_examine(&self, after: &Function) -> (Option<String>, bool) {
+        values::cross_examine(self.pair(after))
+    }
+
+    fn pair<'p>(&'p self, after: &'p Function) -> [Program<'p>; 2] {
+        [self.function, after].map(|function| Program {
+            function,
+            abi: &self.abi,
+            moves_are_copies: false,
+        })
+    }
+
     /// `judgement`, unless a stale flag in the original may have misled the pass.
     pub fn excuse(&self, mut judgement: Judgement) -> Judgement {
         match self.stale_flags.first() {
@@ -127,12 +142,7 @@ impl<'f> Original<'f> {
         if let Some(flaw) = flaw.filter(|flaw| !flaw.rule.leaves_meaning()) {
             return Judgement::of_result(flaw);
         }
-        let pair = [self.function, after].map(|function| Program {
-            function,
-            abi: &self.abi,
-            moves_are_copies: false,
-        });
-        let mut judgement = values::compare(pair, &self.settings);
+        let mut judgement = values::compare(self.pair(after), &self.settings);
         match (flaw, judgement.verdict) {
             (Some(flaw), Verdict::Proved | Verdict::Unproved | Verdict::Suspect) => {
                 return Judgement::of_result(flaw);

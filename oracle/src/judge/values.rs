@@ -23,6 +23,13 @@ pub(super) fn compare(pair: Pair, settings: &Settings) -> Judgement {
     judge.decide().unwrap_or_else(|conflict| Judgement::new(Verdict::OracleConflict, conflict))
 }
 
+pub(super) fn cross_examine(pair: Pair) -> (Option<String>, bool) {
+    const TRIALS: usize = 32;
+    let differing = trials(pair, 0).take(TRIALS).find(|trial| trial.difference.is_some());
+    let is_proved = prove(pair, Effort { solver: true, ..Effort::default() }).is_ok();
+    (differing.map(|trial| explain(pair, &trial, None).0), is_proved)
+}
+
 struct Judge<'f> {
     pair: Pair<'f>,
     settings: &'f Settings,

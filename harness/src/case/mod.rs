@@ -1,0 +1,179 @@
+//! MIR files, and the header that makes one a case. `docs/case-files.md` defines the format.
+
+mod flags;
+mod header;
+mod lit;
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use copyproof_mir::{Function, Module, parse};
+
+pub(crate) use self::flags::{flag_parts, join_flags};
+pub use self::header::{Header, TargetKind};
+use crate::target::{Llc, run_line, understands};
+use crate::{Checked, Checker, Error, Result, TargetChoice};
+
+/// A `.mir` file, with whatever its leading comments say about running it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    pub path: PathBuf,
+    pub module: Module,
+    /// From our own header, or else from a lit `RUN:` line.
+    pub header: Option<Header>,
+}
+
+impl Case {
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        if path == Path::new("-") {
+            std::io::stdin().read_to_end(&mut bytes).map_err(Error::at(path))?;
+        } else {
+            bytes = std::fs::read(path).map_err(Error::at(path))?;
+        }
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        if let Some(kind @ ("ll" | "bc" | "c" | "cc" | "cpp" | "cxx" | "json")) = extension {
+            return Err(Error::Usage(format!(
+                "{}: a .{kind} file is not MIR; `llc -stop-before=PASS` makes MIR of LLVM IR",
+                path.display()
+            )));
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            Error::on_line(
+                path,
+                1 + valid.iter().filter(|byte| **byte == b'\n').count(),
+                "this is not UTF-8 text",
+            )
+        })?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let module = parse(text).map_err(|error| Error::Text {
+            path: path.into(),
+            position: error.position,
+            message: error.message,
+        })?;
+        if module.functions.is_empty() {
+            return Err(Error::on_line(path, 1, "the file holds no machine function"));
+        }
+        let header = header::read(path, text)?.or_else(|| lit::read(text));
+        Ok(Self { path: path.into(), module, header })
+    }
+
+    /// The case that records what `checker` made of `function`.
+    pub fn record(path: PathBuf, checker: &Checker, module: Module, checked: &Checked) -> Self {
+        let result = checked.after.clone().map(Module::from);
+        let (expect, reason) = (checked.judgement.verdict, checked.judgement.reason.clone());
+        let after_prologue = checker.settings.abi.after_prologue;
+        Self {
+            path,
+            module,
+            header: Some(Header {
+                expect,
+                reason,
+                result,
+                after_prologue,
+                ..checker.target.header(&checker.chain)
+            }),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let comments = self.header.as_ref().map(|header| {
+            let version = header.llvm_versions.last().copied();
+            let command = run_line(
+                header.chain.passes(),
+                &header.llc_args,
+                version,
+                self.module.functions.first(),
+            );
+            format!("# RUN: {command}\n{header}")
+        });
+        format!("{}{}", comments.unwrap_or_default(), self.module)
+    }
+
+    pub fn write(&self) -> Result<()> {
+        write_whole(&self.path, &self.text())
+    }
+
+    /// The stored result for `function`.
+    pub(crate) fn result_of(&self, function: &Function) -> Option<&Function> {
+        self.header
+            .as_ref()?
+            .result
+            .as_ref()?
+            .functions
+            .iter()
+            .find(|result| result.name == function.name)
+    }
+
+    /// `choice` with the header's flags and fault added. The command line's own take precedence.
+    pub fn with_flags(&self, choice: &TargetChoice) -> Result<TargetChoice> {
+        let mut choice = choice.clone();
+        let Some(header) = &self.header else { return Ok(choice) };
+        let is_builtin = choice.llc.is_none() && choice.exec.is_none();
+        choice.fault = choice.fault.or(header.fault.filter(|_| is_builtin));
+        let is_new = |arg: &&String| {
+            choice.llc_args.iter().all(|given| flag_parts(given).0 != flag_parts(arg).0)
+        };
+        let added: Vec<String> = header
+            .llc_args
+            .iter()
+            .filter(is_new)
+            .filter(|arg| !is_builtin || understands(arg))
+            .cloned()
+            .collect();
+        if let Some(arg) = added.iter().find(|arg| !flags::is_harmless(arg)) {
+            let problem = format!(
+                "a file may not give llc the flag `{arg}`; if you trust it, pass it with --llc-arg"
+            );
+            return Err(Error::on_line(&self.path, header.args_line, problem));
+        }
+        choice.llc_args.extend(added);
+        Ok(choice)
+    }
+
+    /// The same, and with the header's kind of target unless `choice` names one.
+    pub fn with_target(&self, choice: &TargetChoice) -> Result<TargetChoice> {
+        let mut choice = choice.clone();
+        match self.header.as_ref().filter(|_| !choice.is_explicit()) {
+            Some(Header { target: TargetKind::Llc, llvm_versions, .. }) => {
+                let wanted: Vec<_> =
+                    llvm_versions.iter().map(|version| format!("llc-{version}")).collect();
+                let wanted = if wanted.is_empty() { "an llc".into() } else { wanted.join(" or ") };
+                let missing = || {
+                    Error::Unavailable(format!(
+                        "the case needs {wanted}, which is not installed; name another with --llc"
+                    ))
+                };
+                choice.llc = Some(Llc::find(llvm_versions).ok_or_else(missing)?.path);
+            }
+            Some(Header { target: TargetKind::Exec, .. }) => {
+                return Err(Error::Unavailable(
+                    "the case was found with a command of your own; name it with --exec".into(),
+                ));
+            }
+            _ => {}
+        }
+        self.with_flags(&choice)
+    }
+}
+
+/// Replaces the file at `path` in one step, so that a reader never sees half of it.
+pub(crate) fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        // Replacing a device or a link would destroy it.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, text);
+        }
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        std::fs::create_dir_all(folder)?;
+        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(Error::at(path))
+}

@@ -1,0 +1,269 @@
+//! Runs passes on functions, and has the oracles judge each stage.
+
+use std::collections::{HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use copyproof_generate::Config;
+use copyproof_mir::{Form, Function, Module};
+use copyproof_oracle::{Judgement, Original, Settings, Verdict, judge};
+use rayon::prelude::*;
+
+use crate::target::{Manner, Outcome, panic_message};
+use crate::{Chain, Pass, Result, Target, TargetChoice};
+
+/// How many functions one run of a program gets.
+pub(crate) const BATCH: usize = 500;
+
+/// A chain of passes on a target, and how to judge what it does.
+#[derive(Clone, Debug)]
+pub struct Checker {
+    pub(crate) target: Target,
+    pub(crate) chain: Chain,
+    pub(crate) settings: Settings,
+}
+
+/// The verdict on one function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    pub judgement: Judgement,
+    /// The result of the last stage that was judged, if it gave one.
+    pub after: Option<Function>,
+    /// Whether that differs in more than numbering and layout.
+    pub changed: bool,
+    /// The stage of a chain that wasn't proved.
+    pub guilty: Option<Pass>,
+}
+
+/// A function that has been through the target, and has yet to be judged.
+pub(crate) struct Transformed<'f>(
+    std::result::Result<(Original<'f>, Vec<Outcome>), Box<Judgement>>,
+);
+
+impl Checker {
+    pub fn new(choice: &TargetChoice, chain: Chain, mut settings: Settings) -> Result<Self> {
+        let target = Target::open(choice, &chain)?;
+        settings.abi.reserved |= target.abi_options().reserved;
+        let mut checker = Self { target, chain, settings };
+        checker.settings.forms = checker.stages()[0].1;
+        Ok(checker)
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// Function number `index` of the campaign with this seed.
+    pub(crate) fn generate(&self, seed: u64, index: u64) -> Function {
+        let config = Config {
+            form: self.chain.input_form(),
+            llvm_version: self.target.llvm_version(),
+            abi: self.settings.abi,
+        };
+        copyproof_generate::seeded(&config, seed, index)
+    }
+
+    /// A verdict for each function of `module`, in order.
+    pub fn check(&self, module: &Module) -> Result<Vec<Checked>> {
+        let check_batch = |functions: &[Function]| {
+            let manner = Manner { embedded_ir: module.embedded_ir.as_deref(), ..Manner::default() };
+            let transformed = self.transform(functions, |_| self.settings.clone(), manner)?;
+            Ok(transformed.into_par_iter().filter_map(|one| self.judge(one)).collect())
+        };
+        let batches: Result<Vec<Vec<Checked>>> =
+            module.functions.par_chunks(BATCH).map(check_batch).collect();
+        Ok(batches?.into_iter().flatten().collect())
+    }
+
+    /// What the whole chain makes of each function, unjudged, or why it makes nothing.
+    pub fn results(
+        &self,
+        module: &Module,
+    ) -> Result<Vec<std::result::Result<Function, Box<Judgement>>>> {
+        let manner = Manner { embedded_ir: module.embedded_ir.as_deref(), ..Manner::default() };
+        let result = |Transformed(transformed): Transformed| match transformed?.1.pop() {
+            Some(Outcome::Output(function, _)) => Ok(function),
+            other => Err(Box::new(
+                other.and_then(without_result).expect("nothing is abandoned without a deadline"),
+            )),
+        };
+        Ok(self
+            .transform(&module.functions, |_| self.settings.clone(), manner)?
+            .into_iter()
+            .map(result)
+            .collect())
+    }
+
+    /// For each stage: how many passes have run by its end, and the forms that it takes and leaves.
+    fn stages(&self) -> Vec<(usize, [Form; 2])> {
+        let passes = self.chain.passes();
+        match self.target.has_stages() {
+            true => (1..).zip(passes.iter().map(|pass| pass.forms())).collect(),
+            false => {
+                vec![(passes.len(), [self.chain.input_form(), passes[passes.len() - 1].forms()[1]])]
+            }
+        }
+    }
+
+    /// Each stage runs the chain from its start, so that analyses carry over as they do in llc.
+    pub(crate) fn transform<'f>(
+        &self,
+        functions: &'f [Function],
+        settings: impl Fn(usize) -> Settings,
+        manner: Manner,
+    ) -> Result<Vec<Transformed<'f>>> {
+        let check = |(index, function)| {
+            Transformed(
+                Original::check(function, settings(index)).map(|original| (original, Vec::new())),
+            )
+        };
+        let mut all: Vec<_> = functions.iter().enumerate().map(check).collect();
+        for (passes, _) in self.stages() {
+            let goes_on = |(_, outcomes): &&mut (_, Vec<Outcome>)| {
+                outcomes.iter().all(|outcome| matches!(outcome, Outcome::Output(..)))
+            };
+            let (originals, histories): (Vec<_>, Vec<_>) = all
+                .iter_mut()
+                .filter_map(|one| one.0.as_mut().ok())
+                .filter(goes_on)
+                .map(|(original, outcomes)| (&*original, outcomes))
+                .unzip();
+            let outcomes = self.target.run(&self.chain.passes()[..passes], &originals, manner)?;
+            histories
+                .into_iter()
+                .zip(outcomes)
+                .for_each(|(history, outcome)| history.push(outcome));
+        }
+        Ok(all)
+    }
+
+    /// `None` if the function was abandoned.
+    pub(crate) fn judge(&self, Transformed(transformed): Transformed) -> Option<Checked> {
+        let (original, mut outcomes) = match transformed {
+            Ok(transformed) => transformed,
+            Err(refusal) => return Some(Checked::new(*refusal, None, None)),
+        };
+        let stages = self.stages();
+        let judge_stage =
+            |stage: usize| match stage.checked_sub(1).map(|earlier| &outcomes[earlier]) {
+                Some(Outcome::Output(input, _)) => {
+                    match original.check_result(input, stages[stage].1) {
+                        Ok(input) => judge_outcome(&input, &outcomes[stage]),
+                        Err(refusal) => Some(*refusal),
+                    }
+                }
+                _ => judge_outcome(&original, &outcomes[stage]),
+            };
+        // Refinement is transitive, so the first stage that isn't proved decides.
+        let (mut stage, mut judgement) = (0, judge_stage(0)?);
+        while judgement.verdict == Verdict::Proved && stage + 1 < outcomes.len() {
+            stage += 1;
+            let warnings = judgement.warnings;
+            judgement = judge_stage(stage)?;
+            judgement.warnings.splice(..0, warnings);
+        }
+        let guilty = (stages.len() > 1 && judgement.verdict != Verdict::Proved)
+            .then(|| self.chain.passes()[stage]);
+        if let Some(pass) = guilty {
+            judgement.reason = format!("in {}: {}", pass.name(), judgement.reason);
+        }
+        let after = if let Outcome::Output(after, _) = outcomes.swap_remove(stage) {
+            Some(after)
+        } else {
+            None
+        };
+        Some(Checked { guilty, ..Checked::new(judgement, Some(original.function()), after) })
+    }
+}
+
+impl Checked {
+    pub(crate) fn new(
+        judgement: Judgement,
+        before: Option<&Function>,
+        after: Option<Function>,
+    ) -> Self {
+        let changed =
+            before.zip(after.as_ref()).is_some_and(|(before, after)| !before.same_code_as(after));
+        Self { judgement, after, changed, guilty: None }
+    }
+}
+
+fn judge_outcome(original: &Original, outcome: &Outcome) -> Option<Judgement> {
+    let Outcome::Output(after, objection) = outcome else {
+        return without_result(outcome).map(|judgement| original.excuse(judgement));
+    };
+    let mut judgement = guarded(|| original.judge(after));
+    match (objection, judgement.verdict) {
+        (
+            Some(objection),
+            Verdict::Proved | Verdict::Unproved | Verdict::Unsupported | Verdict::Suspect,
+        ) => {
+            judgement = original.excuse(Judgement::new(Verdict::InvalidOutput, objection));
+        }
+        _ => judgement.warnings.extend(objection.clone()),
+    }
+    Some(judgement)
+}
+
+fn without_result(outcome: impl std::borrow::Borrow<Outcome>) -> Option<Judgement> {
+    match outcome.borrow() {
+        Outcome::Output(..) | Outcome::Abandoned => None,
+        Outcome::Unreadable(message) => Some(Judgement::new(Verdict::InvalidOutput, message)),
+        Outcome::Crashed(message) => Some(Judgement::new(Verdict::Crashed, message)),
+        Outcome::Refused(message) => Some(Judgement::new(Verdict::InvalidInput, message)),
+        Outcome::Hung(limit) => Some(Judgement::new(
+            Verdict::Hung,
+            format!("the pass was still running after {limit:?}"),
+        )),
+    }
+}
+
+/// A panic in an oracle is a finding about the oracles, and must not end a campaign.
+fn guarded(judge: impl FnOnce() -> Judgement) -> Judgement {
+    catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(|panic| {
+        Judgement::new(
+            Verdict::OracleConflict,
+            format!("an oracle panicked: {}", panic_message(&*panic)),
+        )
+    })
+}
+
+/// Judges two stored modules, matching functions by name. Each verdict comes with the original,
+/// or with the result where there is no original.
+pub fn check_pair<'m>(
+    before: &'m Module,
+    after: &'m Module,
+    chain: Option<&Chain>,
+    settings: &Settings,
+) -> Vec<(&'m Function, Checked)> {
+    let mut settings = settings.clone();
+    if let Some([pass]) = chain.map(Chain::passes) {
+        settings.forms = pass.forms();
+    }
+    let results: HashMap<_, _> =
+        after.functions.iter().map(|function| (&function.name, function)).collect();
+    let unmatched = |problem| Checked {
+        changed: true,
+        ..Checked::new(Judgement::new(Verdict::InvalidOutput, problem), None, None)
+    };
+    let judge_one = |original: &'m Function| match results.get(&original.name) {
+        Some(&result) => Checked::new(
+            guarded(|| judge(original, result, &settings)),
+            Some(original),
+            Some(result.clone()),
+        ),
+        None => unmatched("the result has no function of this name"),
+    };
+    let mut all: Vec<_> =
+        before.functions.par_iter().map(|original| (original, judge_one(original))).collect();
+    let originals: HashSet<_> = before.functions.iter().map(|function| &function.name).collect();
+    let extra = after.functions.iter().filter(|function| !originals.contains(&function.name));
+    all.extend(
+        extra.map(|function| (function, unmatched("only the result has a function of this name"))),
+    );
+    all
+}

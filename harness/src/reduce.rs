@@ -1,0 +1,139 @@
+//! Shrinks a failing function, one step at a time, for as long as it fails in the same way.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use copyproof_generate::{canonical, shrink_candidates};
+use copyproof_mir::{Function, Module};
+use copyproof_oracle::{Oracle, Verdict};
+
+use crate::signature::{cause, generalise};
+use crate::target::Manner;
+use crate::{Checked, Checker, Result};
+
+/// How many instructions' worth of candidates go into one run of a program, which costs much to
+/// start and little for each function.
+const INSTRUCTIONS_PER_ROUND: usize = 1500;
+
+/// The smallest module found that fails as the last function of `module` does in `checked`, with
+/// its verdict. Every step is run and judged afresh, so the result is well-formed.
+pub fn reduce(
+    checker: &Checker,
+    mut module: Module,
+    checked: Checked,
+    deadline: Option<Instant>,
+) -> Result<(Module, Checked)> {
+    let Some(function) = module.functions.pop() else { return Ok((module, checked)) };
+    let mut reducer = Reducer {
+        checker,
+        embedded_ir: module.embedded_ir,
+        deadline,
+        cause: cause(&checked.judgement),
+        function,
+        checked,
+    };
+    reducer.drop_embedded_ir()?;
+    while reducer.take_a_step()? {}
+    reducer.drop_embedded_ir()?;
+    let tidy = canonical(&reducer.function, &checker.settings.abi);
+    reducer.adopt_first(vec![tidy])?;
+    Ok((
+        Module { embedded_ir: reducer.embedded_ir, functions: vec![reducer.function] },
+        reducer.checked,
+    ))
+}
+
+struct Reducer<'r> {
+    checker: &'r Checker,
+    embedded_ir: Option<Arc<str>>,
+    deadline: Option<Instant>,
+    cause: String,
+    function: Function,
+    checked: Checked,
+}
+
+impl Reducer<'_> {
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn drop_embedded_ir(&mut self) -> Result<()> {
+        // The built-in passes don't read it, and so can't tell whether llc would miss it.
+        if !self.checker.target.is_builtin()
+            && let Some(ir) = self.embedded_ir.take()
+            && !self.adopt_first(vec![self.function.clone()])?
+        {
+            self.embedded_ir = Some(ir);
+        }
+        Ok(())
+    }
+
+    fn take_a_step(&mut self) -> Result<bool> {
+        let current = self.function.clone();
+        // Embedded IR ties a function to its name, so only one candidate fits in a run.
+        let one_by_one = self.checker.target.is_builtin() || self.embedded_ir.is_some();
+        let round = if one_by_one {
+            1
+        } else {
+            (INSTRUCTIONS_PER_ROUND / (current.instruction_count() + 1)).max(16)
+        };
+        let mut candidates = shrink_candidates(
+            &current,
+            &self.checker.settings.abi,
+            self.checker.chain.input_form(),
+        );
+        loop {
+            let some: Vec<_> = candidates.by_ref().take(round).collect();
+            if some.is_empty() || self.is_late() {
+                return Ok(false);
+            }
+            if self.adopt_first(some)? {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Moves on to the first of `candidates` that fails in the same way, if one does.
+    fn adopt_first(&mut self, mut candidates: Vec<Function>) -> Result<bool> {
+        for (number, candidate) in candidates.iter_mut().enumerate().skip(1) {
+            candidate.name = format!("{}.{number}", self.function.name);
+        }
+        let judgement = &self.checked.judgement;
+        let is_same_death = |message: &str| {
+            let stage =
+                self.checked.guilty.map(|pass| format!("in {}: ", pass.name())).unwrap_or_default();
+            judgement.verdict != Verdict::Hung && generalise(&(stage + message)) == self.cause
+        };
+        let manner = Manner {
+            embedded_ir: self.embedded_ir.as_deref(),
+            // It would abort on many candidates, and can't overrule these verdicts.
+            without_verifier: judgement.verdict == Verdict::Miscompiled
+                || judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_some(),
+            deadline: self.deadline,
+            stop_at: Some(&is_same_death),
+        };
+        let transformed =
+            self.checker.transform(&candidates, |_| self.checker.settings.clone(), manner)?;
+        let judged = transformed.into_iter().enumerate().take_while(|_| !self.is_late());
+        let mut judged = judged.filter_map(|(index, one)| Some((index, self.checker.judge(one)?)));
+        let Some((index, mut checked)) = judged.find(|(_, checked)| self.is_same(checked)) else {
+            return Ok(false);
+        };
+        drop(judged);
+        let name = self.function.name.clone();
+        checked.after.iter_mut().for_each(|after| after.name.clone_from(&name));
+        (self.function, self.checked) =
+            (Function { name, ..candidates.swap_remove(index) }, checked);
+        Ok(true)
+    }
+
+    fn is_same(&self, candidate: &Checked) -> bool {
+        let (old, new) = (&self.checked.judgement, &candidate.judgement);
+        // A wrong value that the hardware shows must not shrink to one that it doesn't.
+        let keeps_hardware = new.confirmed_by.contains(&Oracle::Unicorn)
+            || !old.confirmed_by.contains(&Oracle::Unicorn);
+        (old.verdict, self.checked.guilty) == (new.verdict, candidate.guilty)
+            && keeps_hardware
+            && cause(new) == self.cause
+    }
+}

@@ -1,0 +1,228 @@
+//! Runs a program on many functions at once, and keeps the rest when one of them brings it down.
+//!
+//! Starting llc costs as much as two hundred functions, and any failure loses its whole output.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use copyproof_mir::{Function, parse};
+
+use super::process::{self, End, Finished};
+use super::{Manner, Outcome};
+use crate::{Error, Result};
+
+/// A batch of this many instructions gets twice the time of one function.
+const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
+
+/// After a failure, the next batch holds at least this many functions.
+const SMALLEST_RETRY: usize = 48;
+
+/// A program that reads MIR and writes MIR.
+pub(super) trait Filter {
+    fn command(&self, with_verifier: bool) -> Command;
+    /// Why a run failed. An error if no function is to blame.
+    fn diagnose(&self, finished: &Finished) -> Result<Failure>;
+}
+
+pub(super) struct Failure {
+    pub(super) trouble: Trouble,
+    pub(super) culprit: Option<Culprit>,
+    pub(super) message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Trouble {
+    /// While it loaded the input, before any pass ran.
+    Refusal,
+    /// Its verifier rejected a result.
+    Objection,
+    Crash,
+    Hang,
+    Gibberish,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Culprit {
+    Named(String),
+    OnLine(usize),
+}
+
+struct Batch<'b, F> {
+    filter: &'b F,
+    functions: &'b [&'b Function],
+    texts: Vec<String>,
+    timeout: Duration,
+    manner: Manner<'b>,
+    outcomes: Vec<Outcome>,
+    objections: HashMap<usize, String>,
+    is_stopped: bool,
+}
+
+pub(super) fn run(
+    filter: &impl Filter,
+    functions: &[&Function],
+    timeout: Duration,
+    manner: Manner,
+) -> Result<Vec<Outcome>> {
+    let texts = functions.iter().map(ToString::to_string).collect();
+    let outcomes = functions.iter().map(|_| Outcome::Abandoned).collect();
+    let mut batch = Batch {
+        filter,
+        functions,
+        texts,
+        timeout,
+        manner,
+        outcomes,
+        objections: HashMap::new(),
+        is_stopped: false,
+    };
+    batch.settle((0..functions.len()).collect(), !manner.without_verifier)?;
+    Ok(batch.outcomes)
+}
+
+impl<F: Filter> Batch<'_, F> {
+    /// Finds the outcomes of `untried`. Functions that came before a culprit are known to pass,
+    /// so they are set aside and run together at the end.
+    fn settle(&mut self, mut untried: Vec<usize>, with_verifier: bool) -> Result<()> {
+        let (mut set_aside, mut size) = (Vec::new(), untried.len());
+        while !untried.is_empty() && !self.is_stopped {
+            let mut group: Vec<usize> = untried.drain(..size.min(untried.len())).collect();
+            let Some(failure) = self.attempt(&group, with_verifier)? else {
+                size *= 2;
+                continue;
+            };
+            let Some(place) = self.find(failure.culprit.as_ref(), &group) else {
+                size = group.len() / 2;
+                untried.splice(..0, group);
+                continue;
+            };
+            let (later, culprit) = (group.split_off(place + 1), group.remove(place));
+            untried.splice(..0, later);
+            if failure.trouble == Trouble::Refusal {
+                untried.splice(..0, group);
+            } else {
+                size = SMALLEST_RETRY.max(3 * group.len());
+                set_aside.append(&mut group);
+            }
+            self.blame(culprit, failure, with_verifier, &mut set_aside)?;
+        }
+        if self.is_stopped {
+            set_aside.retain(|index| self.objections.contains_key(index));
+        }
+        match set_aside.is_empty() {
+            true => Ok(()),
+            false => {
+                let was_stopped = std::mem::take(&mut self.is_stopped);
+                self.settle(set_aside, false)?;
+                self.is_stopped |= was_stopped;
+                Ok(())
+            }
+        }
+    }
+
+    fn blame(
+        &mut self,
+        culprit: usize,
+        failure: Failure,
+        with_verifier: bool,
+        set_aside: &mut Vec<usize>,
+    ) -> Result<()> {
+        self.is_stopped |= self.manner.stop_at.is_some_and(|is_wanted| is_wanted(&failure.message));
+        self.outcomes[culprit] = match failure.trouble {
+            Trouble::Refusal => Outcome::Refused(failure.message),
+            Trouble::Gibberish => Outcome::Unreadable(failure.message),
+            // The verifier aborts before the result is printed, and a wrong value matters more.
+            Trouble::Objection if with_verifier => {
+                self.objections.insert(culprit, failure.message);
+                set_aside.push(culprit);
+                return Ok(());
+            }
+            Trouble::Objection => Outcome::Unreadable(failure.message),
+            Trouble::Crash => Outcome::Crashed(failure.message),
+            // It may only have been the one that was running when the others had used up the time.
+            Trouble::Hang if failure.culprit.is_some() => {
+                return self.settle(vec![culprit], with_verifier);
+            }
+            Trouble::Hang => Outcome::Hung(self.timeout),
+        };
+        Ok(())
+    }
+
+    /// Runs the program once. If it succeeds, the functions of `group` have their outcomes.
+    fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Failure>> {
+        let instructions: usize =
+            group.iter().map(|index| self.functions[*index].instruction_count()).sum();
+        let allowed = self.timeout.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
+        let limit = self
+            .manner
+            .deadline
+            .map_or(allowed, |end| allowed.min(end.saturating_duration_since(Instant::now())));
+        let command = self.filter.command(with_verifier);
+        let failed_to_run = Error::at(command.get_program().to_owned());
+        let mut input = self.preamble();
+        input.extend(group.iter().map(|index| self.texts[*index].as_str()));
+        let finished = process::run(command, &input, limit).map_err(failed_to_run)?;
+        let failure = match finished.end {
+            End::TimedOut if limit < allowed => {
+                self.is_stopped = true;
+                return Ok(None);
+            }
+            End::TimedOut => {
+                let culprit = self.filter.diagnose(&finished)?.culprit.filter(|_| group.len() > 1);
+                Failure { trouble: Trouble::Hang, culprit, message: String::new() }
+            }
+            End::Code(0) => match self.collect(group, &finished.output) {
+                Ok(()) => return Ok(None),
+                Err(message) => Failure { trouble: Trouble::Gibberish, culprit: None, message },
+            },
+            _ => self.filter.diagnose(&finished)?,
+        };
+        Ok(Some(failure))
+    }
+
+    fn collect(&mut self, group: &[usize], output: &str) -> std::result::Result<(), String> {
+        let module =
+            parse(output).map_err(|error| format!("the result is not MIR: {}", error.message))?;
+        let mut results: HashMap<_, _> = module
+            .functions
+            .into_iter()
+            .map(|function| (function.name.clone(), function))
+            .collect();
+        for index in group {
+            self.outcomes[*index] = match results.remove(&self.functions[*index].name) {
+                Some(result) => Outcome::Output(result, self.objections.remove(index)),
+                None => Outcome::Unreadable("the output has no function of this name".into()),
+            };
+        }
+        Ok(())
+    }
+
+    fn preamble(&self) -> String {
+        let mut text = String::new();
+        if let Some(ir) = self.manner.embedded_ir {
+            writeln!(text, "--- |\n{ir}...").expect("a string takes any text");
+        }
+        text
+    }
+
+    /// The culprit's place in `group`.
+    fn find(&self, culprit: Option<&Culprit>, group: &[usize]) -> Option<usize> {
+        match culprit {
+            _ if group.len() == 1 => Some(0),
+            Some(Culprit::Named(name)) => {
+                group.iter().position(|index| self.functions[*index].name == *name)
+            }
+            Some(Culprit::OnLine(line)) => {
+                let mut left = line.checked_sub(self.preamble().lines().count() + 1)?;
+                group.iter().position(|index| {
+                    left.checked_sub(self.texts[*index].lines().count())
+                        .map(|rest| left = rest)
+                        .is_none()
+                })
+            }
+            None => None,
+        }
+    }
+}

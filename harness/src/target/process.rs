@@ -1,0 +1,87 @@
+//! Runs a program on a text, with a time limit.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use process_control::{ChildExt, Control};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+/// How much is read of what a program prints, however much that is.
+const MOST_OUTPUT: u64 = 1 << 30;
+const MOST_ERRORS: u64 = 16 << 20;
+
+pub(super) struct Finished {
+    pub(super) end: End,
+    pub(super) output: String,
+    pub(super) errors: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+/// The streams are unnamed files, not pipes, so that a program that leaves its input unread or a
+/// child of its own running can't block us.
+pub(super) fn run(mut command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
+    let (mut stdin, stdout, stderr) =
+        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    let mut child =
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let end = if ends_within(&mut child, limit)? {
+        let status = child.wait()?;
+        status.code().map_or(End::Signal(status.signal().unwrap_or_default()), End::Code)
+    } else {
+        stop(&mut child)?;
+        End::TimedOut
+    };
+    let output = if end == End::Code(0) { read(stdout, MOST_OUTPUT)? } else { String::new() };
+    Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
+}
+
+fn ends_within(child: &mut Child, limit: Duration) -> io::Result<bool> {
+    Ok(child.controlled().time_limit(limit).wait()?.is_some())
+}
+
+fn stop(child: &mut Child) -> io::Result<()> {
+    // Until it is waited for, the id is the child's, and so is a group of that id if there is one.
+    let id = Pid::from_child(child);
+    if kill_process_group(id, Signal::KILL).is_err() {
+        // On this signal, llc says which function it was working on.
+        kill_process(id, Signal::ABORT)?;
+        if !ends_within(child, Duration::from_millis(500))? {
+            child.kill()?;
+        }
+    }
+    child.wait().map(drop)
+}
+
+fn read(mut file: File, most: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|text| String::from_utf8_lossy(text.as_bytes()).into()))
+}
+
+impl End {
+    /// Completes a sentence that starts with the program.
+    pub(super) fn describe(self) -> String {
+        match self {
+            Self::Code(code) => format!("exited with code {code}"),
+            Self::Signal(signal) if signal == Signal::SEGV.as_raw() => {
+                "died of a segmentation fault".into()
+            }
+            Self::Signal(signal) if signal == Signal::ABORT.as_raw() => "aborted".into(),
+            Self::Signal(signal) => format!("died of signal {signal}"),
+            Self::TimedOut => "was stopped".into(),
+        }
+    }
+}

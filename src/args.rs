@@ -1,0 +1,193 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use copyproof_harness::mir::Module;
+use copyproof_harness::oracle::{HAS_UNICORN, Oracle, Settings, SolverUse, Verdict};
+use copyproof_harness::{Case, Chain, Fault, TargetChoice};
+
+use crate::output::Reporter;
+
+#[derive(Args)]
+#[command(next_help_heading = "Target (default: the built-in passes)")]
+pub(crate) struct TargetArgs {
+    /// A real llc, 13 or later
+    #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["exec", "fault"])]
+    llc: Option<PathBuf>,
+    #[command(flatten)]
+    others: OtherTargetArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct OtherTargetArgs {
+    /// A flag for llc; repeat it for several
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    llc_arg: Vec<String>,
+    /// A shell command that reads MIR on standard input and writes MIR
+    #[arg(long, value_name = "COMMAND", conflicts_with = "fault")]
+    exec: Option<String>,
+    /// A built-in pass with one seeded fault; `copyproof faults` lists them
+    #[arg(long, value_name = "NAME", value_parser = fault)]
+    fault: Option<Fault>,
+    /// How long the program may take for one function before it counts as hung
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
+    timeout: Duration,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Verdicts")]
+pub(crate) struct VerdictArgs {
+    /// Which of prover, interpreter and unicorn judge [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = oracle)]
+    oracles: Vec<Oracle>,
+    /// When Z3 is asked
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    solver: Solver,
+    /// Only the function of this name
+    #[arg(long, value_name = "NAME")]
+    pub(crate) function: Option<String>,
+    /// Report this verdict, but leave it out of the exit code
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',', value_parser = verdict)]
+    pub(crate) allow: Vec<Verdict>,
+    /// Whether returns observe callee-saved registers [default: as the function shows]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    after_prologue: Option<bool>,
+    #[command(flatten)]
+    pub(crate) output: FormatArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct FormatArgs {
+    /// How results are printed
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Solver {
+    /// Where the functions differ in structure
+    Auto,
+    /// For every block
+    Always,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    /// One object a line
+    Json,
+}
+
+/// A chain, or `None` for every pass in turn.
+#[derive(Clone)]
+pub(crate) struct PassChoice(Option<Chain>);
+
+impl TargetArgs {
+    pub(crate) fn choice(&self) -> TargetChoice {
+        self.others.choice(self.llc.clone())
+    }
+}
+
+impl OtherTargetArgs {
+    pub(crate) fn choice(&self, llc: Option<PathBuf>) -> TargetChoice {
+        let mut choice = TargetChoice::default();
+        (choice.llc, choice.exec, choice.fault) = (llc, self.exec.clone(), self.fault);
+        (choice.llc_args, choice.timeout) = (self.llc_arg.clone(), self.timeout);
+        choice
+    }
+}
+
+impl VerdictArgs {
+    /// With what the header of `case` adds.
+    pub(crate) fn settings(&self, case: Option<&Case>) -> Settings {
+        let mut settings = Settings::default();
+        if !self.oracles.is_empty() {
+            settings.oracles.clone_from(&self.oracles);
+        }
+        if let Solver::Always = self.solver {
+            settings.solver = SolverUse::Always;
+        }
+        settings.abi.after_prologue =
+            self.after_prologue.or(case.and_then(|case| case.header.as_ref()?.after_prologue));
+        settings
+    }
+
+    pub(crate) fn reporter(&self) -> Reporter {
+        Reporter::new(self.output.is_json(), self.allow.clone())
+    }
+
+    /// Drops the functions that weren't asked for.
+    pub(crate) fn narrow(&self, module: &mut Module) {
+        module
+            .functions
+            .retain(|function| self.function.as_ref().is_none_or(|name| function.name == *name));
+    }
+
+    /// Fails if a function was asked for and nothing was judged.
+    pub(crate) fn ensure_found(&self, judged: u64) -> Result<()> {
+        match &self.function {
+            Some(name) if judged == 0 => bail!("no input has a function named `{name}`"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl FormatArgs {
+    pub(crate) fn is_json(&self) -> bool {
+        self.format == Format::Json
+    }
+}
+
+impl PassChoice {
+    pub(crate) const ALL: Self = Self(None);
+
+    pub(crate) fn is_all(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(crate) fn chains(&self, target: &TargetChoice) -> Vec<Chain> {
+        self.0.clone().map_or_else(
+            || target.passes().into_iter().map(Chain::from).collect(),
+            |chain| vec![chain],
+        )
+    }
+}
+
+impl std::str::FromStr for PassChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "all" { Ok(Self::ALL) } else { text.parse().map(|chain| Self(Some(chain))) }
+    }
+}
+
+/// Such as `90s` or `1h 30m`. A bare number is seconds.
+pub(crate) fn duration(text: &str) -> Result<Duration> {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    let duration =
+        text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
+    ensure!(
+        !duration.is_zero() && duration <= YEAR,
+        "it must be more than zero and at most a year"
+    );
+    Ok(duration)
+}
+
+fn fault(name: &str) -> Result<Fault, &'static str> {
+    Fault::from_name(name).ok_or("no seeded fault has this name; `copyproof faults` lists them")
+}
+
+fn oracle(name: &str) -> Result<Oracle, &'static str> {
+    match Oracle::ALL.into_iter().find(|oracle| oracle.name() == name) {
+        Some(Oracle::Unicorn) if !HAS_UNICORN => Err("this build leaves Unicorn out"),
+        oracle => oracle.ok_or("the oracles are prover, interpreter and unicorn"),
+    }
+}
+
+fn verdict(name: &str) -> Result<Verdict, String> {
+    Verdict::from_name(name)
+        .ok_or_else(|| format!("the verdicts are {}", Verdict::ALL.map(Verdict::name).join(", ")))
+}

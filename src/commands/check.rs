@@ -1,0 +1,155 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use copyproof_harness::mir::{AbiOptions, Module, Rule};
+use copyproof_harness::oracle::{Settings, Verdict};
+use copyproof_harness::{Case, Chain, Checked, Checker, TargetChoice, check_pair};
+use serde_json::Value;
+
+use crate::args::{PassChoice, TargetArgs, VerdictArgs};
+use crate::output::{Entry, Exit, Reporter};
+
+/// Judge a pair of MIR files, or run a pass on MIR and judge the result
+#[derive(clap::Args)]
+pub(crate) struct Check {
+    /// BEFORE.mir AFTER.mir; with --pass, the inputs of the pass; or a case file. `-` is standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A pass, a chain such as `a,b`, or `all`; repeat it for several
+    #[arg(long)]
+    pass: Vec<PassChoice>,
+    /// Print the register relation that was proved for each block
+    #[arg(long)]
+    relation: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    verdicts: VerdictArgs,
+}
+
+impl Check {
+    pub(crate) fn run(self) -> Result<Exit> {
+        let (mut reporter, choice) = (self.verdicts.reporter(), self.target.choice());
+        let runs_nothing = self.pass.is_empty() && !choice.is_explicit();
+        let outcomes = match &self.inputs[..] {
+            [before, after] if runs_nothing => vec![self.check_files(before, after, &mut reporter)],
+            inputs => {
+                inputs.iter().map(|path| self.check_input(path, &choice, &mut reporter)).collect()
+            }
+        };
+        outcomes.into_iter().filter_map(Result::err).for_each(|error| reporter.reject(&error));
+        if !reporter.has_rejected() {
+            self.verdicts.ensure_found(reporter.tally.functions)?;
+        }
+        Ok(reporter.finish(Value::Null))
+    }
+
+    fn read(&self, path: &Path) -> Result<Case> {
+        let mut case = Case::read(path)?;
+        self.verdicts.narrow(&mut case.module);
+        Ok(case)
+    }
+
+    fn settings(&self, case: &Case) -> Settings {
+        let mut settings = self.verdicts.settings(Some(case));
+        settings.relation = self.relation;
+        settings
+    }
+
+    fn check_files(&self, before: &Path, after: &Path, reporter: &mut Reporter) -> Result<()> {
+        self.check_stored(&self.read(before)?, &self.read(after)?.module, None, reporter);
+        Ok(())
+    }
+
+    fn check_stored(
+        &self,
+        case: &Case,
+        after: &Module,
+        chain: Option<&Chain>,
+        reporter: &mut Reporter,
+    ) {
+        let mut settings = self.settings(case);
+        let stored_args = case.header.iter().flat_map(|header| header.llc_args.iter().cloned());
+        let args: Vec<_> = stored_args.chain(self.target.choice().llc_args).collect();
+        settings.abi.reserved = AbiOptions::from_llc_args(&args).reserved;
+        for (function, checked) in check_pair(&case.module, after, chain, &settings) {
+            reporter.function(&Entry { file: &case.path, function, chain, checked: &checked });
+        }
+    }
+
+    fn check_input(
+        &self,
+        path: &Path,
+        choice: &TargetChoice,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        let case = self.read(path)?;
+        for pass in &self.pass {
+            let choice = case.with_flags(choice)?;
+            self.check_with(&case, &choice, &pass.chains(&choice), pass.is_all(), reporter)?;
+        }
+        if !self.pass.is_empty() {
+            return Ok(());
+        }
+        let header = case.header.as_ref().with_context(|| {
+            format!(
+                "{}: name a pass with --pass, or give the result as a second file",
+                path.display()
+            )
+        })?;
+        if let Some(mut result) = header.result.clone().filter(|_| !choice.is_explicit()) {
+            self.verdicts.narrow(&mut result);
+            let stored =
+                check_pair(&case.module, &result, Some(&header.chain), &self.settings(&case));
+            // What only LLVM's verifier objects to can't be seen in the stored result.
+            if header.expect != Verdict::InvalidOutput
+                || stored.iter().any(|(_, checked)| checked.judgement.verdict.is_failure())
+            {
+                self.check_stored(&case, &result, Some(&header.chain), reporter);
+                return Ok(());
+            }
+        }
+        self.check_with(
+            &case,
+            &case.with_target(choice)?,
+            std::slice::from_ref(&header.chain),
+            false,
+            reporter,
+        )
+    }
+
+    /// With `only_fitting`, a function is spared the passes that don't take its form, if any does.
+    fn check_with(
+        &self,
+        case: &Case,
+        choice: &TargetChoice,
+        chains: &[Chain],
+        only_fitting: bool,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
+        let mut results = Vec::new();
+        for chain in chains {
+            results.push(
+                Checker::new(choice, chain.clone(), self.settings(case))?.check(&case.module)?,
+            );
+        }
+        let misfits = |checked: &Checked| {
+            checked.judgement.verdict == Verdict::InvalidInput
+                && checked.judgement.rule == Some(Rule::Form)
+        };
+        for (index, function) in case.module.functions.iter().enumerate() {
+            let spares = only_fitting && results.iter().any(|all| !misfits(&all[index]));
+            for (chain, all) in
+                chains.iter().zip(&results).filter(|(_, all)| !spares || !misfits(&all[index]))
+            {
+                reporter.function(&Entry {
+                    file: &case.path,
+                    function,
+                    chain: Some(chain),
+                    checked: &all[index],
+                });
+            }
+        }
+        Ok(())
+    }
+}

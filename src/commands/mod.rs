@@ -1,0 +1,42 @@
+//! One file for each command.
+
+mod check;
+mod doctor;
+mod faults;
+mod fuzz;
+mod generate;
+mod opt;
+mod reduce;
+mod replay;
+mod run;
+
+use crate::output::Exit;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Check(check::Check),
+    Fuzz(fuzz::Fuzz),
+    Reduce(reduce::Reduce),
+    Replay(replay::Replay),
+    Gen(generate::Generate),
+    Opt(opt::Opt),
+    Run(run::Run),
+    Faults(faults::Faults),
+    Doctor(doctor::Doctor),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Check(command) => command.run(),
+            Self::Fuzz(command) => command.run(),
+            Self::Reduce(command) => command.run(),
+            Self::Replay(command) => command.run(),
+            Self::Gen(command) => command.run(),
+            Self::Opt(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Faults(command) => Ok(command.run()),
+            Self::Doctor(command) => Ok(command.run()),
+        }
+    }
+}
