@@ -24,8 +24,10 @@ pub(crate) enum Family {
     Store,
 }
 
+type Request = (Family, Option<Shape>);
+
 /// The opcodes of each family that have a data operand of a shape, and with `None` all of them.
-static GROUPS: LazyLock<BTreeMap<(Family, Option<Shape>), Vec<Opcode>>> = LazyLock::new(|| {
+static GROUPS: LazyLock<BTreeMap<Request, Vec<Opcode>>> = LazyLock::new(|| {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for opcode in Opcode::all() {
         let facts = opcode.facts();

@@ -51,6 +51,8 @@ pub(crate) enum Step {
     Machine(Family),
     Call,
     SpillChain,
+    /// A result that is made in one register and then moved to another.
+    Relay,
     ImplicitDef,
     Kill,
     Debug,
@@ -61,7 +63,8 @@ type Menu = [(Step, u8, u8)];
 
 const COMMON: &Menu = &[
     (Step::Copy, 100, 60),
-    (Step::Echo, 55, 20),
+    (Step::Echo, 60, 28),
+    (Step::Relay, 40, 24),
     (Step::ReservedCopy, 20, 8),
     (Step::Machine(Family::Integer), 60, 20),
     (Step::Machine(Family::Conditional), 30, 12),
@@ -98,7 +101,7 @@ const PALETTES: [&[Shape]; 16] = {
         &[w, x, d(1), q(1)],
         &[d(1), q(1)],
         &[b, h, s, d(1), q(1)],
-        &[q(1), q(2), q(2)],
+        &[q(1), q(2), q(2), q(2)],
         &[q(1), q(2), q(3)],
         &[q(1), q(3), q(4)],
         &[d(1), d(2), d(2), d(3)],
@@ -116,7 +119,9 @@ impl Mix {
         for menu in [COMMON, own] {
             let (mut used, mut weights) = (Dice::take(u), Dice::take(u));
             for &(step, share, most) in menu {
-                let weight = weights.between(most / 4, most);
+                // Now and then one kind of step takes over most of a function.
+                let weight =
+                    weights.between(most / 4, most) * if weights.chance(12) { 4 } else { 1 };
                 if used.chance(share) {
                     total += u16::from(weight);
                     steps.push((step, total));
@@ -129,7 +134,7 @@ impl Mix {
             shapes: dice.pick(&PALETTES),
             locality: dice.pick(&[20, 50, 80]),
             last_use: dice.pick(&[0, 0, 30, 70]),
-            undefined: dice.pick(&[0, 0, 0, 0, 8, 20]),
+            undefined: dice.pick(&[0, 0, 0, 6, 12, 24]),
             cross_bank: dice.pick(&[0, 0, 10, 30]),
             real_moves: dice.pick(&[0, 0, 0, 20, 80]),
             implicit: dice.pick(&[0, 0, 10, 40]),

@@ -27,7 +27,7 @@ pub(crate) enum Exit {
 /// Blocks in layout order. Each is reached by a forward edge, and none jumps to the entry.
 pub(crate) fn plan(branchy: u8, dice: &mut Dice) -> Vec<PlannedBlock> {
     let large = dice.chance(4);
-    let steps = if large { dice.between(30, 100) } else { dice.between(6, 22) };
+    let steps = if large { dice.between(30, 100) } else { dice.between(8, 24) };
     let most = if large { 12 } else { 6 };
     let count = usize::from(if dice.chance(branchy) { dice.between(2, most) } else { 1 });
     let loopiness = dice.pick(&[0, 30, 60]);

@@ -29,7 +29,8 @@ pub(crate) struct Place {
 
 impl Pool {
     /// At least `least` hardware registers of each bank, none of them in `excluded`.
-    pub(crate) fn physical(least: u8, excluded: UnitSet, dice: &mut Dice) -> Self {
+    /// Tuples of `widest` members need more room.
+    pub(crate) fn physical(least: u8, widest: u8, excluded: UnitSet, dice: &mut Dice) -> Self {
         let run = |bank, start: u8, length: u8| {
             let count = if bank == Bank::General { 31 } else { 32 };
             let units = (0..count).map(move |step| Unit::new(bank, (start + step) % count));
@@ -41,7 +42,7 @@ impl Pool {
         let vector = dice.pick(&[0, 0, 6, 8, 13, 21, 29, 30, anywhere]);
         Self {
             general: run(Bank::General, general, dice.between(least, least + 4)).collect(),
-            vector: run(Bank::Vector, vector, dice.between(least, least + 6)).collect(),
+            vector: run(Bank::Vector, vector, dice.between(least, least + 3 * widest)).collect(),
             variables: Vec::new(),
         }
     }
@@ -120,6 +121,10 @@ impl Place {
 
     pub(crate) fn first(&self) -> Cell {
         self.lanes.cells()[0]
+    }
+
+    pub(crate) fn is_apart_from(&self, others: &[Self]) -> bool {
+        !others.iter().any(|other| other.touches(self))
     }
 
     /// Whether the two share storage, or are parts of one virtual register.

@@ -1,7 +1,6 @@
-//! Chains of copies that shift values through registers and back.
+//! Values that travel through several registers, with other code in their way.
 
 use super::Builder;
-use crate::catalog::Family;
 use crate::pool::Place;
 
 impl Builder<'_> {
@@ -11,8 +10,7 @@ impl Builder<'_> {
         let shape = self.available_shape();
         let mut slots: Vec<Place> = Vec::new();
         for _ in 0..self.dice.pick(&[4, 4, 4, 5, 5, 6, 3]) {
-            slots
-                .extend(self.find(shape, |_, place| !slots.iter().any(|slot| slot.touches(place))));
+            slots.extend(self.find(shape, |_, place| place.is_apart_from(&slots)));
         }
         let [_, .., innermost] = slots[..] else { return self.fresh_copy() };
         slots[1..].iter().for_each(|slot| self.define(*slot));
@@ -25,7 +23,10 @@ impl Builder<'_> {
         let real = self.dice.chance(self.mix.real_moves);
         for (position, (to, from)) in spills.chain(reloads).enumerate() {
             if position == links && self.dice.chance(70) {
-                self.borrow(innermost);
+                self.load(innermost);
+                if self.dice.chance(50) {
+                    self.store(innermost);
+                }
             }
             for _ in strays.iter().filter(|stray| **stray == position) {
                 self.stray();
@@ -40,12 +41,66 @@ impl Builder<'_> {
         }
     }
 
-    /// Gives `place` a new value, and perhaps uses it.
-    fn borrow(&mut self, place: Place) {
-        place.lanes.cells().iter().for_each(|cell| self.state.forget(*cell));
-        self.define(place);
-        if self.dice.chance(40) {
-            self.machine_step(Family::Store);
+    /// Makes a few values, lets other code look at their parts, and moves each to a new home for
+    /// good, all interleaved. Where nothing is in the way, a value could have been made at home.
+    pub(super) fn relay(&mut self) {
+        let mut shape = self.available_shape();
+        let mut unmade = self.dice.pick(&[1, 2, 2, 2]);
+        let (mut values, mut vacated) = (Vec::new(), None);
+        while unmade > 0 || !values.is_empty() {
+            if unmade > 0 && (values.is_empty() || self.dice.chance(75)) {
+                unmade -= 1;
+                if let Some(place) = self.vacancy(shape, &values) {
+                    self.make(place);
+                    values.push(place);
+                }
+                if self.dice.chance(15) {
+                    shape = self.available_shape();
+                }
+            } else {
+                let at = self.dice.below(values.len());
+                self.send_home(values[at], &values, vacated);
+                vacated = Some(values.remove(at));
+            }
+            for _ in 0..self.dice.pick(&[0, 0, 1, 1, 1, 1, 1, 2]).min(values.len() * 2) {
+                let value = self.dice.pick(&values);
+                self.meddle_with(value);
+            }
+        }
+    }
+
+    /// Moves `value` clear of all `values`. An allocator likes registers that were just `vacated`.
+    fn send_home(&mut self, value: Place, values: &[Place], vacated: Option<Place>) {
+        let start = vacated.map(|vacated| self.dice.pick(vacated.lanes.cells()));
+        let home = start
+            .and_then(|cell| self.view(cell, value.shape()))
+            .filter(|place| place.is_apart_from(values) && self.dice.chance(80))
+            .or_else(|| self.vacancy(value.shape(), values));
+        if let Some(home) = home.filter(|_| self.state.is_readable(&value.lanes)) {
+            self.copy(home, value);
+            self.retire(value, home);
+        }
+    }
+
+    /// Gives `place` a new value, from a load or a copy.
+    fn make(&mut self, place: Place) {
+        let other = |this: &Self, other: &Place| {
+            this.state.is_defined(&other.lanes) && !other.touches(&place)
+        };
+        match self.find(place.shape(), other).filter(|_| self.dice.chance(25)) {
+            Some(source) => self.copy(place, source),
+            None => self.load(place),
+        }
+    }
+
+    /// Reads or rewrites one member of `value`, or does something unrelated.
+    fn meddle_with(&mut self, value: Place) {
+        let (cell, shape) = (self.dice.pick(value.lanes.cells()), value.shape().times(1));
+        let member = self.view(cell, shape).filter(|member| self.state.is_defined(&member.lanes));
+        match (member, self.dice.below(8)) {
+            (Some(member), 0..=5) => self.store(member),
+            (Some(member), 6) => self.make(member),
+            _ => self.stray(),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! Chooses operands: sources that hold values, and destinations whose values have been used.
 
-use copyproof_mir::{Bank, Cell, Operand, PhysReg, RegClass, RegOperand, Shape};
+use copyproof_mir::{Bank, Cell, RegClass, RegOperand, Shape};
 
-use super::{Builder, letter};
+use super::Builder;
 use crate::pool::Place;
 
 impl Builder<'_> {
     /// A place of `shape`, apart from `avoid`, whose bits are all defined.
     pub(super) fn source(&mut self, shape: Shape, avoid: &[Place]) -> Place {
         let is_good = |this: &Self, place: &Place| {
-            this.state.is_defined(&place.lanes) && !avoid.iter().any(|other| other.touches(place))
+            this.state.is_defined(&place.lanes) && place.is_apart_from(avoid)
         };
         if let Some(place) = self.recent(shape).filter(|place| is_good(self, place)) {
             return place;
@@ -29,7 +29,7 @@ impl Builder<'_> {
         if !self.dice.chance(percent) {
             return self.source(shape, avoid);
         }
-        let recent = self.recent(shape).filter(|place| !avoid.iter().any(|a| a.touches(place)));
+        let recent = self.recent(shape).filter(|place| place.is_apart_from(avoid));
         let mut place = recent.unwrap_or_else(|| self.anywhere(shape, avoid));
         place.operand.undef = !self.state.is_readable(&place.lanes) || self.dice.chance(40);
         place
@@ -37,16 +37,21 @@ impl Builder<'_> {
 
     /// A place of `shape` apart from `avoid`. As a rule, writing it loses no unread result.
     pub(super) fn destination(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+        self.vacancy(shape, avoid).unwrap_or_else(|| self.anywhere(shape, avoid))
+    }
+
+    /// Like [`Builder::destination`], where the pool may have no such place.
+    pub(super) fn vacancy(&mut self, shape: Shape, avoid: &[Place]) -> Option<Place> {
         let is_spent = |this: &Self, place: &Place| {
-            !this.state.is_unread(&place.lanes) && !avoid.iter().any(|other| other.touches(place))
+            !this.state.is_unread(&place.lanes) && place.is_apart_from(avoid)
         };
         let spent = if self.dice.chance(88) { self.find(shape, is_spent) } else { None };
-        spent.unwrap_or_else(|| self.anywhere(shape, avoid))
+        spent.or_else(|| self.find(shape, |_, place| place.is_apart_from(avoid)))
     }
 
     /// Any place of `shape` apart from `avoid`. Virtual code gains a variable if it has none.
     pub(super) fn anywhere(&mut self, shape: Shape, avoid: &[Place]) -> Place {
-        self.find(shape, |_, place| !avoid.iter().any(|other| other.touches(place)))
+        self.find(shape, |_, place| place.is_apart_from(avoid))
             .unwrap_or_else(|| self.pool.add_variable(&mut self.function, RegClass::of(shape)))
     }
 
@@ -95,25 +100,5 @@ impl Builder<'_> {
             self.written.push(place);
         }
         RegOperand { is_def: true, undef, ..place.operand }
-    }
-
-    /// Loads every member of `place` that has undefined bits.
-    pub(super) fn define(&mut self, place: Place) {
-        let shape = place.shape();
-        let stack = Operand::from(RegOperand::read(PhysReg::SP));
-        let lacks = |this: &Self, cell: &Cell| this.state.of(*cell).bits < Some(shape.bits);
-        let cells = place.lanes.cells();
-        if shape.bank == Bank::Vector && shape.count > 1 && cells.iter().all(|c| lacks(self, c)) {
-            let count = ["Two", "Three", "Four"][usize::from(shape.count) - 2];
-            let name = format!("LD1{count}v{}d", shape.bits / 64);
-            return self.produce(&name, place, &[stack]);
-        }
-        for cell in cells {
-            if lacks(self, cell) {
-                let member = self.view(*cell, shape.times(1)).expect("members are places");
-                let slot = Operand::Imm(self.dice.below(32) as i64);
-                self.produce(&format!("LDR{}ui", letter(shape)), member, &[stack.clone(), slot]);
-            }
-        }
     }
 }

@@ -23,11 +23,15 @@ impl Builder<'_> {
             destination = other.unwrap_or(destination);
         }
         self.copy(destination, source);
-        if !self.config.has_virtuals() && self.dice.chance(self.mix.last_use) {
-            let left =
-                source.lanes.cells().iter().filter(|c| !destination.lanes.cells().contains(c));
-            left.for_each(|cell| self.state.forget(*cell));
+        if self.dice.chance(self.mix.last_use) {
+            self.retire(source, destination);
         }
+    }
+
+    /// Makes the copy from `source` to `heir` the last reader of a physical `source`.
+    pub(super) fn retire(&mut self, source: Place, heir: Place) {
+        let left = source.operand.units() - heir.operand.units();
+        left.iter().for_each(|unit| self.state.forget(unit.into()));
     }
 
     pub(super) fn echo_copy(&mut self) {
@@ -49,7 +53,7 @@ impl Builder<'_> {
                 .zip(self.view(from.lanes.cells()[from_member], shape));
             (to, from) = views.unwrap_or((to, from));
         }
-        from.operand.undef = self.dice.chance(self.mix.undefined / 2);
+        from.operand.undef = self.dice.chance(self.mix.undefined);
         let tolerant = self.mix.undefined > 0 && self.state.is_readable(&from.lanes);
         if from.operand.undef || tolerant || self.state.is_defined(&from.lanes) {
             self.copy(to, from);

@@ -1,5 +1,6 @@
 //! Fills a planned control-flow graph with instructions, offering only legal choices.
 
+mod access;
 mod calls;
 mod chains;
 mod choose;
@@ -82,9 +83,11 @@ impl<'a> Builder<'a> {
         for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
             self.state.of_mut(unit.into()).bits = Some(unit.bank().bits());
         }
-        let least = if self.mix.uses(Step::SpillChain) { 5 } else { 3 };
+        let roomy = self.mix.uses(Step::SpillChain) || self.mix.uses(Step::Relay);
+        let least = if roomy { 5 } else { 3 };
+        let widest = self.mix.shapes.iter().map(|shape| shape.count).max();
         let excluded = self.reserved | self.counter_units().collect();
-        self.pool = Pool::physical(least, excluded, &mut self.dice);
+        self.pool = Pool::physical(least, widest.unwrap_or(1), excluded, &mut self.dice);
     }
 
     fn step(&mut self, step: Step) {
@@ -95,6 +98,7 @@ impl<'a> Builder<'a> {
             Step::Machine(family) => self.machine_step(family),
             Step::Call => self.call(),
             Step::SpillChain => self.spill_chain(),
+            Step::Relay => self.relay(),
             Step::ImplicitDef => self.implicit_def(),
             Step::Kill => self.kill(),
             Step::Debug => self.debug_value(),
@@ -104,7 +108,7 @@ impl<'a> Builder<'a> {
     /// A short step, to get in the way of a longer one.
     fn stray(&mut self) {
         match self.mix.step(&mut self.dice) {
-            Step::SpillChain => self.fresh_copy(),
+            Step::SpillChain | Step::Relay => self.fresh_copy(),
             step => self.step(step),
         }
     }

@@ -1,0 +1,56 @@
+//! Plain loads and stores, which give any place a value or observe it.
+
+use copyproof_mir::{Bank, Instruction, Opcode, Operand, PhysReg, Shape};
+
+use super::{Builder, letter};
+use crate::pool::Place;
+
+impl Builder<'_> {
+    /// Loads the members of `place` that have undefined bits.
+    pub(super) fn define(&mut self, place: Place) {
+        let lacking: Vec<Place> =
+            self.members(place).filter(|member| !self.state.is_defined(&member.lanes)).collect();
+        if lacking.len() == place.lanes.cells().len() {
+            self.load(place);
+        } else {
+            lacking.into_iter().for_each(|member| self.load(member));
+        }
+    }
+
+    pub(super) fn load(&mut self, place: Place) {
+        self.access("LD", place);
+    }
+
+    pub(super) fn store(&mut self, place: Place) {
+        self.access("ST", place);
+    }
+
+    fn access(&mut self, direction: &str, place: Place) {
+        let shape = place.shape();
+        // A tuple's access has no offset, so only another base gives it other data.
+        let varied = shape.count > 1 && self.dice.chance(75);
+        let is_address = |this: &Self, base: &Place| this.state.is_defined(&base.lanes);
+        let base = if varied { self.find(Shape::X, is_address) } else { None };
+        let base = base.unwrap_or(Place::physical(PhysReg::SP));
+        let mut operands = vec![place.operand.into(), base.operand.into()];
+        let name = if shape.count == 1 {
+            operands.push(Operand::Imm(self.dice.below(32) as i64));
+            format!("{direction}R{}ui", letter(shape))
+        } else if shape.bank == Bank::Vector {
+            let count = ["Two", "Three", "Four"][usize::from(shape.count) - 2];
+            format!("{direction}1{count}v{}d", shape.bits / 64)
+        } else {
+            let members: Vec<Place> = self.members(place).collect();
+            return members.into_iter().for_each(|member| self.access(direction, member));
+        };
+        self.emit_fitted(Instruction::complete(Opcode::named(&name), operands));
+    }
+
+    /// The single registers that make up `place`.
+    pub(super) fn members(&self, place: Place) -> impl Iterator<Item = Place> {
+        (0..place.lanes.cells().len()).map(move |member| {
+            let view = self.view(place.lanes.cells()[member], place.shape().times(1));
+            view.expect("the members of a place are places")
+        })
+    }
+}
