@@ -9,7 +9,7 @@ use copyproof_oracle::{Original, RunOptions, Settings, Verdict, judge, run};
 use copyproof_passes::Fault;
 
 use crate::target::MOVES_ARE_COPIES;
-use crate::{Case, Chain, Checked, Checker, TargetChoice, explanation, reduce};
+use crate::{Case, Chain, Checked, Checker, Pass, TargetChoice, explanation, reduce};
 
 /// The fuzz targets whose inputs aren't for a pass.
 pub(crate) const OTHER_TARGETS: [&str; 3] = ["parser", "emulator", "soundness"];
@@ -117,12 +117,13 @@ pub fn soundness(bytes: &[u8]) -> Outcome {
     let form = any_form(&mut u);
     let before = generate(form, &mut u);
     let mut after = before.clone();
-    if form == Form::Allocated {
-        copyproof_passes::machine_cp(
-            &mut after,
-            &Abi::of(&before, &AbiOptions::default()),
-            &Default::default(),
-        );
+    let fitting: Vec<_> = Pass::ALL
+        .iter()
+        .filter(|pass| pass.forms()[0] == form)
+        .filter_map(|pass| pass.builtin())
+        .collect();
+    if let Some(pass) = fitting.get(usize::from(mutation[31]) % fitting.len().max(1)) {
+        pass.run(&mut after, &Abi::of(&before, &AbiOptions::default()), &Default::default());
     }
     mutant(&before, &after, &mutation).map(drop)
 }

@@ -4,12 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use copyproof_mir::Form;
+use copyproof_passes::BuiltinPass;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Pass {
     Peephole,
     PhiElimination,
+    /// Only built in.
+    StrongPhiElimination,
     TwoAddress,
     Coalescer,
     MachineCp,
@@ -21,13 +24,20 @@ pub struct Chain(Vec<Pass>);
 
 impl Pass {
     /// In the order of LLVM's pipeline.
-    pub const ALL: &[Self] =
-        &[Self::Peephole, Self::PhiElimination, Self::TwoAddress, Self::Coalescer, Self::MachineCp];
+    pub const ALL: &[Self] = &[
+        Self::Peephole,
+        Self::PhiElimination,
+        Self::StrongPhiElimination,
+        Self::TwoAddress,
+        Self::Coalescer,
+        Self::MachineCp,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Peephole => "peephole-opt",
             Self::PhiElimination => "phi-node-elimination",
+            Self::StrongPhiElimination => "strong-phi-elimination",
             Self::TwoAddress => "twoaddressinstruction",
             Self::Coalescer => "register-coalescer",
             Self::MachineCp => "machine-cp",
@@ -43,11 +53,15 @@ impl Pass {
         }
     }
 
+    pub(crate) fn builtin(self) -> Option<&'static BuiltinPass> {
+        BuiltinPass::named(self.name())
+    }
+
     /// The form that it takes, and the form that it must leave.
     pub(crate) fn forms(self) -> [Form; 2] {
         match self {
             Self::Peephole => [Form::Ssa, Form::Ssa],
-            Self::PhiElimination => [Form::Ssa, Form::NoPhis],
+            Self::PhiElimination | Self::StrongPhiElimination => [Form::Ssa, Form::NoPhis],
             Self::TwoAddress => [Form::NoPhis, Form::TwoAddress],
             Self::Coalescer => [Form::TwoAddress, Form::TwoAddress],
             Self::MachineCp => [Form::Allocated, Form::Allocated],

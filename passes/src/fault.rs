@@ -48,6 +48,21 @@ faults! {
         SpillIgnoreWiderDef = "spill-ignore-wider-def":
             "A write to a wider register is not seen as overwriting a slot of a spill chain.",
     }
+
+    "register-coalescer" {
+    }
+
+    "phi-node-elimination" {
+    }
+
+    "strong-phi-elimination" {
+    }
+
+    "twoaddressinstruction" {
+    }
+
+    "peephole-opt" {
+    }
 }
 
 struct Entry {

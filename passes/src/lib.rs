@@ -1,13 +1,25 @@
 //! The built-in register-copy passes, and the faults that can be seeded in them.
 //!
-//! Given a function that verifies, a pass with no fault leaves one that verifies and refines it.
-//! A pass never calls the oracle, and does no I/O.
+//! Given a function that verifies in the form that it takes, a pass with no fault leaves one that
+//! verifies and refines it. A pass never calls the oracle, and does no I/O.
 
 mod fault;
 mod machine_cp;
+mod mechanism;
+
+use copyproof_mir::{Abi, Function};
 
 pub use fault::Fault;
-pub use machine_cp::machine_cp;
+use mechanism::Counts;
+
+/// One of the built-in passes.
+pub struct BuiltinPass {
+    /// LLVM's name for it.
+    pub name: &'static str,
+    /// The names of the things that it can do.
+    pub mechanisms: &'static [&'static str],
+    transform: fn(&mut Function, &Abi, &Options, &Counts),
+}
 
 /// How the passes run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,4 +30,33 @@ pub struct Options {
     pub keep_spill_chains: bool,
     /// A safety condition to drop, which makes the pass wrong on purpose.
     pub fault: Option<Fault>,
+}
+
+impl BuiltinPass {
+    /// In the order of the pipeline.
+    pub const ALL: &[Self] = &[Self {
+        name: "machine-cp",
+        mechanisms: machine_cp::MECHANISMS,
+        transform: machine_cp::run,
+    }];
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::ALL.iter().find(|pass| pass.name == name)
+    }
+
+    /// Transforms `function`, and returns how often each of [`Self::mechanisms`] fired.
+    ///
+    /// The function must be in the form that the pass takes, with no flaw but stale flags.
+    pub fn run(&self, function: &mut Function, abi: &Abi, options: &Options) -> Vec<u32> {
+        let counts = Counts::new(self.mechanisms.len());
+        (self.transform)(function, abi, options, &counts);
+        counts.into_vec()
+    }
+}
+
+impl Options {
+    /// Whether the safety condition that `fault` drops is in force.
+    pub(crate) fn guards(&self, fault: Fault) -> bool {
+        self.fault != Some(fault)
+    }
 }

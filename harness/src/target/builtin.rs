@@ -4,17 +4,13 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use copyproof_oracle::Original;
-use copyproof_passes::{Fault, Options, machine_cp};
+use copyproof_passes::{Fault, Options};
 
 use super::Outcome;
 use crate::case::flag_parts;
 use crate::{Chain, Error, Pass, Result};
 
 pub(crate) const MOVES_ARE_COPIES: &str = "-mcp-use-is-copy-instr";
-
-pub(super) fn has(pass: Pass) -> bool {
-    pass == Pass::MachineCp
-}
 
 /// Whether `arg`, a flag of llc, means something to the built-in passes too.
 pub(crate) fn understands(arg: &str) -> bool {
@@ -35,7 +31,7 @@ fn apply(arg: &str, options: &mut Options) -> bool {
 }
 
 pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> Result<Options> {
-    if let Some(pass) = chain.passes().iter().find(|pass| !has(**pass)) {
+    if let Some(pass) = chain.passes().iter().find(|pass| pass.builtin().is_none()) {
         return Err(Error::Unavailable(format!(
             "there is no built-in {}: name an llc with --llc",
             pass.name()
@@ -53,7 +49,9 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
 pub(super) fn run(passes: &[Pass], original: &Original, options: &Options) -> Outcome {
     let transform = || {
         let mut function = original.function().clone();
-        passes.iter().for_each(|_| machine_cp(&mut function, original.abi(), options));
+        for pass in passes.iter().filter_map(|pass| pass.builtin()) {
+            pass.run(&mut function, original.abi(), options);
+        }
         function
     };
     match catch_unwind(AssertUnwindSafe(transform)) {

@@ -95,7 +95,8 @@ impl TargetChoice {
     pub fn passes(&self) -> Vec<Pass> {
         let has = |pass: &Pass| match self.fault {
             Some(fault) => fault.pass() == pass.name(),
-            None => self.is_explicit() || builtin::has(*pass),
+            None if self.is_explicit() => *pass != Pass::StrongPhiElimination,
+            None => pass.builtin().is_some(),
         };
         Pass::ALL.iter().copied().filter(has).collect()
     }

@@ -14,6 +14,7 @@ use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{Instruction, PhysReg, UnitSet};
 use smallvec::SmallVec;
 
+use super::Mechanism;
 use super::body::{Body, Name};
 use super::context::Context;
 use super::copy::{RegCopy, Upper, corresponding_part};
@@ -33,6 +34,7 @@ pub(super) fn retarget_defs(body: &mut Body, context: &Context) {
                     || candidate.adopt_readers(at, &body[at], context);
             }
             if let Some(def) = candidate.retargetable_def(&body[at], context) {
+                context.counts.fire(Mechanism::RetargetDef);
                 candidate.apply(body, at, def);
                 live = (live - source.reg.units()) | destination.reg.units();
             }

@@ -3,29 +3,36 @@
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{Abi, Function, PhysReg, UnitSet};
 
+use crate::mechanism::Counts;
 use crate::{Fault, Options};
 
 pub(super) struct Context<'a> {
     pub(super) abi: &'a Abi,
     pub(super) options: Options,
+    pub(super) counts: &'a Counts,
     /// Reserved registers that the function or its callees may write.
     unstable: UnitSet,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(function: &Function, abi: &'a Abi, options: &Options) -> Self {
+    pub(super) fn new(
+        function: &Function,
+        abi: &'a Abi,
+        options: &Options,
+        counts: &'a Counts,
+    ) -> Self {
         let changes = function.instructions().map(|instruction| Footprint::of(instruction).changes);
         let changed = changes.fold(UnitSet::EMPTY, |all, units| all | units);
         // A fault in the handling of moves could not show if moves were left alone.
         let moves_are_copies =
             options.moves_are_copies || options.fault == Some(Fault::IgnoreZeroingMove);
         let options = Options { moves_are_copies, ..*options };
-        Self { abi, options, unstable: changed & abi.reserved }
+        Self { abi, options, counts, unstable: changed & abi.reserved }
     }
 
     /// Whether the safety condition that `fault` drops is in force.
     pub(super) fn guards(&self, fault: Fault) -> bool {
-        self.options.fault != Some(fault)
+        self.options.guards(fault)
     }
 
     pub(super) fn is_reserved(&self, reg: PhysReg) -> bool {

@@ -2,6 +2,7 @@
 
 use copyproof_mir::analysis::Footprint;
 
+use super::Mechanism;
 use super::body::Body;
 use super::context::Context;
 
@@ -12,6 +13,7 @@ pub(super) fn erase_unread(body: &mut Body, context: &Context) {
         let Some(instruction) = body.get(at) else { continue };
         let is_copy = context.as_copy(instruction).is_some();
         if is_copy && !Footprint::of(instruction).defs.intersects(live) {
+            context.counts.fire(Mechanism::EraseDead);
             body.erase(at);
         } else {
             live = context.live_before(instruction, live);

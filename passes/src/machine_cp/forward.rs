@@ -9,6 +9,7 @@
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{Operation, Unit, UnitSet};
 
+use super::Mechanism;
 use super::body::Body;
 use super::context::Context;
 use super::tracker::Tracker;
@@ -34,17 +35,22 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn visit(&mut self, at: usize) {
         if self.is_redundant(at) {
-            return self.body.erase(at);
+            return self.erase(at);
         }
         for operand in 0..self.body[at].explicit().len() {
             self.forward_use(at, operand);
         }
         // With its new source, a copy may repeat another one.
         if self.is_redundant(at) {
-            return self.body.erase(at);
+            return self.erase(at);
         }
         self.tracker.step(&self.body[at]);
         self.defined = self.context.defined_after(&self.body[at], self.defined);
+    }
+
+    fn erase(&mut self, at: usize) {
+        self.context.counts.fire(Mechanism::EraseRedundant);
+        self.body.erase(at);
     }
 
     fn is_redundant(&self, at: usize) -> bool {
@@ -65,7 +71,7 @@ impl Walk<'_> {
             // There is no value to forward, but saying so frees the copy just as well.
             let used = self.body.operand_mut(at, operand);
             (used.undef, used.ends_value) = (true, false);
-            return;
+            return self.context.counts.fire(Mechanism::ForwardUndef);
         }
         let Some(source) = self.tracker.source_of(reg) else { return };
         let loses_zeros = instruction.operation() == Operation::Copy && self.tracker.is_zeroed(reg);
@@ -73,6 +79,7 @@ impl Walk<'_> {
             && source.reg.units().intersects(self.defined)
             && self.context.may_rename(instruction, operand, source.reg)
         {
+            self.context.counts.fire(Mechanism::ForwardUse);
             self.body.rename(at, operand, source);
         }
     }

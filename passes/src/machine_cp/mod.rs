@@ -30,18 +30,23 @@ mod tracker;
 use copyproof_mir::{Abi, Function};
 
 use crate::Options;
+use crate::mechanism::{Counts, mechanisms};
 use body::Body;
 use context::Context;
 use liveness::Boundary;
 
-/// Propagates and removes copies between physical registers.
-///
-/// Every flaw of `function` must be one that [leaves it a meaning]. If it doesn't track liveness,
-/// every register counts as live at the end of every block.
-///
-/// [leaves it a meaning]: copyproof_mir::Rule::leaves_meaning
-pub fn machine_cp(function: &mut Function, abi: &Abi, options: &Options) {
-    let context = Context::new(function, abi, options);
+mechanisms! {
+    ForwardUse = "forward-use": "A use reads a copy's source.",
+    ForwardUndef = "forward-undef": "A use of a copy of nothing becomes `undef`.",
+    EraseRedundant = "erase-redundant": "A copy that changes nothing goes.",
+    EraseDead = "erase-dead": "A copy that nothing reads goes.",
+    RetargetDef = "retarget-def": "A def writes straight to the destination of its copy.",
+    FoldSpillChain = "fold-spill-chain": "A spill and its reload leave a chain.",
+}
+
+/// If `function` doesn't track liveness, every register counts as live at the end of every block.
+pub(crate) fn run(function: &mut Function, abi: &Abi, options: &Options, counts: &Counts) {
+    let context = Context::new(function, abi, options, counts);
     for id in function.blocks.indices() {
         let boundary = Boundary::of(function, id, &context);
         let instructions = &mut function.blocks[id].instructions;

@@ -15,6 +15,7 @@
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{PhysReg, Unit, UnitSet};
 
+use super::Mechanism;
 use super::body::Body;
 use super::context::Context;
 use super::copy::{RegCopy, Upper};
@@ -34,7 +35,10 @@ pub(super) fn fold_chains(body: &mut Body, context: &Context) {
             context.as_plain_copy(instruction).filter(|copy| can_link(copy, defined));
         defined = context.defined_after(instruction, defined);
         match chains.nest_ending_at(at, live_after[at]) {
-            Some(nest) => chains.fold(body, &nest),
+            Some(nest) => {
+                context.counts.fire(Mechanism::FoldSpillChain);
+                chains.fold(body, &nest);
+            }
             None => chains.note_touches(body, at),
         }
     }

@@ -12,7 +12,7 @@ mod redundant;
 mod spill;
 
 use copyproof_mir::{Abi, AbiOptions, Form, Function, parse, verify};
-use copyproof_passes::{Fault, Options, machine_cp};
+use copyproof_passes::{BuiltinPass, Fault, Options};
 use expect_test::Expect;
 
 const PLAIN: Options = Options { moves_are_copies: false, keep_spill_chains: false, fault: None };
@@ -41,7 +41,7 @@ fn check_fault(fault: Fault, body: &str, expected: Expect) {
 fn run(mut function: Function, options: Options) -> String {
     let abi = Abi::of(&function, &AbiOptions::default());
     assert_eq!(verify(&function, &abi, Form::Allocated), [], "the input is ill-formed");
-    machine_cp(&mut function, &abi, &options);
+    BuiltinPass::named("machine-cp").unwrap().run(&mut function, &abi, &options);
     let flaws = verify(&function, &abi, Form::Allocated);
     assert!(flaws.is_empty() || options.fault.is_some(), "{flaws:#?}");
     flaws.iter().fold(show(&function), |text, flaw| format!("{text}breaks {:?}\n", flaw.rule))
