@@ -8,8 +8,8 @@ use copyproof_mir::{Form, Function, Module};
 use copyproof_oracle::{Judgement, Original, Settings, Verdict, judge};
 use rayon::prelude::*;
 
-use crate::target::{Manner, Outcome, panic_message};
-use crate::{Chain, Pass, Result, Target, TargetChoice};
+use crate::target::{Manner, Outcome, Remarks, panic_message};
+use crate::{Chain, PassKind, Result, Target, TargetChoice};
 
 /// How many functions one run of a program gets.
 pub(crate) const BATCH: usize = 500;
@@ -32,7 +32,9 @@ pub struct Checked {
     /// Whether that differs in more than numbering and layout.
     pub changed: bool,
     /// The stage of a chain that wasn't proved.
-    pub guilty: Option<Pass>,
+    pub guilty: Option<PassKind>,
+    /// For each built-in pass that ran, how often each of its mechanisms fired.
+    pub(crate) fired: Vec<(PassKind, Vec<u32>)>,
 }
 
 /// A function that has been through the target, and has yet to be judged.
@@ -171,12 +173,19 @@ impl Checker {
         if let Some(pass) = guilty {
             judgement.reason = format!("in {}: {}", pass.name(), judgement.reason);
         }
+        let counts = |(pass, outcome): (&PassKind, &mut Outcome)| match outcome {
+            Outcome::Output(_, Remarks { fired, .. }) if !fired.is_empty() => {
+                Some((*pass, std::mem::take(fired)))
+            }
+            _ => None,
+        };
+        let fired = self.chain.passes().iter().zip(&mut outcomes).filter_map(counts).collect();
         let after = if let Outcome::Output(after, _) = outcomes.swap_remove(stage) {
             Some(after)
         } else {
             None
         };
-        Some(Checked { guilty, ..Checked::new(judgement, Some(original.function()), after) })
+        Some(Checked { guilty, fired, ..Checked::new(judgement, Some(original.function()), after) })
     }
 }
 
@@ -188,12 +197,12 @@ impl Checked {
     ) -> Self {
         let changed =
             before.zip(after.as_ref()).is_some_and(|(before, after)| !before.same_code_as(after));
-        Self { judgement, after, changed, guilty: None }
+        Self { judgement, after, changed, guilty: None, fired: Vec::new() }
     }
 }
 
 fn judge_outcome(original: &Original, outcome: &Outcome) -> Option<Judgement> {
-    let Outcome::Output(after, objection) = outcome else {
+    let Outcome::Output(after, Remarks { objection, .. }) = outcome else {
         return without_result(outcome).map(|judgement| original.excuse(judgement));
     };
     let mut judgement = guarded(|| original.judge(after));

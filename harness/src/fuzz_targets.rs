@@ -9,10 +9,9 @@ use copyproof_oracle::{Original, RunOptions, Settings, Verdict, judge, run};
 use copyproof_passes::Fault;
 
 use crate::target::MOVES_ARE_COPIES;
-use crate::{Case, Chain, Checked, Checker, Pass, TargetChoice, explanation, reduce};
+use crate::{Case, Chain, Checked, Checker, PassKind, TargetChoice, explanation, reduce};
 
-/// The fuzz targets whose inputs aren't for a pass.
-pub(crate) const OTHER_TARGETS: [&str; 3] = ["parser", "emulator", "soundness"];
+pub(crate) const WITHOUT_PASS: [&str; 3] = ["emulator", "parser", "soundness"];
 
 /// Names a seeded fault for [`pass`] to switch on.
 const FAULT_VARIABLE: &str = "COPYPROOF_FAULT";
@@ -21,10 +20,11 @@ const FORMS: [Form; 4] = [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAdd
 
 type Outcome = Result<(), String>;
 
-/// The built-in passes named in `chain` turn the function into one that is proved.
-pub fn pass(chain: &str, bytes: &[u8]) -> Outcome {
-    let chain: Chain = chain.parse()?;
-    let (mut choice, function) = decode(&chain, bytes);
+/// The built-in pass of the fuzz target named `target` leaves a function that is proved. The
+/// target `chain` runs every pass from SSA form to coalesced code.
+pub fn pass(target: &str, bytes: &[u8]) -> Outcome {
+    let (chain, mut choice, function) =
+        decode(target, bytes).ok_or(format!("`{target}` runs no pass"))?;
     if let Ok(name) = std::env::var(FAULT_VARIABLE) {
         choice.fault = Some(
             Fault::from_name(&name).ok_or(format!("{FAULT_VARIABLE} names no fault: `{name}`"))?,
@@ -50,12 +50,22 @@ pub fn pass(chain: &str, bytes: &[u8]) -> Outcome {
     check().map_err(|error| error.to_string())?.map_or(Ok(()), Err)
 }
 
-/// The options and the function that `bytes` stand for.
-pub(crate) fn decode(chain: &Chain, bytes: &[u8]) -> (TargetChoice, Function) {
+/// The passes, the options and the function that `bytes` stand for in the target named `target`.
+pub(crate) fn decode(target: &str, bytes: &[u8]) -> Option<(Chain, TargetChoice, Function)> {
     let mut u = Unstructured::new(bytes);
+    let is_variant = u.arbitrary().unwrap_or(false);
+    let phis = if is_variant { "strong-phi-elimination" } else { "phi-node-elimination" };
+    let names = match target {
+        "chain" => format!("peephole-opt,{phis},twoaddressinstruction,register-coalescer"),
+        _ => target.replace('_', "-"),
+    };
+    let chain: Chain = names.parse().ok()?;
     let llc_args =
-        u.arbitrary().unwrap_or(false).then(|| MOVES_ARE_COPIES.into()).into_iter().collect();
-    (TargetChoice { llc_args, ..TargetChoice::default() }, generate(chain.input_form(), &mut u))
+        (is_variant && chain.passes() == [PassKind::MachineCp]).then(|| MOVES_ARE_COPIES.into());
+    let choice =
+        TargetChoice { llc_args: llc_args.into_iter().collect(), ..TargetChoice::default() };
+    let function = generate(chain.input_form(), &mut u);
+    Some((chain, choice, function))
 }
 
 /// No text makes the parser, the verifier or the oracles panic, and what is printed reads back
@@ -117,7 +127,7 @@ pub fn soundness(bytes: &[u8]) -> Outcome {
     let form = any_form(&mut u);
     let before = generate(form, &mut u);
     let mut after = before.clone();
-    let fitting: Vec<_> = Pass::ALL
+    let fitting: Vec<_> = PassKind::ALL
         .iter()
         .filter(|pass| pass.forms()[0] == form)
         .filter_map(|pass| pass.builtin())

@@ -8,7 +8,7 @@ use copyproof_passes::BuiltinPass;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
-pub enum Pass {
+pub enum PassKind {
     Peephole,
     PhiElimination,
     /// Only built in.
@@ -20,9 +20,9 @@ pub enum Pass {
 
 /// One or more passes that run one after another.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Chain(Vec<Pass>);
+pub struct Chain(Vec<PassKind>);
 
-impl Pass {
+impl PassKind {
     /// In the order of LLVM's pipeline.
     pub const ALL: &[Self] = &[
         Self::Peephole,
@@ -70,7 +70,7 @@ impl Pass {
 }
 
 impl Chain {
-    pub fn passes(&self) -> &[Pass] {
+    pub fn passes(&self) -> &[PassKind] {
         &self.0
     }
 
@@ -79,7 +79,7 @@ impl Chain {
     }
 
     /// Two neighbours of which the first needn't leave the form that the second takes.
-    pub(crate) fn misfit(&self) -> Option<[Pass; 2]> {
+    pub(crate) fn misfit(&self) -> Option<[PassKind; 2]> {
         self.0
             .windows(2)
             .map(|pair| [pair[0], pair[1]])
@@ -87,8 +87,8 @@ impl Chain {
     }
 }
 
-impl From<Pass> for Chain {
-    fn from(pass: Pass) -> Self {
+impl From<PassKind> for Chain {
+    fn from(pass: PassKind) -> Self {
         Self(vec![pass])
     }
 }
@@ -98,8 +98,8 @@ impl FromStr for Chain {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let pass = |name: &str| {
-            let known: Vec<_> = Pass::ALL.iter().map(|pass| pass.name()).collect();
-            Pass::from_name(name.trim()).ok_or_else(|| {
+            let known: Vec<_> = PassKind::ALL.iter().map(|pass| pass.name()).collect();
+            PassKind::from_name(name.trim()).ok_or_else(|| {
                 format!("unknown pass `{name}`: the passes are {}", known.join(", "))
             })
         };

@@ -59,7 +59,7 @@ impl Reducer<'_> {
 
     fn drop_embedded_ir(&mut self) -> Result<()> {
         // The built-in passes don't read it, and so can't tell whether llc would miss it.
-        if !self.checker.target.is_builtin()
+        if !self.checker.target.is_in_process()
             && let Some(ir) = self.embedded_ir.take()
             && !self.adopt_first(vec![self.function.clone()])?
         {
@@ -71,7 +71,7 @@ impl Reducer<'_> {
     fn take_a_step(&mut self) -> Result<bool> {
         let current = self.function.clone();
         // Embedded IR ties a function to its name, so only one candidate fits in a run.
-        let one_by_one = self.checker.target.is_builtin() || self.embedded_ir.is_some();
+        let one_by_one = self.checker.target.is_in_process() || self.embedded_ir.is_some();
         let round = if one_by_one {
             1
         } else {

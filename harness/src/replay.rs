@@ -7,8 +7,7 @@ use copyproof_oracle::{Judgement, Settings, Verdict};
 use walkdir::WalkDir;
 
 use crate::{
-    Case, Chain, Checked, Checker, Error, Header, Pass, Result, TargetChoice, TargetKind,
-    fuzz_targets,
+    Case, Chain, Checked, Checker, Error, Header, Result, TargetChoice, TargetKind, fuzz_targets,
 };
 
 /// How libFuzzer's artifacts are named.
@@ -161,18 +160,22 @@ fn standing(header: &Header, checker: &Checker, judgement: &Judgement) -> Standi
     }
 }
 
-/// The function that a pass's fuzz target makes of the bytes in `path`.
+/// The function that a pass's fuzz target makes of the bytes in `path`. libFuzzer keeps inputs in
+/// a folder that is named after their target.
 fn read_artifact(path: &Path, chain: Option<&Chain>) -> Result<Case> {
-    let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    if fuzz_targets::OTHER_TARGETS.contains(&&*folder) {
+    let bytes = std::fs::read(path).map_err(Error::at(path))?;
+    let whole = std::path::absolute(path).map_err(Error::at(path))?;
+    let folder = whole.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let named = chain.map_or("machine-cp".into(), Chain::to_string);
+    let decoded = fuzz_targets::decode(&folder, &bytes)
+        .or_else(|| fuzz_targets::decode(&named, &bytes))
+        .filter(|_| !fuzz_targets::WITHOUT_PASS.contains(&&*folder));
+    let Some((chain, choice, function)) = decoded else {
         return Err(Error::Usage(format!(
             "{}: this input runs no pass; replay it with `cargo fuzz run {folder} FILE`",
             path.display()
         )));
-    }
-    let bytes = std::fs::read(path).map_err(Error::at(path))?;
-    let chain = chain.cloned().unwrap_or_else(|| Pass::MachineCp.into());
-    let (choice, function) = fuzz_targets::decode(&chain, &bytes);
+    };
     let header =
         Header { target: TargetKind::Builtin, llc_args: choice.llc_args, ..Header::new(chain) };
     Ok(Case { path: path.into(), module: function.into(), header: Some(header) })

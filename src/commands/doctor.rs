@@ -1,5 +1,5 @@
 use copyproof_harness::oracle::{HAS_UNICORN, z3_version};
-use copyproof_harness::{Llc, Pass, TargetChoice, installed_clangs};
+use copyproof_harness::{Llc, PassKind, TargetChoice, installed_clangs};
 use serde_json::json;
 
 use crate::args::FormatArgs;
@@ -17,7 +17,7 @@ pub(crate) struct Doctor {
 
 impl Doctor {
     pub(crate) fn run(self) -> Exit {
-        let names = |passes: Vec<Pass>| {
+        let names = |passes: Vec<PassKind>| {
             passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(", ")
         };
         let built_in = format!("with no LLVM: {}", names(TargetChoice::default().passes()));
@@ -32,10 +32,10 @@ impl Doctor {
         ];
         let llcs: Vec<_> = Llc::installed().collect();
         for llc in &llcs {
-            let enables = match llc.probe(&[Pass::MachineCp], &[]) {
+            let enables = match llc.probe(&[PassKind::MachineCp], &[]) {
                 Ok(()) => {
                     let options = OPTIONS.iter().filter(|option| {
-                        llc.probe(&[Pass::MachineCp], &[option.to_string()]).is_ok()
+                        llc.probe(&[PassKind::MachineCp], &[option.to_string()]).is_ok()
                     });
                     options.fold(
                         format!("--llc {} for every pass", llc.path.display()),

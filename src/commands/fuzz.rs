@@ -99,8 +99,19 @@ impl Fuzz {
                 self.out.join("undecided").display()
             ));
         }
+        let mut mechanisms = json!({});
+        for (pass, counts) in &tally.mechanisms {
+            mechanisms[pass.name()] = json!(counts);
+            if !reporter.json {
+                let counts: Vec<_> =
+                    counts.iter().map(|(name, count)| format!("{count} {name}")).collect();
+                say(format!("{} fired: {}", pass.name(), counts.join(", ")));
+            }
+        }
         reporter.tally = tally;
-        Ok(reporter.finish(json!({"seed": campaign.seed, "findings": findings.len()})))
+        Ok(reporter.finish(
+            json!({"seed": campaign.seed, "findings": findings.len(), "mechanisms": mechanisms}),
+        ))
     }
 
     fn campaign(&self) -> Campaign {

@@ -36,7 +36,7 @@ impl<'e> Epoch<'e> {
 
     pub(super) fn run(mut self, indices: Range<u64>) -> Result<()> {
         // A built-in pass gains nothing from batches, and small ones stay in the cache.
-        let batch = if self.checker.target.is_builtin() { 50 } else { BATCH };
+        let batch = if self.checker.target.is_in_process() { 50 } else { BATCH };
         let mut outcome = Ok(());
         for first in indices.clone().step_by(batch) {
             if outcome.is_ok() && !self.running.is_over() {

@@ -20,7 +20,7 @@ pub use self::findings::Finding;
 use self::findings::Findings;
 pub use self::tally::Tally;
 use crate::target::MOVES_ARE_COPIES;
-use crate::{Chain, Checker, Error, Result, TargetChoice};
+use crate::{Chain, Checker, Error, PassKind, Result, TargetChoice};
 
 /// How many functions an epoch has. Changing it changes what a seed finds.
 const EPOCH: u64 = 2000;
@@ -60,6 +60,12 @@ pub enum Limit {
 pub trait Progress: Sync {
     fn advanced(&self, tally: &Tally, findings: usize);
     fn found(&self, finding: &Finding);
+}
+
+/// Says nothing.
+impl Progress for () {
+    fn advanced(&self, _: &Tally, _: usize) {}
+    fn found(&self, _: &Finding) {}
 }
 
 /// What the threads of a running campaign share.
@@ -129,7 +135,11 @@ impl Campaign {
             )));
         }
         let mut all = vec![Checker::new(&self.target, chain.clone(), self.settings.clone())?];
-        if self.vary && all[0].target.is_builtin() && self.target.llc_args.is_empty() {
+        if self.vary
+            && all[0].target.is_builtin()
+            && chain.passes().contains(&PassKind::MachineCp)
+            && self.target.llc_args.is_empty()
+        {
             let choice =
                 TargetChoice { llc_args: vec![MOVES_ARE_COPIES.into()], ..self.target.clone() };
             all.push(Checker::new(&choice, chain.clone(), self.settings.clone())?);

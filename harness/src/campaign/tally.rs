@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
 
-use crate::Checked;
+use crate::{Checked, PassKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -17,6 +17,8 @@ pub struct Tally {
     /// Proofs of which Z3 checked every block.
     pub audited: u64,
     pub verdicts: BTreeMap<Verdict, u64>,
+    /// For each built-in pass that ran, how often each of its mechanisms fired.
+    pub mechanisms: BTreeMap<PassKind, BTreeMap<&'static str, u64>>,
 }
 
 impl Tally {
@@ -26,5 +28,11 @@ impl Tally {
         self.instructions += original.instruction_count() as u64;
         self.audited += u64::from(checked.judgement.audited);
         *self.verdicts.entry(checked.judgement.verdict).or_default() += 1;
+        for (pass, fired) in &checked.fired {
+            let totals = self.mechanisms.entry(*pass).or_default();
+            for (name, count) in pass.builtin().iter().flat_map(|pass| pass.mechanisms).zip(fired) {
+                *totals.entry(name).or_default() += u64::from(*count);
+            }
+        }
     }
 }

@@ -8,7 +8,7 @@ use copyproof_oracle::Verdict;
 use copyproof_passes::Fault;
 
 use super::join_flags;
-use crate::{Chain, Error, Pass, Result};
+use crate::{Chain, Error, PassKind, Result};
 
 const FORMAT_KEY: &str = "copyproof-format";
 const FORMAT: &str = "1";
@@ -125,7 +125,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Option<Header>> {
     let Some(start) = line_of(FORMAT_KEY) else { return Ok(None) };
     let mut header = Header {
         args_line: line_of("llc-args").unwrap_or(start),
-        ..Header::new(Pass::MachineCp.into())
+        ..Header::new(PassKind::MachineCp.into())
     };
     for (number, key, value) in entries.clone() {
         header.set(key, value).map_err(|problem| Error::on_line(path, number, problem))?;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use copyproof_mir::{Function, parse};
 
 use super::process::{self, End, Finished};
-use super::{Manner, Outcome};
+use super::{Manner, Outcome, Remarks};
 use crate::{Error, Result};
 
 /// A batch of this many instructions gets twice the time of one function.
@@ -192,7 +192,10 @@ impl<F: Filter> Batch<'_, F> {
             .collect();
         for index in group {
             self.outcomes[*index] = match results.remove(&self.functions[*index].name) {
-                Some(result) => Outcome::Output(result, self.objections.remove(index)),
+                Some(result) => Outcome::Output(
+                    result,
+                    Remarks { objection: self.objections.remove(index), fired: Vec::new() },
+                ),
                 None => Outcome::Unreadable("the output has no function of this name".into()),
             };
         }

@@ -3,12 +3,13 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use copyproof_mir::Function;
 use copyproof_oracle::Original;
 use copyproof_passes::{Fault, Options};
 
-use super::Outcome;
+use super::{Outcome, Remarks};
 use crate::case::flag_parts;
-use crate::{Chain, Error, Pass, Result};
+use crate::{Chain, Error, PassKind, Result};
 
 pub(crate) const MOVES_ARE_COPIES: &str = "-mcp-use-is-copy-instr";
 
@@ -31,10 +32,13 @@ fn apply(arg: &str, options: &mut Options) -> bool {
 }
 
 pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> Result<Options> {
-    if let Some(pass) = chain.passes().iter().find(|pass| pass.builtin().is_none()) {
-        return Err(Error::Unavailable(format!(
-            "there is no built-in {}: name an llc with --llc",
-            pass.name()
+    if let Some(fault) =
+        fault.filter(|fault| chain.passes().iter().all(|pass| pass.name() != fault.pass()))
+    {
+        return Err(Error::Usage(format!(
+            "the fault {} is in {}, not in {chain}",
+            fault.name(),
+            fault.pass()
         )));
     }
     let mut options = Options { fault, ..Options::default() };
@@ -46,16 +50,21 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
     }
 }
 
-pub(super) fn run(passes: &[Pass], original: &Original, options: &Options) -> Outcome {
-    let transform = || {
-        let mut function = original.function().clone();
-        for pass in passes.iter().filter_map(|pass| pass.builtin()) {
-            pass.run(&mut function, original.abi(), options);
-        }
-        function
-    };
-    match catch_unwind(AssertUnwindSafe(transform)) {
-        Ok(function) => Outcome::Output(function, None),
+pub(super) fn run(passes: &[PassKind], original: &Original, options: &Options) -> Outcome {
+    in_process(original, |function| {
+        let passes = passes.iter().filter_map(|pass| pass.builtin());
+        passes.fold(Vec::new(), |_, pass| pass.run(function, original.abi(), options))
+    })
+}
+
+/// Has `transform` change a copy of `original`, and say which mechanisms fired.
+pub(super) fn in_process(
+    original: &Original,
+    transform: impl FnOnce(&mut Function) -> Vec<u32>,
+) -> Outcome {
+    let mut function = original.function().clone();
+    match catch_unwind(AssertUnwindSafe(|| transform(&mut function))) {
+        Ok(fired) => Outcome::Output(function, Remarks { fired, objection: None }),
         Err(panic) => Outcome::Crashed(format!("the pass panicked: {}", panic_message(&*panic))),
     }
 }

@@ -5,12 +5,12 @@ use std::process::Command;
 
 use super::batch::{Failure, Filter, Trouble};
 use super::process::{End, Finished};
-use crate::{Error, Pass, Result};
+use crate::{Error, PassKind, Result};
 
 pub(super) struct Exec<'e> {
     /// From the command line, never from a file.
     pub(super) command: &'e str,
-    pub(super) passes: &'e [Pass],
+    pub(super) passes: &'e [PassKind],
 }
 
 impl Filter for Exec<'_> {

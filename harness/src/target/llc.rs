@@ -12,7 +12,7 @@ use super::process::{self, End, Finished};
 use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
 use super::{Manner, Outcome, llc_errors};
 use crate::case::flag_parts;
-use crate::{Error, Pass, Result};
+use crate::{Error, PassKind, Result};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -66,7 +66,12 @@ impl Llc {
 
     /// Fails if it can't run `passes` with `args` even on a trivial function, so that a wrong
     /// flag is never taken for a crash.
-    pub fn probe(&self, passes: &[Pass], args: &[String]) -> Result<()> {
+    pub fn probe(&self, passes: &[PassKind], args: &[String]) -> Result<()> {
+        if passes.contains(&PassKind::StrongPhiElimination) {
+            return Err(Error::Unavailable(
+                "llc has no strong-phi-elimination: it is only built in".into(),
+            ));
+        }
         const TRIVIAL: &str =
             "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
         let command =
@@ -93,7 +98,7 @@ impl Llc {
 
     pub(super) fn run(
         &self,
-        passes: &[Pass],
+        passes: &[PassKind],
         args: &[String],
         originals: &[&Original],
         timeout: Duration,
@@ -142,7 +147,7 @@ impl Filter for Invocation<'_> {
 
 /// A lit command that runs `passes` on a file that holds `function`.
 pub(crate) fn run_line(
-    passes: &[Pass],
+    passes: &[PassKind],
     args: &[String],
     version: Option<u32>,
     function: Option<&Function>,
@@ -153,7 +158,7 @@ pub(crate) fn run_line(
 }
 
 /// The `livevars` analysis is fatal to llc on a function that isn't in SSA form.
-fn takes_live_variables(passes: &[Pass], function: &Function) -> bool {
+fn takes_live_variables(passes: &[PassKind], function: &Function) -> bool {
     let denies_ssa =
         || function.attributes.iter().any(|key| key.key == "isSSA" && key.value.trim() == "false");
     let breaks_ssa = || {
@@ -161,22 +166,27 @@ fn takes_live_variables(passes: &[Pass], function: &Function) -> bool {
             .iter()
             .any(|flaw| flaw.rule == Rule::Form)
     };
-    !passes.contains(&Pass::TwoAddress) && !passes.contains(&Pass::PhiElimination)
+    !passes.contains(&PassKind::TwoAddress) && !passes.contains(&PassKind::PhiElimination)
         || function.tracks_liveness && !denies_ssa() && !breaks_ssa()
 }
 
-fn flags(passes: &[Pass], args: &[String], version: u32, mut live_variables: bool) -> Vec<String> {
+fn flags(
+    passes: &[PassKind],
+    args: &[String],
+    version: u32,
+    mut live_variables: bool,
+) -> Vec<String> {
     let mut names = Vec::new();
     for pass in passes {
         // Only with these analyses does PHI elimination split edges, and two-address reschedule.
-        if matches!(pass, Pass::PhiElimination | Pass::TwoAddress)
+        if matches!(pass, PassKind::PhiElimination | PassKind::TwoAddress)
             && std::mem::take(&mut live_variables)
         {
             names.push("livevars");
         }
         match pass {
-            Pass::PhiElimination => names.extend(["machine-loops", pass.name()]),
-            Pass::Coalescer if version < 17 => names.push("simple-register-coalescing"),
+            PassKind::PhiElimination => names.extend(["machine-loops", pass.name()]),
+            PassKind::Coalescer if version < 17 => names.push("simple-register-coalescing"),
             _ => names.push(pass.name()),
         }
     }

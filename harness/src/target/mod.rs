@@ -2,6 +2,7 @@
 
 mod batch;
 mod builtin;
+mod custom;
 mod exec;
 mod llc;
 mod llc_errors;
@@ -10,6 +11,7 @@ mod tools;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use copyproof_mir::{AbiOptions, Function};
@@ -17,10 +19,11 @@ use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
 pub(crate) use self::builtin::{MOVES_ARE_COPIES, panic_message, understands};
+pub use self::custom::Pass;
 pub use self::llc::Llc;
 pub(crate) use self::llc::run_line;
 pub use self::tools::installed_clangs;
-use crate::{Chain, Error, Header, Pass, Result, TargetKind};
+use crate::{Chain, Error, Header, PassKind, Result, TargetKind};
 
 /// A target as a user asks for it.
 #[derive(Clone, Debug)]
@@ -30,6 +33,8 @@ pub struct TargetChoice {
     /// A shell command.
     pub exec: Option<String>,
     pub fault: Option<Fault>,
+    /// A pass of your own.
+    pub custom: Option<Arc<dyn Pass>>,
     pub llc_args: Vec<String>,
     /// How long a program may take for one function.
     pub timeout: Duration,
@@ -47,12 +52,12 @@ enum Program {
     Builtin(copyproof_passes::Options),
     Llc(Llc),
     Exec(String),
+    Custom(Arc<dyn Pass>),
 }
 
 /// What became of one function.
 pub(crate) enum Outcome {
-    /// With what LLVM's verifier holds against the result.
-    Output(Function, Option<String>),
+    Output(Function, Remarks),
     /// The program finished, but gave no result that can be read.
     Unreadable(String),
     Crashed(String),
@@ -61,6 +66,15 @@ pub(crate) enum Outcome {
     Refused(String),
     /// It wasn't run to the end, because nobody waits for the answer any more.
     Abandoned,
+}
+
+/// What a target says about a result.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    /// What LLVM's verifier holds against it.
+    pub(crate) objection: Option<String>,
+    /// How often each mechanism of the last built-in pass fired.
+    pub(crate) fired: Vec<u32>,
 }
 
 /// How to run a batch.
@@ -79,6 +93,7 @@ impl Default for TargetChoice {
             llc: None,
             exec: None,
             fault: None,
+            custom: None,
             llc_args: Vec::new(),
             timeout: Duration::from_secs(10),
         }
@@ -88,17 +103,18 @@ impl Default for TargetChoice {
 impl TargetChoice {
     /// Whether it names a program or a fault.
     pub fn is_explicit(&self) -> bool {
-        self.llc.is_some() || self.exec.is_some() || self.fault.is_some()
+        self.llc.is_some() || self.exec.is_some() || self.fault.is_some() || self.custom.is_some()
     }
 
     /// The passes that such a target has.
-    pub fn passes(&self) -> Vec<Pass> {
-        let has = |pass: &Pass| match self.fault {
-            Some(fault) => fault.pass() == pass.name(),
-            None if self.is_explicit() => *pass != Pass::StrongPhiElimination,
-            None => pass.builtin().is_some(),
+    pub fn passes(&self) -> Vec<PassKind> {
+        let has = |pass: &PassKind| match (self.fault, &self.custom) {
+            (Some(fault), _) => fault.pass() == pass.name(),
+            (_, Some(custom)) => custom.kind() == *pass,
+            _ if self.is_explicit() => *pass != PassKind::StrongPhiElimination,
+            _ => pass.builtin().is_some(),
         };
-        Pass::ALL.iter().copied().filter(has).collect()
+        PassKind::ALL.iter().copied().filter(has).collect()
     }
 }
 
@@ -106,12 +122,20 @@ impl Target {
     /// Finds the program, and makes sure that it can run `chain` with these flags.
     pub fn open(choice: &TargetChoice, chain: &Chain) -> Result<Self> {
         let args = choice.llc_args.clone();
-        let program = match (&choice.llc, &choice.exec) {
-            (Some(path), None) => Program::Llc(Llc::open(path)?),
-            (None, Some(command)) => Program::Exec(command.clone()),
-            (None, None) => Program::Builtin(builtin::options(chain, &args, choice.fault)?),
-            (Some(_), Some(_)) => {
-                return Err(Error::Usage("a target is either an llc or a command".into()));
+        let program = match (&choice.llc, &choice.exec, &choice.custom) {
+            (None, None, Some(pass)) if chain.passes() == [pass.kind()] => {
+                Program::Custom(pass.clone())
+            }
+            (None, None, Some(pass)) => {
+                return Err(Error::Usage(format!("{pass:?} is not {chain}")));
+            }
+            (Some(path), None, None) => Program::Llc(Llc::open(path)?),
+            (None, Some(command), None) => Program::Exec(command.clone()),
+            (None, None, None) => Program::Builtin(builtin::options(chain, &args, choice.fault)?),
+            _ => {
+                return Err(Error::Usage(
+                    "a target is one program or one pass, not several".into(),
+                ));
             }
         };
         if let Program::Llc(llc) = &program {
@@ -133,6 +157,11 @@ impl Target {
         matches!(self.program, Program::Builtin(_))
     }
 
+    /// Whether running it costs no more than the functions that it gets.
+    pub(crate) fn is_in_process(&self) -> bool {
+        matches!(self.program, Program::Builtin(_) | Program::Custom(_))
+    }
+
     /// Whether it can be stopped after each pass of a chain.
     pub(crate) fn has_stages(&self) -> bool {
         !matches!(self.program, Program::Exec(_))
@@ -143,7 +172,7 @@ impl Target {
         let (target, fault) = match &self.program {
             Program::Builtin(options) => (TargetKind::Builtin, options.fault),
             Program::Llc(_) => (TargetKind::Llc, None),
-            Program::Exec(_) => (TargetKind::Exec, None),
+            Program::Exec(_) | Program::Custom(_) => (TargetKind::Exec, None),
         };
         let llvm_versions = self.llvm_version().into_iter().collect();
         Header {
@@ -158,7 +187,7 @@ impl Target {
     /// One outcome for each of `originals`, whose names must differ.
     pub(crate) fn run(
         &self,
-        passes: &[Pass],
+        passes: &[PassKind],
         originals: &[&Original],
         manner: Manner,
     ) -> Result<Vec<Outcome>> {
@@ -167,6 +196,15 @@ impl Target {
                 .iter()
                 .map(|original| builtin::run(passes, original, options))
                 .collect()),
+            Program::Custom(pass) => {
+                let run = |original: &&Original| {
+                    builtin::in_process(original, |function| {
+                        pass.run(function, original.abi());
+                        Vec::new()
+                    })
+                };
+                Ok(originals.iter().map(run).collect())
+            }
             Program::Llc(llc) => llc.run(passes, &self.args, originals, self.timeout, manner),
             Program::Exec(command) => {
                 let functions: Vec<_> =
@@ -186,6 +224,7 @@ impl fmt::Display for Target {
             },
             Program::Llc(llc) => llc.path.display().fmt(f),
             Program::Exec(command) => f.write_str(command),
+            Program::Custom(pass) => write!(f, "{pass:?}"),
         }
     }
 }

@@ -1,0 +1,8 @@
+#![no_main]
+
+use copyproof_fuzz::{fuzz_targets, require};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| require(fuzz_targets::pass(
+    "phi_node_elimination",
+    bytes
+)));
