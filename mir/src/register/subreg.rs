@@ -93,6 +93,10 @@ impl SubReg {
         if narrowed && part == Shape::D {
             return Self::from_name("dsub");
         }
+        // `sub_32` covers the same lanes, but LLVM gives it to X registers alone.
+        if whole == Shape::W.times(2) && members == 1 {
+            return Self::from_name("sube32");
+        }
         let mut all = (0..SPELLINGS.len() as u16).map(Self);
         all.find(|index| {
             index.spelling().members == members && index.shape_within(whole) == Some(part)
@@ -154,6 +158,7 @@ mod tests {
         assert_eq!(name(Shape::Q, Shape::D, 0).unwrap(), "dsub");
         assert_eq!(name(Shape::D.times(3), Shape::D.times(2), 0).unwrap(), "dsub0_dsub1");
         assert_eq!(name(Shape::X, Shape::W, 0).unwrap(), "sub_32");
+        assert_eq!(name(Shape::W.times(2), Shape::W, 0).unwrap(), "sube32");
         assert_eq!(name(Shape::Q.times(2), Shape::D, 1), None);
     }
 }
