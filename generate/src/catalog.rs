@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use copyproof_mir::opcode::{Facts, OperandSpec, Role};
+use copyproof_mir::opcode::{Facts, IntegerOp, LogicOp, OperandSpec, Role};
 use copyproof_mir::{Opcode, Operation, Shape};
 
 use crate::Config;
@@ -22,6 +22,8 @@ pub(crate) enum Family {
     Tied,
     Load,
     Store,
+    /// Has a twin that sets the flags, or is one. Sorted by its result alone.
+    Testable,
 }
 
 type Request = (Family, Option<Shape>);
@@ -34,6 +36,10 @@ static GROUPS: LazyLock<BTreeMap<Request, Vec<Opcode>>> = LazyLock::new(|| {
         let tied = facts.ties().next().map(|_| Family::Tied);
         let specs = facts.operands.iter().filter_map(OperandSpec::reg);
         let shapes = specs.filter(|spec| spec.role == Role::Data).map(|spec| spec.class.shape);
+        let result = facts.operands.first().and_then(OperandSpec::reg);
+        if let Some(result) = result.filter(|_| is_testable(facts)) {
+            groups.entry((Family::Testable, Some(result.class.shape))).or_default().push(opcode);
+        }
         for shape in shapes.map(Some).chain([None]) {
             for family in family_of(facts).into_iter().chain(tied) {
                 let group = groups.entry((family, shape)).or_default();
@@ -56,6 +62,14 @@ pub(crate) fn opcode(family: Family, shape: Shape, config: &Config, dice: &mut D
     let mut known = after.iter().chain(before).filter(|o| config.reaches(o.facts().since));
     // A few small groups are wholly newer than the oldest LLVM.
     known.next().copied().unwrap_or_else(|| opcode(family, Shape::Q, config, dice))
+}
+
+fn is_testable(facts: &Facts) -> bool {
+    use IntegerOp::{Arithmetic, Logic, WithCarry};
+    matches!(
+        facts.operation,
+        Operation::Integer(Arithmetic { .. } | WithCarry { .. } | Logic { op: LogicOp::And, .. })
+    )
 }
 
 fn family_of(facts: &Facts) -> Option<Family> {

@@ -1,7 +1,7 @@
 //! Adds what follows from a finished function: live-ins, `killed`, `dead` and `renamable`.
 
 use copyproof_mir::analysis::{Cfg, Liveness, recompute_live_ins};
-use copyproof_mir::{Abi, Function, Instruction, UnitSet};
+use copyproof_mir::{Abi, Function, Instruction, Reg, UnitSet};
 
 use crate::Config;
 use crate::dice::Dice;
@@ -13,7 +13,12 @@ pub(crate) fn annotate(function: &mut Function, config: &Config, mix: &Mix, dice
     // LLVM's selector leaves most of these flags to later analyses, so virtual code often has none.
     if mix.endings > 0 && (!config.has_virtuals() || dice.chance(50)) {
         let liveness = Liveness::of(function, &Cfg::of(function));
-        liveness.set_flags(function, &abi, |_| dice.chance(mix.endings));
+        // To LLVM a partial def reads the register, even where no lane of it is needed.
+        let defs = function.instructions().flat_map(Instruction::defs);
+        let pieced: Vec<Reg> = defs.filter(|def| def.sub.is_some()).map(|def| def.reg).collect();
+        liveness.set_flags(function, &abi, |operand| {
+            !pieced.contains(&operand.reg) && dice.chance(mix.endings)
+        });
     }
     if !config.has_virtuals() {
         for instruction in function.instructions_mut().filter(|i| !i.is_debug()) {

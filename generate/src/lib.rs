@@ -14,6 +14,7 @@ mod instance;
 mod mix;
 mod plan;
 mod pool;
+mod ssa;
 mod state;
 
 use arbitrary::Unstructured;
@@ -47,7 +48,12 @@ impl Default for Config {
 pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
     let mix = Mix::draw(config.form, u);
     let mut finishing = Dice::take(u);
-    let mut function = Builder::build(name, config, &mix, u);
+    let blocks = plan::plan(config.form, &mut Dice::take(u));
+    let mut function = Builder::build(name, config, &mix, &blocks, u);
+    if config.is_ssa() {
+        let dominators = (config.form == Form::NoPhis).then(|| plan::dominators(&blocks));
+        ssa::convert(&mut function, dominators.as_deref(), &mut finishing);
+    }
     flags::annotate(&mut function, config, &mix, &mut finishing);
     function
 }

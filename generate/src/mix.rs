@@ -56,6 +56,14 @@ pub(crate) enum Step {
     ImplicitDef,
     Kill,
     Debug,
+    Assemble,
+    Permute,
+    Rotate,
+    /// A narrow result and its SUBREG_TO_REG.
+    Widen,
+    PhysicalDetour,
+    /// A test of a fresh result. Where the mix has these, its branches are such tests too.
+    Test,
 }
 
 /// Each step, how many functions in a hundred use it, and its greatest weight in them.
@@ -64,7 +72,6 @@ type Menu = [(Step, u8, u8)];
 const COMMON: &Menu = &[
     (Step::Copy, 100, 60),
     (Step::Echo, 60, 28),
-    (Step::Relay, 40, 24),
     (Step::ReservedCopy, 20, 8),
     (Step::Machine(Family::Integer), 60, 20),
     (Step::Machine(Family::Conditional), 30, 12),
@@ -78,7 +85,16 @@ const COMMON: &Menu = &[
     (Step::Debug, 12, 12),
 ];
 
-const PHYSICAL: &Menu = &[(Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+const PHYSICAL: &Menu = &[(Step::Relay, 40, 24), (Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+
+const VIRTUAL: &Menu = &[
+    (Step::Assemble, 55, 24),
+    (Step::Permute, 40, 16),
+    (Step::Rotate, 40, 14),
+    (Step::Widen, 35, 12),
+    (Step::PhysicalDetour, 20, 8),
+    (Step::Test, 45, 12),
+];
 
 const fn d(count: u8) -> Shape {
     Shape::D.times(count)
@@ -111,9 +127,19 @@ const PALETTES: [&[Shape]; 16] = {
     ]
 };
 
+impl Step {
+    /// Whether other steps may interrupt it. Those must not be such steps, or they could nest forever.
+    pub(crate) fn has_strays(self) -> bool {
+        matches!(
+            self,
+            Self::SpillChain | Self::Relay | Self::Widen | Self::PhysicalDetour | Self::Test
+        )
+    }
+}
+
 impl Mix {
     pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
-        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { &[] };
+        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { VIRTUAL };
         let mut steps = SmallVec::new();
         let mut total = 0;
         for menu in [COMMON, own] {

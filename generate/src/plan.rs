@@ -3,7 +3,7 @@
 //! Edges may join any two blocks, so loops nest, overlap and have several entries, and many edges
 //! are critical. Every edge that goes backwards spends fuel, which makes all of them terminate.
 
-use copyproof_mir::BlockId;
+use copyproof_mir::{BlockId, Form};
 
 use crate::dice::Dice;
 
@@ -25,11 +25,23 @@ pub(crate) enum Exit {
 }
 
 /// Blocks in layout order. Each is reached by a forward edge, and none jumps to the entry.
-pub(crate) fn plan(branchy: u8, dice: &mut Dice) -> Vec<PlannedBlock> {
+pub(crate) fn plan(form: Form, dice: &mut Dice) -> Vec<PlannedBlock> {
+    // The chance of several blocks, by how much the form's passes look across them.
+    let branchy = match form {
+        Form::Allocated | Form::NoPhis => 35,
+        Form::Ssa => 92,
+        Form::TwoAddress | Form::Any => 70,
+    };
     let large = dice.chance(4);
     let steps = if large { dice.between(30, 100) } else { dice.between(8, 24) };
+    // Virtual code spends more instructions on a step, and on its arguments and results.
+    let steps = if form == Form::Allocated { steps } else { steps / 3 * 2 };
     let most = if large { 12 } else { 6 };
-    let count = usize::from(if dice.chance(branchy) { dice.between(2, most) } else { 1 });
+    let count = usize::from(if dice.chance(branchy) {
+        dice.between(if form == Form::Ssa { 3 } else { 2 }, most)
+    } else {
+        1
+    });
     let loopiness = dice.pick(&[0, 30, 60]);
 
     let mut blocks: Vec<PlannedBlock> = Vec::with_capacity(count);
@@ -62,6 +74,22 @@ pub(crate) fn plan(branchy: u8, dice: &mut Dice) -> Vec<PlannedBlock> {
         }
     }
     blocks
+}
+
+/// Each block's immediate dominator, which comes before it. The entry has itself.
+pub(crate) fn dominators(blocks: &[PlannedBlock]) -> Vec<BlockId> {
+    // Bit `n` of a block's set says that no path found so far avoids block `n` on the way there.
+    let mut sets = vec![u32::MAX; blocks.len()];
+    sets[0] = 1;
+    for _ in blocks {
+        for (from, block) in blocks.iter().enumerate() {
+            for to in block.exit.targets(BlockId::new(from)).map(BlockId::index) {
+                sets[to] &= sets[from] | 1 << to;
+            }
+        }
+    }
+    let latest = |(own, set): (usize, u32)| (set & !(1 << own)).checked_ilog2().unwrap_or(0);
+    sets.into_iter().enumerate().map(latest).map(BlockId::from_raw).collect()
 }
 
 impl Exit {

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use copyproof_mir::{Instruction, Opcode, Operand, PhysReg, RegMask, RegOperand, Shape, Unit};
+use copyproof_mir::{
+    Instruction, Opcode, Operand, PhysReg, RegClass, RegMask, RegOperand, Shape, Unit, UnitSet,
+};
 
 use super::Builder;
 use crate::pool::Place;
@@ -29,51 +31,67 @@ impl Builder<'_> {
             unusual.filter(|(_, since)| self.config.reaches(*since)).unwrap_or(&MASKS[0]);
         let mut call = if self.dice.chance(15) {
             let target = self.source(Shape::X, &[]);
-            Instruction::complete(Opcode::named("BLR"), vec![target.operand.into()])
+            let target = self.fitted(target.operand, RegClass::of(Shape::X), true);
+            Instruction::complete(Opcode::named("BLR"), vec![target.into()])
         } else {
             let callee = self.dice.pick(&["&ext", "&other"]);
             Instruction::complete(Opcode::named("BL"), vec![Operand::Symbol(callee.into())])
         };
         call.operands.insert(1, Operand::Mask(mask.clone()));
-
-        // Results that the call would destroy unread make the best arguments.
-        let doomed = |unit: &Unit| mask.kept_bits(*unit) == 0 && *unit != Unit::NZCV;
-        let mut arguments: Vec<PhysReg> = Vec::new();
-        for _ in 0..self.dice.below(3) {
-            let shape = self.available_shape();
-            arguments.extend(self.source(shape, &[]).operand.phys());
-        }
-        for unit in Unit::all().filter(doomed) {
-            let content = self.state.of(unit.into());
-            let named = arguments.iter().any(|reg| reg.units().contains(unit));
-            if content.unread && content.bits > Some(0) && !named && self.dice.chance(75) {
-                arguments.extend(content.bits.map(|bits| unit.register(bits)));
-            }
-        }
-        call.operands.extend(arguments.into_iter().map(implicit_use));
+        let arguments = self.arguments(mask);
+        call.operands.extend(self.export(arguments).into_iter().map(implicit_use));
 
         let shape = self.shape().times(1);
-        let result = self.find(shape, |_, place| place.operand.units().iter().all(|u| doomed(&u)));
-        if let Some(result) = result.filter(|_| self.dice.chance(70)) {
-            let def = self.def(result);
-            call.operands.push(def.implicitly().into());
-        }
+        let is_lost = |reg: &PhysReg| mask.kept_bits(reg.unit(0)) == 0;
+        let result = if self.config.has_virtuals() {
+            self.claim(shape, &mut UnitSet::default()).filter(is_lost).map(Place::physical)
+        } else {
+            self.find(shape, |_, place| place.operand.phys().as_ref().is_some_and(is_lost))
+        };
+        let result = result.filter(|_| self.dice.chance(70));
+        call.operands.extend(result.map(|place| self.def(place).implicitly().into()));
         self.emit(call);
         self.state.forget(Unit::LR.into());
+        if let Some(result) = result.filter(|_| self.config.has_virtuals()) {
+            let destination = self.destination(shape, &[]);
+            self.emit_copy(destination, result.operand);
+        }
+    }
+
+    /// A few values, and most results that the call would otherwise destroy unread.
+    fn arguments(&mut self, mask: &RegMask) -> Vec<Place> {
+        let mut arguments: Vec<Place> = Vec::new();
+        for _ in 0..self.dice.below(3) {
+            let shape = self.available_shape();
+            arguments.push(self.source(shape, &[]));
+        }
+        for unit in self.allocatable_units().filter(|unit| mask.kept_bits(*unit) == 0) {
+            let content = self.state.of(unit.into());
+            let Some(bits) = content.bits.filter(|bits| content.unread && *bits > 0) else {
+                continue;
+            };
+            let value = Place::physical(unit.register(bits));
+            if value.is_apart_from(&arguments) && self.dice.chance(75) {
+                arguments.push(value);
+            }
+        }
+        arguments
     }
 
     /// Returns every result that nothing has read, and some other values.
     pub(super) fn leave(&mut self) {
-        let mut values = Vec::new();
-        for unit in Unit::all().filter(|unit| *unit != Unit::NZCV && !self.reserved.contains(*unit))
-        {
+        let mut values = self.virtual_results();
+        for unit in self.allocatable_units() {
             let content = self.state.of(unit.into());
             let Some(bits) = content.bits else { continue };
             let pooled = self.pool.cells(unit.bank()).contains(&unit.into());
-            let is_fuel = self.fuel.iter().any(|fuel: &Place| fuel.first() == unit.into());
-            if content.unread && !is_fuel || pooled && self.dice.chance(self.mix.returned) {
+            if content.unread || pooled && self.dice.chance(self.mix.returned) {
                 let whole = bits == 0 || self.dice.chance(self.mix.undefined);
-                values.push(if whole { unit.whole() } else { unit.register(bits) });
+                values.push(Place::physical(if whole {
+                    unit.whole()
+                } else {
+                    unit.register(bits)
+                }));
             }
         }
         let mut exit = if self.dice.chance(6) {
@@ -82,8 +100,14 @@ impl Builder<'_> {
         } else {
             Instruction::complete(Opcode::named("RET_ReallyLR"), Vec::new())
         };
-        exit.operands.extend(values.into_iter().map(implicit_use));
+        exit.operands.extend(self.export(values).into_iter().map(implicit_use));
         self.emit(exit);
+    }
+
+    /// The hardware registers in which results may lie. Virtual code leaves none there.
+    fn allocatable_units(&self) -> impl Iterator<Item = Unit> + use<> {
+        let all = if self.config.has_virtuals() { UnitSet::EMPTY } else { UnitSet::ALL };
+        (all - self.reserved - self.counter_units().collect() - UnitSet::of(Unit::NZCV)).iter()
     }
 }
 

@@ -28,8 +28,12 @@ impl Builder<'_> {
         }
     }
 
-    /// Makes the copy from `source` to `heir` the last reader of a physical `source`.
+    /// Makes the copy from `source` to `heir` the last reader of `source`, unless it is a part.
     pub(super) fn retire(&mut self, source: Place, heir: Place) {
+        if source.operand.virt().is_some() && source.operand.sub.is_none() && !source.touches(&heir)
+        {
+            self.abandon(source);
+        }
         let left = source.operand.units() - heir.operand.units();
         left.iter().for_each(|unit| self.state.forget(unit.into()));
     }

@@ -19,11 +19,11 @@ impl Builder<'_> {
     pub(super) fn machine_step(&mut self, family: Family) {
         let shape = self.shape();
         let opcode = catalog::opcode(family, shape, self.config, &mut self.dice);
-        self.machine(opcode);
+        self.machine(opcode, None);
     }
 
-    /// Emits `opcode` with operands of its own choosing.
-    pub(super) fn machine(&mut self, opcode: Opcode) {
+    /// Emits `opcode` with operands of its own choosing. A given `result` gets a defined value.
+    pub(super) fn machine(&mut self, opcode: Opcode, result: Option<Place>) {
         let facts = opcode.facts();
         if facts.reads_flags() {
             self.ensure_flags();
@@ -31,20 +31,20 @@ impl Builder<'_> {
         let specs = || facts.operands.iter().enumerate().filter_map(|(at, s)| Some((at, s.reg()?)));
         let mut chosen: Chosen = smallvec![None; facts.operands.len()];
         let rivals = |chosen: &Chosen, index| -> SmallVec<[Place; 4]> {
-            // A tied use is written too, so it inherits its def's rivals.
             let others = (0..chosen.len()).filter(|other| must_differ(facts, index, *other));
             others.filter_map(|other| chosen[other]).collect()
         };
         for (index, spec) in specs().filter(|(_, spec)| !spec.is_def) {
-            chosen[index] = Some(self.input(opcode, spec, &rivals(&chosen, index)));
+            chosen[index] =
+                Some(self.input(opcode, spec, &rivals(&chosen, index), result.is_some()));
         }
-        // A def that is about to happen makes its register no reason to look elsewhere.
+        // The inputs are about to be read, which frees them to take the result.
         for place in chosen.iter().flatten() {
             place.lanes.cells().iter().for_each(|cell| self.state.of_mut(*cell).unread = false);
         }
         for (index, spec) in specs().filter(|(_, spec)| spec.is_def) {
             let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
-            chosen[index] = Some(match tie.and_then(|(_, used)| chosen[used]) {
+            chosen[index] = Some(match tie.and_then(|(_, used)| chosen[used]).or(result) {
                 Some(place) => place,
                 None if facts.sets_flags() && self.dice.chance(30) => zero(spec.class.shape),
                 None => self.destination(spec.class.shape, &rivals(&chosen, index)),
@@ -58,7 +58,7 @@ impl Builder<'_> {
         self.emit_fitted(Instruction::complete(opcode, operands));
     }
 
-    fn input(&mut self, opcode: Opcode, spec: &RegSpec, avoid: &[Place]) -> Place {
+    fn input(&mut self, opcode: Opcode, spec: &RegSpec, avoid: &[Place], relied_on: bool) -> Place {
         let shape = spec.class.shape;
         // LLVM spells a post-index by the size of the access with the zero register.
         let percent = if spec.role == Role::Offset { 30 } else { self.mix.special };
@@ -71,7 +71,7 @@ impl Builder<'_> {
         }
         // An undefined address ends a run, and undefined bytes in memory could become one.
         let is_access = matches!(opcode.facts().operation, Operation::Memory(_));
-        let strict = is_access && (spec.role != Role::Data || spec.tied_to.is_none());
+        let strict = relied_on || is_access && (spec.role != Role::Data || spec.tied_to.is_none());
         self.loose_source(shape, avoid, if strict { 0 } else { self.mix.undefined / 3 })
     }
 
@@ -93,7 +93,7 @@ impl Builder<'_> {
             let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
             let mut operand = match tie {
                 Some((_, used)) => *instruction.reg(used),
-                None => self.fitted(given, spec),
+                None => self.fitted(given, spec.class, !spec.is_def),
             };
             if spec.is_def {
                 if operand.reg != given.reg {
@@ -110,20 +110,25 @@ impl Builder<'_> {
         results.into_iter().for_each(|(place, temporary)| self.emit_copy(place, temporary));
     }
 
-    /// `operand`, or a temporary of the class that `spec` wants. For a use, that holds its value.
-    fn fitted(&mut self, operand: RegOperand, spec: &RegSpec) -> RegOperand {
+    /// `operand`, or a temporary of class `wanted`. If it is to be `read`, that holds its value.
+    pub(super) fn fitted(
+        &mut self,
+        operand: RegOperand,
+        wanted: RegClass,
+        read: bool,
+    ) -> RegOperand {
         let Some(whole) = operand.virt().and_then(|reg| self.function.virtuals[reg].class) else {
             return operand;
         };
         let class = operand.sub.map_or(Some(whole), |index| whole.part(index));
-        let fits = class.is_some_and(|class| class.is_subclass_of(spec.class));
+        let fits = class.is_some_and(|class| class.is_subclass_of(wanted));
         // Real code has few sub-register operands, so they need a temporary more often.
         let percent = self.mix.temporaries / if operand.sub.is_some() { 1 } else { 3 };
         if fits && !self.dice.chance(percent) {
             return operand;
         }
-        let temporary = self.temporary(spec.class);
-        if !spec.is_def {
+        let temporary = self.temporary(wanted);
+        if read {
             self.emit_copy(temporary, operand);
         }
         temporary.operand

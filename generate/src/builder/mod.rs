@@ -1,24 +1,27 @@
 //! Fills a planned control-flow graph with instructions, offering only legal choices.
 
 mod access;
+mod boundary;
 mod calls;
 mod chains;
 mod choose;
 mod control;
 mod copies;
+mod folds;
+mod lanes;
+mod loops;
 mod machine;
 mod markers;
 
 use arbitrary::Unstructured;
 use copyproof_mir::{
-    Abi, Bank, BlockId, Form, Function, Instruction, Opcode, Operand, RegOperand, Shape, Unit,
-    UnitSet,
+    Abi, Bank, BlockId, Function, Instruction, Opcode, Operand, RegOperand, Shape, Unit, UnitSet,
 };
 
 use crate::Config;
 use crate::dice::Dice;
 use crate::mix::{Mix, Step};
-use crate::plan::plan;
+use crate::plan::PlannedBlock;
 use crate::pool::{Place, Pool};
 use crate::state::State;
 
@@ -46,16 +49,10 @@ impl<'a> Builder<'a> {
         name: &str,
         config: &'a Config,
         mix: &'a Mix,
+        blocks: &[PlannedBlock],
         u: &mut Unstructured,
     ) -> Function {
         let function = Function::new(name);
-        // Machine copy propagation works within blocks, and the earlier passes across them.
-        let branchy = match config.form {
-            Form::Allocated | Form::NoPhis => 35,
-            Form::Ssa => 90,
-            Form::TwoAddress | Form::Any => 70,
-        };
-        let blocks = plan(branchy, &mut Dice::take(u));
         let mut builder = Self {
             config,
             mix,
@@ -69,12 +66,12 @@ impl<'a> Builder<'a> {
             copied: Vec::with_capacity(32),
             fuel: Vec::new(),
         };
-        for planned in &blocks {
+        for planned in blocks {
             let id = builder.function.add_block();
             builder.function.blocks[id].instructions.reserve(usize::from(planned.steps) * 2 + 4);
         }
         builder.enter();
-        builder.fill_blocks(&blocks, u);
+        builder.fill_blocks(blocks, u);
         builder.function
     }
 
@@ -82,6 +79,9 @@ impl<'a> Builder<'a> {
     fn enter(&mut self) {
         for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
             self.state.of_mut(unit.into()).bits = Some(unit.bank().bits());
+        }
+        if self.config.has_virtuals() {
+            return self.declare_variables();
         }
         let roomy = self.mix.uses(Step::SpillChain) || self.mix.uses(Step::Relay);
         let least = if roomy { 5 } else { 3 };
@@ -102,13 +102,19 @@ impl<'a> Builder<'a> {
             Step::ImplicitDef => self.implicit_def(),
             Step::Kill => self.kill(),
             Step::Debug => self.debug_value(),
+            Step::Assemble => self.assemble(),
+            Step::Permute => self.permute(),
+            Step::Rotate => self.rotate(),
+            Step::Widen => self.widen_result(),
+            Step::PhysicalDetour => self.physical_detour(),
+            Step::Test => self.test_and_select(),
         }
     }
 
     /// A short step, to get in the way of a longer one.
     fn stray(&mut self) {
         match self.mix.step(&mut self.dice) {
-            Step::SpillChain | Step::Relay => self.fresh_copy(),
+            step if step.has_strays() => self.fresh_copy(),
             step => self.step(step),
         }
     }

@@ -1,0 +1,128 @@
+//! Tests of a fresh result, which a peephole would like to fold into the instruction that made it.
+//!
+//! Each is a producer, a few copies and a consumer, all drawn independently.
+
+use copyproof_mir::{BlockId, InstructionFlags, Opcode, Operand, RegClass, Shape};
+
+use super::machine::zero;
+use super::{Builder, letter};
+use crate::catalog::{self, Family};
+use crate::immediate::{bitmask, edgy};
+use crate::pool::Place;
+
+impl Builder<'_> {
+    pub(super) fn test_and_select(&mut self) {
+        let tested = self.tested_value();
+        self.compare(tested);
+        for _ in 0..self.dice.pick(&[1, 1, 1, 2]) {
+            let stem = self.dice.pick(&["CSEL", "CSINC", "CSINV", "CSNEG"]);
+            let opcode = Opcode::named(&format!("{stem}{}r", letter(self.general_shape())));
+            self.machine(opcode, None);
+        }
+    }
+
+    pub(super) fn test_and_branch(&mut self, target: BlockId) {
+        let tested = self.tested_value();
+        if self.dice.chance(35) {
+            self.compare(tested);
+            self.branch_on_flags(target);
+        } else {
+            let bit = self.dice.chance(35).then(|| self.bit_of(tested.shape()));
+            self.branch_on(tested, bit, target);
+        }
+    }
+
+    pub(super) fn bit_of(&mut self, shape: Shape) -> i64 {
+        if self.dice.chance(30) { 0 } else { edgy(0, i64::from(shape.bits) - 1, &mut self.dice) }
+    }
+
+    fn tested_value(&mut self) -> Place {
+        let shape = self.general_shape();
+        let mut value = self.temporary(common(shape));
+        self.produce_testable(value);
+        let mut is_zeroed = true;
+        for _ in 0..self.dice.pick(&[0, 0, 0, 1, 1, 2]) {
+            let other = if value.shape() == Shape::X { Shape::W } else { Shape::X };
+            let shape = if self.dice.chance(50) { other } else { value.shape() };
+            match self.view(value.first(), shape) {
+                Some(part) if part.operand.sub.is_some() && self.dice.chance(40) => {
+                    (value, is_zeroed) = (part, false);
+                }
+                Some(source) => {
+                    is_zeroed &= source.operand.sub.is_none();
+                    value = self.temporary(common(shape));
+                    self.emit_copy(value, source.operand);
+                }
+                None if is_zeroed => {
+                    let narrow = std::mem::replace(&mut value, self.temporary(common(shape)));
+                    self.widen(value, narrow);
+                }
+                None => {}
+            }
+        }
+        if self.dice.chance(25) {
+            self.stray();
+        }
+        // Other readers of the value forbid some folds, and must survive the rest.
+        if self.dice.chance(30) {
+            let destination = self.destination(value.shape(), &[]);
+            self.emit_copy(destination, value.operand);
+        }
+        value
+    }
+
+    fn produce_testable(&mut self, result: Place) {
+        let (shape, r) = (result.shape(), letter(result.shape()));
+        match self.dice.below(4) {
+            0 => {
+                let source = self.source(shape, &[]);
+                let bits = i64::from(shape.bits);
+                let mask = bitmask(shape.bits, 1, self.dice.below(bits as usize) as i64);
+                self.produce(
+                    &format!("AND{r}ri"),
+                    result,
+                    &[source.operand.into(), Operand::Imm(mask)],
+                );
+            }
+            1 => {
+                self.ensure_flags();
+                let none = Operand::from(zero(shape).operand);
+                let inputs = [none.clone(), none, self.condition()];
+                self.produce(&format!("CSINC{r}r"), result, &inputs);
+            }
+            _ => {
+                let opcode = catalog::opcode(Family::Testable, shape, self.config, &mut self.dice);
+                self.machine(opcode, Some(result));
+                self.promise_no_overflow(opcode);
+            }
+        }
+    }
+
+    /// Sometimes flags the addition or subtraction just made. Inputs that overflow it test nothing.
+    fn promise_no_overflow(&mut self, opcode: Opcode) {
+        let name = &opcode.facts().name;
+        if (name.starts_with("ADD") || name.starts_with("SUB")) && self.dice.chance(20) {
+            let instructions = &mut self.function.blocks[self.block].instructions;
+            let made = instructions.iter_mut().rfind(|instruction| instruction.opcode == opcode);
+            made.into_iter().for_each(|made| made.flags.set(InstructionFlags::NSW));
+        }
+    }
+
+    /// Sets the flags from `tested` and, as a rule, zero.
+    fn compare(&mut self, tested: Place) {
+        let shape = tested.shape();
+        let discards = self.dice.chance(20);
+        let result = if discards { zero(shape) } else { self.temporary(RegClass::of(shape)) };
+        let stem = self.dice.pick(&["SUBS", "SUBS", "SUBS", "ADDS"]);
+        let (constant, shift) =
+            self.dice.pick(&[(0, 0), (0, 0), (0, 0), (0, 0), (1, 0), (1, 0), (0, 12), (1, 12)]);
+        let inputs = [tested.operand.into(), Operand::Imm(constant), Operand::Imm(shift)];
+        self.produce(&format!("{stem}{}ri", letter(shape)), result, &inputs);
+    }
+}
+
+/// The general registers of `shape` that suit every operand.
+pub(super) fn common(shape: Shape) -> RegClass {
+    let both = RegClass::of(shape).intersection(RegClass::with_stack_pointer(shape));
+    both.expect("most registers are neither the zero register nor the stack pointer")
+}

@@ -1,0 +1,98 @@
+//! Renames a function whose variables are written many times into SSA form.
+//!
+//! Each block is renamed on its own, with a placeholder for what a variable holds at its start.
+//! The placeholders then become PHIs, or other names for the one value that reaches them. Folding
+//! some copies away on the way is what makes PHIs swap values, and outlive their own successors.
+
+mod joins;
+mod rename;
+
+use std::collections::BTreeMap;
+
+use copyproof_mir::{BlockId, Function, Instruction, Reg, RegClass, VirtReg};
+
+use crate::dice::Dice;
+
+struct Renamer<'a> {
+    /// Its `virtuals` are the variables until the end, although renamed operands index `values`.
+    function: &'a mut Function,
+    dice: &'a mut Dice,
+    values: Vec<Value>,
+    /// What each variable holds at the end of a block, or at the point that renaming has reached.
+    current: BTreeMap<(BlockId, VirtReg), VirtReg>,
+    /// The placeholders that still lack a meaning, each with its block and variable.
+    pending: Vec<(VirtReg, BlockId, VirtReg)>,
+    /// The renamed instructions of the block at hand.
+    output: Vec<Instruction>,
+    /// The chance in percent that a copy between variables leaves no instruction.
+    folds: u8,
+    /// The chance in percent that a copy of a sub-register is spelled EXTRACT_SUBREG.
+    extracts: u8,
+}
+
+struct Value {
+    class: RegClass,
+    same_as: Option<VirtReg>,
+}
+
+/// With `dominators`, there are no PHIs: a block sees the values of its immediate dominator.
+pub(crate) fn convert(function: &mut Function, dominators: Option<&[BlockId]>, dice: &mut Dice) {
+    let mut renamer = Renamer {
+        folds: dice.pick(&[0, 40, 90]),
+        extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
+        function,
+        dice,
+        values: Vec::new(),
+        current: BTreeMap::new(),
+        pending: Vec::new(),
+        output: Vec::new(),
+    };
+    renamer.function.blocks.indices().for_each(|block| renamer.rename_block(block));
+    renamer.join_blocks(dominators);
+    renamer.number_values();
+}
+
+impl Renamer<'_> {
+    fn new_value(&mut self, class: RegClass) -> VirtReg {
+        self.values.push(Value { class, same_as: None });
+        VirtReg::new(self.values.len() - 1)
+    }
+
+    fn class_of(&self, variable: VirtReg) -> RegClass {
+        self.function.virtuals[variable].class.expect("variables have modelled classes")
+    }
+
+    fn value_of(&mut self, variable: VirtReg, block: BlockId) -> VirtReg {
+        if let Some(value) = self.current.get(&(block, variable)) {
+            return *value;
+        }
+        let placeholder = self.new_value(self.class_of(variable));
+        self.current.insert((block, variable), placeholder);
+        self.pending.push((placeholder, block, variable));
+        placeholder
+    }
+
+    fn resolve(&self, mut value: VirtReg) -> VirtReg {
+        while let Some(other) = self.values[value.index()].same_as {
+            value = other;
+        }
+        value
+    }
+
+    /// Replaces the variables by the values that are left, numbered in order of appearance.
+    fn number_values(&mut self) {
+        let mut blocks = std::mem::take(&mut self.function.blocks);
+        self.function.virtuals.raw.clear();
+        let mut numbers = vec![None; self.values.len()];
+        let instructions = blocks.iter_mut().flat_map(|block| &mut block.instructions);
+        for operand in instructions.flat_map(Instruction::regs_mut) {
+            let Some(value) = operand.virt().map(|value| self.resolve(value).index()) else {
+                continue;
+            };
+            let class = self.values[value].class;
+            let number = numbers[value].get_or_insert_with(|| self.function.add_virtual(class));
+            operand.reg = Reg::Virt(*number);
+        }
+        self.function.blocks = blocks;
+    }
+}
