@@ -3,7 +3,7 @@
 //! A function first draws its own mix of features (`mix`), a few registers (`pool`) and a
 //! control-flow graph (`plan`). The `builder` then fills the blocks step by step, knowing which
 //! bits are defined at each point (`state`). It treats physical and virtual registers alike, as
-//! variables that may be written many times; `ssa` renames them for the forms that forbid that.
+//! variables that may be written many times; `rename` then gives virtual ones their final form.
 
 mod builder;
 mod catalog;
@@ -14,7 +14,7 @@ mod instance;
 mod mix;
 mod plan;
 mod pool;
-mod ssa;
+mod rename;
 mod state;
 
 use arbitrary::Unstructured;
@@ -50,9 +50,8 @@ pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
     let mut finishing = Dice::take(u);
     let blocks = plan::plan(config.form, &mut Dice::take(u));
     let mut function = Builder::build(name, config, &mix, &blocks, u);
-    if config.is_ssa() {
-        let dominators = (config.form == Form::NoPhis).then(|| plan::dominators(&blocks));
-        ssa::convert(&mut function, dominators.as_deref(), &mut finishing);
+    if config.has_virtuals() {
+        rename::rename(&mut function, config.form, &blocks, &mut finishing);
     }
     flags::annotate(&mut function, config, &mix, &mut finishing);
     function

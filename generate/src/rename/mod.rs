@@ -1,17 +1,20 @@
-//! Renames a function whose variables are written many times into SSA form.
+//! Renames variables, which are written at will, to suit the form that was asked for.
 //!
 //! Each block is renamed on its own, with a placeholder for what a variable holds at its start.
-//! The placeholders then become PHIs, or other names for the one value that reaches them. Folding
-//! some copies away on the way is what makes PHIs swap values, and outlive their own successors.
+//! In SSA form the placeholders then become PHIs, or other names for the one value that reaches
+//! them. Folding some copies away on the way makes PHIs swap values, and outlive their own
+//! successors. In two-address form a placeholder merges all the values that reach it.
 
 mod joins;
-mod rename;
+mod single_defs;
+mod webs;
 
 use std::collections::BTreeMap;
 
-use copyproof_mir::{BlockId, Function, Instruction, Reg, RegClass, VirtReg};
+use copyproof_mir::{BlockId, Form, Function, Instruction, Reg, RegClass, VirtReg};
 
 use crate::dice::Dice;
+use crate::plan::{PlannedBlock, dominators};
 
 struct Renamer<'a> {
     /// Its `virtuals` are the variables until the end, although renamed operands index `values`.
@@ -35,8 +38,7 @@ struct Value {
     same_as: Option<VirtReg>,
 }
 
-/// With `dominators`, there are no PHIs: a block sees the values of its immediate dominator.
-pub(crate) fn convert(function: &mut Function, dominators: Option<&[BlockId]>, dice: &mut Dice) {
+pub(crate) fn rename(function: &mut Function, form: Form, plan: &[PlannedBlock], dice: &mut Dice) {
     let mut renamer = Renamer {
         folds: dice.pick(&[0, 40, 90]),
         extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
@@ -47,8 +49,12 @@ pub(crate) fn convert(function: &mut Function, dominators: Option<&[BlockId]>, d
         pending: Vec::new(),
         output: Vec::new(),
     };
-    renamer.function.blocks.indices().for_each(|block| renamer.rename_block(block));
-    renamer.join_blocks(dominators);
+    if matches!(form, Form::Ssa | Form::NoPhis) {
+        renamer.function.blocks.indices().for_each(|block| renamer.rename_block(block));
+        renamer.join_blocks((form == Form::NoPhis).then(|| dominators(plan)).as_deref());
+    } else {
+        renamer.split_webs();
+    }
     renamer.number_values();
 }
 

@@ -12,6 +12,7 @@ struct Phi {
 }
 
 impl Renamer<'_> {
+    /// With `dominators` there are no PHIs: a block sees the values of its immediate dominator.
     pub(super) fn join_blocks(&mut self, dominators: Option<&[BlockId]>) {
         let cfg = Cfg::of(self.function);
         let mut phis = Vec::new();
