@@ -16,8 +16,13 @@ pub(crate) fn annotate(function: &mut Function, config: &Config, mix: &Mix, dice
         // To LLVM a partial def reads the register, even where no lane of it is needed.
         let defs = function.instructions().flat_map(Instruction::defs);
         let pieced: Vec<Reg> = defs.filter(|def| def.sub.is_some()).map(|def| def.reg).collect();
+        // Nor does anything mark virtual defs this early, and passes rarely take care of such marks.
+        let marks_virtual_defs = dice.chance(15);
         liveness.set_flags(function, &abi, |operand| {
-            !pieced.contains(&operand.reg) && dice.chance(mix.endings)
+            let is_virtual_def = operand.is_def && operand.virt().is_some();
+            (marks_virtual_defs || !is_virtual_def)
+                && !pieced.contains(&operand.reg)
+                && dice.chance(mix.endings)
         });
     }
     if !config.has_virtuals() {
