@@ -12,9 +12,11 @@ mod flags;
 mod immediate;
 mod instance;
 mod mix;
+mod mutate;
 mod plan;
 mod pool;
 mod rename;
+mod shrink;
 mod state;
 
 use arbitrary::Unstructured;
@@ -26,6 +28,8 @@ use builder::Builder;
 use dice::Dice;
 pub use instance::instance;
 use mix::Mix;
+pub use mutate::mutate;
+pub use shrink::{canonical, shrink_candidates};
 
 /// What kind of function to generate.
 #[derive(Clone, Debug)]
