@@ -12,12 +12,17 @@ impl Builder<'_> {
         let mut taken = UnitSet::EMPTY;
         let start = self.dice.below(self.mix.shapes.len());
         let shapes = self.mix.shapes.iter().rev().cycle().skip(start);
-        let count = self.dice.between(3, 6).into();
+        let count = self.dice.between(2, 4).into();
         for shape in shapes.copied().take(count).chain([Shape::X]) {
             let class = self.class_for(shape);
-            let variable = self.pool.add_variable(&mut self.function, class);
-            if let Some(argument) = self.claim(shape, &mut taken).filter(|_| self.dice.chance(65)) {
-                self.emit_copy(variable, RegOperand::read(argument));
+            // Twins can trade values without a change of class.
+            for _ in 0..self.dice.between(1, 2) {
+                let variable = self.pool.add_variable(&mut self.function, class);
+                if let Some(argument) =
+                    self.claim(shape, &mut taken).filter(|_| self.dice.chance(75))
+                {
+                    self.emit_copy(variable, RegOperand::read(argument));
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Blocks, and the branches between them.
 
 use arbitrary::Unstructured;
-use copyproof_mir::{BlockId, Form, Instruction, Opcode, Operand, Unit};
+use copyproof_mir::{BlockId, Form, Instruction, Opcode, Operand, RegOperand, Unit};
 
 use super::{Builder, letter};
 use crate::dice::Dice;
@@ -34,6 +34,7 @@ impl Builder<'_> {
                 }
             }
             self.dice = closing;
+            self.feed_joins(planned.exit);
             let heirs: Vec<BlockId> = match &dominators {
                 None => planned.exit.targets(self.block).filter(|to| *to > self.block).collect(),
                 Some(dominators) => self.dominated(dominators, planned.exit),
@@ -60,6 +61,26 @@ impl Builder<'_> {
             self.store_unread();
         }
         heirs
+    }
+
+    /// Gives PHIs something hard to do: values that trade places on each trip, or lack one path.
+    fn feed_joins(&mut self, exit: Exit) {
+        if !self.config.has_virtuals() {
+            return;
+        }
+        match exit {
+            Exit::Loop(_) if self.dice.chance(45) => self.rotate(),
+            Exit::Fall | Exit::Jump(_) | Exit::Branch(_)
+                if self.dice.chance(self.mix.undefined * 2) =>
+            {
+                let reg = self.dice.pick(&self.pool.variables);
+                let variable = Place::of(&self.function, RegOperand::read(reg));
+                self.undefine(variable);
+                // The other paths' values are worth observing.
+                self.state.of_mut(variable.first()).unread = true;
+            }
+            _ => {}
+        }
     }
 
     fn close(&mut self, exit: Exit, entries: &[Option<State>]) {

@@ -55,18 +55,22 @@ impl Builder<'_> {
 
     /// Rotates two or three values through a temporary. In a loop, their PHIs form a cycle.
     pub(super) fn rotate(&mut self) {
-        let shape = self.available_shape();
+        let reg = self.dice.pick(&self.pool.variables);
+        let (whole, any) = (self.function.shape(&RegOperand::read(reg)), self.available_shape());
+        let (shape, parts_too) = if self.dice.chance(70) { (whole, false) } else { (any, true) };
         let mut places = Vec::new();
         for _ in 0..self.dice.pick(&[2, 2, 3]) {
             let other = |this: &Self, place: &Place| {
                 let overlaps = |earlier: &Place| earlier.lanes.overlaps(&place.lanes);
-                this.state.is_defined(&place.lanes) && !places.iter().any(overlaps)
+                (parts_too || place.operand.sub.is_none())
+                    && this.state.is_defined(&place.lanes)
+                    && !places.iter().any(overlaps)
             };
             places.extend(self.find(shape, other));
         }
         let [first, .., last] = places[..] else { return self.fresh_copy() };
-        let whole = first.operand.virt().filter(|_| first.operand.sub.is_none());
-        let class = whole.and_then(|reg| self.function.virtuals[reg].class);
+        let variable = first.operand.virt().filter(|_| first.operand.sub.is_none());
+        let class = variable.and_then(|reg| self.function.virtuals[reg].class);
         let spare = self.temporary(class.unwrap_or(RegClass::of(shape)));
         self.emit_copy(spare, first.operand);
         places.windows(2).for_each(|pair| self.emit_copy(pair[0], pair[1].operand));

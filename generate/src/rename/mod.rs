@@ -40,7 +40,7 @@ struct Value {
 
 pub(crate) fn rename(function: &mut Function, form: Form, plan: &[PlannedBlock], dice: &mut Dice) {
     let mut renamer = Renamer {
-        folds: dice.pick(&[0, 40, 90]),
+        folds: dice.pick(&[0, 50, 100]),
         extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
         function,
         dice,

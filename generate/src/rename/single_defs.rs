@@ -49,7 +49,7 @@ impl Renamer<'_> {
         }
         match (def.sub, source.sub) {
             (Some(_), _) => self.insert(def, source, block),
-            (None, None) if to == from && self.dice.chance(self.folds) => {
+            (None, None) if from.is_subclass_of(to) && self.dice.chance(self.folds) => {
                 self.current.insert((block, variable), value);
             }
             (None, Some(index)) if self.dice.chance(self.extracts) => {
