@@ -127,6 +127,9 @@ const PALETTES: [&[Shape]; 16] = {
     ]
 };
 
+/// The palettes from this one on have vector tuples.
+const FIRST_WITH_TUPLES: usize = 9;
+
 impl Step {
     /// Whether other steps may interrupt it. Those must not be such steps, or they could nest forever.
     pub(crate) fn has_strays(self) -> bool {
@@ -155,12 +158,15 @@ impl Mix {
             }
         }
         let mut dice = Dice::take(u);
+        // The coalescer is at its weakest with tuples that have undefined members.
+        let on_tuples = form == Form::TwoAddress && dice.chance(45);
+        let undefined: &[u8] = if on_tuples { &[0, 6, 12, 24] } else { &[0, 0, 0, 6, 12, 24] };
         Self {
             steps,
-            shapes: dice.pick(&PALETTES),
+            shapes: dice.pick(&PALETTES[if on_tuples { FIRST_WITH_TUPLES } else { 0 }..]),
             locality: dice.pick(&[20, 50, 80]),
             last_use: dice.pick(&[0, 0, 30, 70]),
-            undefined: dice.pick(&[0, 0, 0, 6, 12, 24]),
+            undefined: dice.pick(undefined),
             cross_bank: dice.pick(&[0, 0, 10, 30]),
             real_moves: dice.pick(&[0, 0, 0, 20, 80]),
             implicit: dice.pick(&[0, 0, 10, 40]),

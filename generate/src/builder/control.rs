@@ -75,9 +75,12 @@ impl Builder<'_> {
             {
                 let reg = self.dice.pick(&self.pool.variables);
                 let variable = Place::of(&self.function, RegOperand::read(reg));
-                self.undefine(variable);
+                let member = self.dice.pick(variable.lanes.cells());
+                let part =
+                    self.view(member, variable.shape().times(1)).filter(|_| self.dice.chance(70));
+                self.undefine(part.unwrap_or(variable));
                 // The other paths' values are worth observing.
-                self.state.of_mut(variable.first()).unread = true;
+                self.state.of_mut(member).unread = true;
             }
             _ => {}
         }
