@@ -56,6 +56,14 @@ pub(crate) enum Step {
     ImplicitDef,
     Kill,
     Debug,
+    Assemble,
+    Permute,
+    Rotate,
+    /// A narrow result and its SUBREG_TO_REG.
+    Widen,
+    PhysicalDetour,
+    /// A test of a fresh result. Where the mix has these, its branches are such tests too.
+    Test,
 }
 
 /// Each step, how many functions in a hundred use it, and its greatest weight in them.
@@ -64,7 +72,6 @@ type Menu = [(Step, u8, u8)];
 const COMMON: &Menu = &[
     (Step::Copy, 100, 60),
     (Step::Echo, 60, 28),
-    (Step::Relay, 40, 24),
     (Step::ReservedCopy, 20, 8),
     (Step::Machine(Family::Integer), 60, 20),
     (Step::Machine(Family::Conditional), 30, 12),
@@ -78,7 +85,16 @@ const COMMON: &Menu = &[
     (Step::Debug, 12, 12),
 ];
 
-const PHYSICAL: &Menu = &[(Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+const PHYSICAL: &Menu = &[(Step::Relay, 40, 24), (Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+
+const VIRTUAL: &Menu = &[
+    (Step::Assemble, 55, 24),
+    (Step::Permute, 40, 16),
+    (Step::Rotate, 40, 14),
+    (Step::Widen, 35, 12),
+    (Step::PhysicalDetour, 20, 8),
+    (Step::Test, 45, 12),
+];
 
 const fn d(count: u8) -> Shape {
     Shape::D.times(count)
@@ -111,9 +127,22 @@ const PALETTES: [&[Shape]; 16] = {
     ]
 };
 
+/// The palettes from this one on have vector tuples.
+const FIRST_WITH_TUPLES: usize = 9;
+
+impl Step {
+    /// Whether other steps may interrupt it. Those must not be such steps, or they could nest forever.
+    pub(crate) fn has_strays(self) -> bool {
+        matches!(
+            self,
+            Self::SpillChain | Self::Relay | Self::Widen | Self::PhysicalDetour | Self::Test
+        )
+    }
+}
+
 impl Mix {
     pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
-        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { &[] };
+        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { VIRTUAL };
         let mut steps = SmallVec::new();
         let mut total = 0;
         for menu in [COMMON, own] {
@@ -129,12 +158,15 @@ impl Mix {
             }
         }
         let mut dice = Dice::take(u);
+        // The coalescer is at its weakest with tuples that have undefined members.
+        let on_tuples = form == Form::TwoAddress && dice.chance(45);
+        let undefined: &[u8] = if on_tuples { &[0, 6, 12, 24] } else { &[0, 0, 0, 6, 12, 24] };
         Self {
             steps,
-            shapes: dice.pick(&PALETTES),
+            shapes: dice.pick(&PALETTES[if on_tuples { FIRST_WITH_TUPLES } else { 0 }..]),
             locality: dice.pick(&[20, 50, 80]),
             last_use: dice.pick(&[0, 0, 30, 70]),
-            undefined: dice.pick(&[0, 0, 0, 6, 12, 24]),
+            undefined: dice.pick(undefined),
             cross_bank: dice.pick(&[0, 0, 10, 30]),
             real_moves: dice.pick(&[0, 0, 0, 20, 80]),
             implicit: dice.pick(&[0, 0, 10, 40]),
