@@ -7,6 +7,8 @@ use copyproof_mir::{
     UnitSet, VirtReg, verify,
 };
 
+use super::attributes::{drop_numbered_attributes, is_needed};
+
 /// `function` with its blocks and virtual registers numbered in order of appearance, and its
 /// physical registers renamed to the lowest of their kinds.
 ///
@@ -18,8 +20,8 @@ pub fn canonical(function: &Function, options: &AbiOptions) -> Function {
     for (reg, info) in result.virtuals.iter_mut_enumerated() {
         info.name = reg.index().to_string().into();
     }
-    for (id, block) in result.blocks.iter_mut_enumerated() {
-        block.number = id.raw();
+    if !is_needed(&result, "jumpTable") {
+        result.blocks.iter_mut_enumerated().for_each(|(id, block)| block.number = id.raw());
     }
     let abi = Abi::of(function, options);
     let flaws = |function: &Function| -> Vec<Rule> {
@@ -39,14 +41,6 @@ pub fn canonical(function: &Function, options: &AbiOptions) -> Function {
         .iter_mut()
         .for_each(|block| block.live_ins.sort_by_key(|reg| (reg.unit(0), *reg)));
     result
-}
-
-/// Drops the attributes that name virtual registers or instructions by number. The body states
-/// each register's class, and llc needs none of the rest.
-pub(super) fn drop_numbered_attributes(function: &mut Function) {
-    const KEYS: [&str; 5] =
-        ["registers", "liveins", "callSites", "calledGlobals", "debugValueSubstitutions"];
-    function.attributes.retain(|attribute| !KEYS.contains(&attribute.key.as_str()));
 }
 
 /// Keeps the virtual registers that the code names, in order of appearance.

@@ -7,16 +7,9 @@ use copyproof_mir::{
 };
 
 use super::Subject;
+use super::attributes::is_needed;
 use super::edit::{Edit, edit, halvings};
 use super::forward::set_class;
-
-/// The attributes that declare things, each with the text by which the body refers to them.
-const DECLARATIONS: [(&str, &str); 4] = [
-    ("stack", "%stack."),
-    ("fixedStack", "%fixed-stack."),
-    ("constants", "%const."),
-    ("jumpTable", "%jump-table."),
-];
 
 /// One removable detail. Those that a failure is least likely to need come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,9 +79,7 @@ impl Decoration {
             Self::SuccessorList(id) => function.blocks[id].listed_successors = None,
             Self::Trailer(at) => function[at].trailer = None,
             Self::Attribute(index) => {
-                let key = &function.attributes[index].key;
-                let declared = DECLARATIONS.iter().find(|(name, _)| name == key);
-                if !declared.is_some_and(|(_, text)| function.body().to_string().contains(text)) {
+                if !is_needed(function, &function.attributes[index].key) {
                     function.attributes.remove(index);
                 }
             }

@@ -4,6 +4,7 @@
 //! meaning. Each edited function is repaired, and offered only if it then verifies, is smaller,
 //! reads no more undefined bits and is no likelier to spin. So steps are free to guess.
 
+mod attributes;
 mod branch;
 mod canonical;
 mod decoration;

@@ -7,7 +7,8 @@ use copyproof_mir::{
     Abi, AbiOptions, Form, Function, Instruction, RegOperand, Rule, Unit, UnitSet, verify,
 };
 
-use super::canonical::{drop_numbered_attributes, drop_unused_virtuals};
+use super::attributes::drop_numbered_attributes;
+use super::canonical::drop_unused_virtuals;
 use super::definedness::UndefinedReads;
 use super::edit::{Edit, delete_if};
 use super::layout::{drop_spelled_jumps, follow_branches, spell_out_jumps};
@@ -50,9 +51,9 @@ impl Subject {
         Tag::clear(&mut function);
         Tag::assign(&mut function, 0);
         let readable = without_unknown_lanes(&function, &abi);
-        drop_numbered_attributes(&mut function);
         spell_out_jumps(&mut function);
         drop_unmodelled(&mut function, &abi)?;
+        drop_numbered_attributes(&mut function);
         let mut may_cross_blocks = UnitSet::ALL;
         if original.instructions().flat_map(Instruction::regs).any(|o| o.virt().is_some()) {
             // Before allocation, LLVM expects allocatable registers to stay within their block.

@@ -1,5 +1,6 @@
 //! One example of each step.
 
+use copyproof_mir::Attribute;
 use copyproof_mir::Form::{self, Allocated, Ssa, TwoAddress};
 
 use crate::text::{flaws, line, read};
@@ -222,6 +223,20 @@ fn details_go_together_or_one_kind_at_a_time() {
         "liveins: $x0, $x9; DBG_VALUE $x0, $noreg; RET_ReallyLR implicit $x0",
         &["liveins: $x0; RET_ReallyLR implicit $x0"],
     );
+}
+
+#[test]
+fn attributes_go_unless_llc_needs_them() {
+    let sp = "0, 0, implicit-def $sp, implicit $sp";
+    let mut function = read(&format!("ADJCALLSTACKDOWN {sp}; ADJCALLSTACKUP {sp}; RET_ReallyLR"));
+    let frame = "\n  savePoint:\n    - point: '%bb.0'\n  adjustsStack: true";
+    let attributes = [("alignment", " 4"), ("frameInfo", frame)];
+    function.attributes =
+        attributes.map(|(k, v)| Attribute { key: k.into(), value: v.into() }).into();
+    let all: Vec<String> = candidates(&function, Ssa).map(|one| one.to_string()).collect();
+    assert!(all.iter().any(|text| !text.contains("alignment")));
+    assert!(all.iter().all(|text| text.contains("adjustsStack") || !text.contains("ADJCALL")));
+    assert!(all.iter().all(|text| !text.contains("oint:")));
 }
 
 #[test]
