@@ -109,7 +109,7 @@ fn most_mutants_of_generated_functions_are_well_formed() {
     let functions =
         forms.zip(0..300).map(|(form, i)| seeded(&Config { form, ..Config::default() }, 3, i));
     let (mut all, mut clean) = (0, 0);
-    for function in functions.filter(|function| flaws(function, Form::Any).is_empty()) {
+    for function in functions {
         for mutant in mutants(&function, 20) {
             assert!(!mutant.same_code_as(&function));
             all += 1;

@@ -10,6 +10,8 @@ use super::Subject;
 use super::attributes::is_needed;
 use super::edit::{Edit, edit, halvings};
 use super::forward::set_class;
+use super::loops::trip_count_setters;
+use super::tag::Tag;
 
 /// One removable detail. Those that a failure is least likely to need come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +31,9 @@ pub(super) enum Decoration {
 /// Removes all the details, then those of one kind, then ever fewer. Last comes an edit that
 /// changes nothing, after which the repair still drops unused live-ins.
 pub(super) fn remove(subject: &Subject) -> Vec<Edit> {
-    let all = decorations(&subject.function);
+    let function = &subject.function;
+    let (mut all, pinned) = (decorations(function), trip_count_setters(function));
+    all.retain(|detail| !matches!(detail, Decoration::Immediate(at, _) if pinned.contains(&Tag::of(&function[*at]))));
     let kinds = all.chunk_by(|a, b| std::mem::discriminant(a) == std::mem::discriminant(b));
     let harmless = all.iter().copied().take_while(|d| !matches!(d, Decoration::Immediate(..)));
     let mut groups = vec![all.clone(), harmless.collect()];

@@ -1,36 +1,61 @@
 //! A cheap guess at whether a function's loops end.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use copyproof_mir::analysis::Cfg;
 use copyproof_mir::opcode::{IntegerOp, LogicOp, SecondOperand};
 use copyproof_mir::{BlockId, Cell, Function, Instruction, Operand, Operation, RegOperand, Unit};
 
+use super::tag::Tag;
+
 /// The sum over all loops of: 0 for a counter with a small start, 1 for a counter that may start
 /// anywhere, 2 for no counter.
 pub(super) fn spin_risk(function: &Function) -> usize {
+    let risk = |control: Control| {
+        usize::from(control.counters.is_empty())
+            + usize::from(!control.starts.into_iter().any(is_small))
+    };
+    controls(function).into_iter().map(risk).sum()
+}
+
+/// The instructions whose immediates decide how often some loop runs.
+pub(super) fn trip_count_setters(function: &Function) -> BTreeSet<Tag> {
+    let all = controls(function).into_iter().flat_map(|control| [control.tests, control.starts]);
+    all.flatten().map(Tag::of).collect()
+}
+
+/// The instructions that end one loop.
+struct Control<'f> {
+    /// The branches that leave it, and all within it that they depend on.
+    tests: Vec<&'f Instruction>,
+    /// Those of the tests that advance a value on each trip.
+    counters: Vec<&'f Instruction>,
+    /// What writes the counters' inputs, inside the loop or before it.
+    starts: Vec<&'f Instruction>,
+}
+
+fn controls(function: &Function) -> Vec<Control<'_>> {
     let cfg = Cfg::of(function);
-    let edges = back_edges(&cfg);
-    if edges.is_empty() {
-        return 0;
-    }
-    let everywhere = Writers::among(function, function.instructions());
-    let risk = |(latch, header): (BlockId, BlockId)| {
+    let everywhere = LazyCell::new(|| Writers::among(function, function.instructions()));
+    let control = |(latch, header): (BlockId, BlockId)| {
         let ahead = reach(header, latch, |id| &cfg.successors[id]);
         let body = &ahead & &reach(latch, header, |id| &cfg.predecessors[id]);
         let code = |id: &BlockId| &function.blocks[*id].instructions;
         let inside = Writers::among(function, body.iter().flat_map(code));
         let leaves = |id: &&BlockId| cfg.successors[**id].iter().any(|to| !body.contains(to));
         let exits = body.iter().filter(leaves).flat_map(code).filter(|i| i.target().is_some());
+        let mut tests = inside.behind(exits.clone(), |_| true);
+        tests.extend(exits);
         let feeds_itself = |step: &Instruction| {
             inside.behind([step], |_| true).iter().any(|writer| std::ptr::eq(*writer, step))
         };
-        let mut counters = inside.behind(exits, |_| true);
-        counters.retain(|instruction| is_step(instruction) && feeds_itself(instruction));
+        let counters: Vec<_> =
+            tests.iter().copied().filter(|i| is_step(i) && feeds_itself(i)).collect();
         let starts = everywhere.behind(counters.iter().copied(), is_copy);
-        usize::from(counters.is_empty()) + usize::from(!starts.into_iter().any(is_small))
+        Control { tests, counters, starts }
     };
-    edges.into_iter().map(risk).sum()
+    back_edges(&cfg).into_iter().map(control).collect()
 }
 
 /// The edges that close a cycle in a depth-first walk from the entry.

@@ -34,6 +34,7 @@ pub(super) fn repair(function: &mut Function, subject: &Subject) -> Option<()> {
             continue;
         }
         drop_dangling_debug_values(function);
+        keep_pieced_registers_alive(function);
         let flaws = verify(function, &abi, subject.form);
         if flaws.is_empty() {
             return Some(());
@@ -65,6 +66,17 @@ pub(crate) fn clear_stale_flags(function: &mut Function, abi: &Abi) {
         operand.renamable &= operand.phys().is_some() && !operand.units().intersects(abi.reserved);
     }
     Liveness::of(function, &Cfg::of(function)).set_flags(function, abi, |o| o.ends_value);
+}
+
+/// To LLVM a partial def reads its register even where it keeps no lane, so `killed` or `dead`
+/// before one is wrong.
+fn keep_pieced_registers_alive(function: &mut Function) {
+    let defs = function.instructions().flat_map(Instruction::defs);
+    let partial = defs.filter(|def| def.sub.is_some() && !def.undef);
+    let pieced: BTreeSet<VirtReg> = partial.filter_map(RegOperand::virt).collect();
+    for operand in function.instructions_mut().flat_map(Instruction::regs_mut) {
+        operand.ends_value &= operand.virt().is_none_or(|reg| !pieced.contains(&reg));
+    }
 }
 
 /// Copies an argument register into each virtual register that is read before it is written.

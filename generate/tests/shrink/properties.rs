@@ -10,8 +10,7 @@ use crate::text::flaws;
 pub(crate) fn generated(count: u64) -> impl Iterator<Item = (Form, Function)> {
     [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAddress].into_iter().flat_map(move |form| {
         let config = Config { form, ..Config::default() };
-        let all = (0..count).map(move |index| (form, seeded(&config, 7, index)));
-        all.filter(|(form, function)| flaws(function, *form).is_empty())
+        (0..count).map(move |index| (form, seeded(&config, 7, index)))
     })
 }
 
@@ -24,7 +23,7 @@ fn undefined_sources(function: &Function) -> [usize; 2] {
 
 #[test]
 fn candidates_are_well_formed_and_no_longer_and_add_nothing_undefined() {
-    for (form, function) in generated(6) {
+    for (form, function) in generated(3) {
         let [uses, defs] = undefined_sources(&function);
         for candidate in candidates(&function, form) {
             let reread = parse(&candidate.to_string()).unwrap().functions.remove(0);
@@ -51,7 +50,7 @@ fn reads_empty_register(function: &Function) -> bool {
 
 #[test]
 fn no_candidate_reads_a_tuple_that_has_lost_a_member() {
-    for (form, function) in generated(12).filter(|(_, f)| !reads_empty_register(f)) {
+    for (form, function) in generated(8).filter(|(_, f)| !reads_empty_register(f)) {
         let culprit = candidates(&function, form).take(150).find(reads_empty_register);
         assert_eq!(culprit.map(|candidate| candidate.to_string()), None, "{function}");
     }

@@ -111,6 +111,17 @@ fn a_copy_is_folded_forwards_or_backwards() {
 }
 
 #[test]
+fn a_register_that_gains_a_partial_def_is_not_killed_before_it() {
+    offers(
+        TwoAddress,
+        "%0:gpr64 = MOVi64imm 3; %1:gpr32 = COPY %0.sub_32; STRXui killed %0, $sp, 0;
+         %1:gpr32 = MOVi32imm 4; STRWui %1, $sp, 0; RET_ReallyLR",
+        &["%0:gpr64 = MOVi64imm 3; STRXui %0, $sp, 0; %0.sub_32:gpr64 = MOVi32imm 4; \
+           STRWui %0.sub_32, $sp, 0; RET_ReallyLR"],
+    );
+}
+
+#[test]
 fn a_branch_goes_to_either_side() {
     offers(
         Ssa,
@@ -158,7 +169,7 @@ fn a_loop_that_stays_keeps_its_counter_and_its_exit() {
     loops.retain(|candidate| candidate.contains("B %bb.1"));
     assert!(!loops.is_empty());
     for candidate in loops {
-        let parts = ["MOVi64imm", "CBZX", "SUBXri $x1, 1"];
+        let parts = ["MOVi64imm 3", "CBZX", "SUBXri $x1, 1"];
         assert!(parts.iter().all(|part| candidate.contains(part)), "{candidate}");
     }
 }
