@@ -69,13 +69,14 @@ pub(crate) fn clear_stale_flags(function: &mut Function, abi: &Abi) {
 }
 
 /// To LLVM a partial def reads its register even where it keeps no lane, so `killed` or `dead`
-/// before one is wrong.
+/// before one is wrong. It also takes such a flag on a part for one on the whole register.
 fn keep_pieced_registers_alive(function: &mut Function) {
     let defs = function.instructions().flat_map(Instruction::defs);
     let partial = defs.filter(|def| def.sub.is_some() && !def.undef);
     let pieced: BTreeSet<VirtReg> = partial.filter_map(RegOperand::virt).collect();
     for operand in function.instructions_mut().flat_map(Instruction::regs_mut) {
-        operand.ends_value &= operand.virt().is_none_or(|reg| !pieced.contains(&reg));
+        let is_pieced = operand.virt().is_some_and(|reg| pieced.contains(&reg));
+        operand.ends_value &= !is_pieced && operand.sub.is_none();
     }
 }
 

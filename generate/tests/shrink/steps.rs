@@ -122,6 +122,16 @@ fn a_register_that_gains_a_partial_def_is_not_killed_before_it() {
 }
 
 #[test]
+fn a_kill_does_not_move_to_a_part_of_a_live_register() {
+    offers(
+        Ssa,
+        "%0:qq = LD1Twov2d $sp; %1:fpr128 = COPY %0.qsub1; STRQui killed %1, $sp, 0;
+         STRQui %0.qsub0, $sp, 0; RET_ReallyLR",
+        &["%0:qq = LD1Twov2d $sp; STRQui %0.qsub1, $sp, 0; STRQui %0.qsub0, $sp, 0; RET_ReallyLR"],
+    );
+}
+
+#[test]
 fn a_branch_goes_to_either_side() {
     offers(
         Ssa,
