@@ -1,5 +1,6 @@
 //! One example of each step.
 
+use copyproof_mir::Attribute;
 use copyproof_mir::Form::{self, Allocated, Ssa, TwoAddress};
 
 use crate::text::{flaws, line, read};
@@ -110,6 +111,27 @@ fn a_copy_is_folded_forwards_or_backwards() {
 }
 
 #[test]
+fn a_register_that_gains_a_partial_def_is_not_killed_before_it() {
+    offers(
+        TwoAddress,
+        "%0:gpr64 = MOVi64imm 3; %1:gpr32 = COPY %0.sub_32; STRXui killed %0, $sp, 0;
+         %1:gpr32 = MOVi32imm 4; STRWui %1, $sp, 0; RET_ReallyLR",
+        &["%0:gpr64 = MOVi64imm 3; STRXui %0, $sp, 0; %0.sub_32:gpr64 = MOVi32imm 4; \
+           STRWui %0.sub_32, $sp, 0; RET_ReallyLR"],
+    );
+}
+
+#[test]
+fn a_kill_does_not_move_to_a_part_of_a_live_register() {
+    offers(
+        Ssa,
+        "%0:qq = LD1Twov2d $sp; %1:fpr128 = COPY %0.qsub1; STRQui killed %1, $sp, 0;
+         STRQui %0.qsub0, $sp, 0; RET_ReallyLR",
+        &["%0:qq = LD1Twov2d $sp; STRQui %0.qsub1, $sp, 0; STRQui %0.qsub0, $sp, 0; RET_ReallyLR"],
+    );
+}
+
+#[test]
 fn a_branch_goes_to_either_side() {
     offers(
         Ssa,
@@ -157,7 +179,7 @@ fn a_loop_that_stays_keeps_its_counter_and_its_exit() {
     loops.retain(|candidate| candidate.contains("B %bb.1"));
     assert!(!loops.is_empty());
     for candidate in loops {
-        let parts = ["MOVi64imm", "CBZX", "SUBXri $x1, 1"];
+        let parts = ["MOVi64imm 3", "CBZX", "SUBXri $x1, 1"];
         assert!(parts.iter().all(|part| candidate.contains(part)), "{candidate}");
     }
 }
@@ -222,6 +244,20 @@ fn details_go_together_or_one_kind_at_a_time() {
         "liveins: $x0, $x9; DBG_VALUE $x0, $noreg; RET_ReallyLR implicit $x0",
         &["liveins: $x0; RET_ReallyLR implicit $x0"],
     );
+}
+
+#[test]
+fn attributes_go_unless_llc_needs_them() {
+    let sp = "0, 0, implicit-def $sp, implicit $sp";
+    let mut function = read(&format!("ADJCALLSTACKDOWN {sp}; ADJCALLSTACKUP {sp}; RET_ReallyLR"));
+    let frame = "\n  savePoint:\n    - point: '%bb.0'\n  adjustsStack: true";
+    let attributes = [("alignment", " 4"), ("frameInfo", frame)];
+    function.attributes =
+        attributes.map(|(k, v)| Attribute { key: k.into(), value: v.into() }).into();
+    let all: Vec<String> = candidates(&function, Ssa).map(|one| one.to_string()).collect();
+    assert!(all.iter().any(|text| !text.contains("alignment")));
+    assert!(all.iter().all(|text| text.contains("adjustsStack") || !text.contains("ADJCALL")));
+    assert!(all.iter().all(|text| !text.contains("oint:")));
 }
 
 #[test]
