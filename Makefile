@@ -1,0 +1,23 @@
+COPYPROOF := target/release/copyproof
+
+# Where rustup puts cargo, should ci/setup have to install it.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test lint
+
+demo:
+	ci/setup build
+	cargo build --release --locked
+	$(COPYPROOF) fuzz --pass machine-cp --count 10000 --seed 1
+	@echo; echo "The same pass with a seeded fault, which must be caught (exit code 1):"
+	$(COPYPROOF) fuzz --fault ignore-regmask --count 10000 --seed 1 --fail-fast; test $$? -eq 1
+
+test:
+	ci/setup test
+	cargo test --workspace --locked
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --no-default-features --locked -- -D warnings
+	shellcheck .ci/run ci/setup
