@@ -2,4 +2,4 @@
 
 use copyproof_fuzz::{fuzz_targets, require};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| require(fuzz_targets::soundness(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| require(fuzz_targets::mutant(bytes).map(drop)));

@@ -120,43 +120,38 @@ pub fn emulator(bytes: &[u8]) -> Outcome {
     report.conflict.map_or(Ok(()), |conflict| Err(format!("{conflict}\n{function}")))
 }
 
-/// No mutant of a right result is proved if the interpreter can tell it from the original.
-pub fn soundness(bytes: &[u8]) -> Outcome {
-    let mut u = Unstructured::new(bytes);
-    let mutation: [u8; 32] = u.arbitrary().unwrap_or_default();
-    let form = any_form(&mut u);
-    let before = generate(form, &mut u);
-    let mut after = before.clone();
-    let fitting: Vec<_> = PassKind::ALL
-        .iter()
-        .filter(|pass| pass.forms()[0] == form)
-        .filter_map(|pass| pass.builtin())
-        .collect();
-    if let Some(pass) = fitting.get(usize::from(mutation[31]) % fitting.len().max(1)) {
-        pass.run(&mut after, &Abi::of(&before, &AbiOptions::default()), &Default::default());
-    }
-    mutant(&before, &after, &mutation).map(drop)
+/// What the oracles make of one mutant, each by itself.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Mutant {
+    /// Whether the interpreter finds an input on which it differs from the original.
+    pub is_told_apart: bool,
+    pub is_proved: bool,
 }
 
-/// Mutates `after`, a right result for `before`. Says whether the interpreter tells the mutant
-/// apart, and whether it is proved, and fails if both. `None` if there is no executable mutant.
-pub fn mutant(
-    before: &Function,
-    after: &Function,
-    bytes: &[u8],
-) -> Result<Option<[bool; 2]>, String> {
-    let Ok(original) = Original::check(before, Settings::default()) else { return Ok(None) };
-    let mutant = mutate(after, &AbiOptions::default(), &mut Unstructured::new(bytes));
+/// Mutates a built-in pass's result, and fails if the mutant is proved although the interpreter
+/// tells it from the original. `None` if the mutation leaves nothing that can be run.
+pub fn mutant(bytes: &[u8]) -> Result<Option<Mutant>, String> {
+    let mut u = Unstructured::new(bytes);
+    let mutation: [u8; 32] = u.arbitrary().unwrap_or_default();
+    let pass = u.choose(PassKind::ALL).copied().unwrap_or(PassKind::MachineCp);
+    let before = generate(pass.forms()[0], &mut u);
+    let original = Original::check(&before, Settings::default())
+        .map_err(|refusal| format!("{}\n{before}", refusal.reason))?;
+    let mut after = before.clone();
+    pass.builtin().map(|pass| pass.run(&mut after, original.abi(), &Default::default()));
+    let mutant = mutate(&after, &AbiOptions::default(), &mut Unstructured::new(&mutation));
     let has_meaning = |mutant: &Function| {
         verify(mutant, original.abi(), Form::Any).iter().all(|flaw| flaw.rule.leaves_meaning())
     };
     let Some(mutant) = mutant.filter(has_meaning) else { return Ok(None) };
-    let (difference, is_proved) = original.cross_examine(&mutant);
-    match difference {
-        Some(reason) if is_proved => {
+    match original.cross_examine(&mutant) {
+        (Some(reason), true) => {
             Err(format!("this pair is proved, but {reason}:\n{before}{mutant}"))
         }
-        _ => Ok(Some([difference.is_some(), is_proved])),
+        (difference, is_proved) => {
+            Ok(Some(Mutant { is_told_apart: difference.is_some(), is_proved }))
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::hash::Hasher;
 
-use copyproof_mir::{Function, Instruction, Operation};
+use copyproof_mir::opcode::{Addressing, BranchOp};
+use copyproof_mir::{Function, Instruction, Operand, Operation, PhysReg, RegOperand};
 use copyproof_oracle::{Judgement, Verdict};
 
 use crate::Chain;
@@ -27,6 +28,11 @@ pub(crate) fn generalise(message: &str) -> String {
     problem.split(' ').filter(is_general).collect::<Vec<_>>().join(" ")
 }
 
+/// The id of the finding that a failure belongs to, if that can be told before it is shrunk.
+pub(crate) fn id_by_cause(chain: &Chain, judgement: &Judgement) -> Option<String> {
+    (!cause(judgement).is_empty()).then(|| id(chain, judgement, &BTreeSet::new()))
+}
+
 /// The id of the finding that a shrunk case belongs to, such as `machine-cp-3fa91c`.
 ///
 /// All that is left in a shrunk case is needed for its failure, so the broad kinds of thing that
@@ -37,10 +43,12 @@ pub(crate) fn finding_id(
     before: &Function,
     after: Option<&Function>,
 ) -> String {
-    let cause = cause(judgement);
-    let traits = if cause.is_empty() { traits(before, after) } else { BTreeSet::new() };
+    id_by_cause(chain, judgement).unwrap_or_else(|| id(chain, judgement, &traits(before, after)))
+}
+
+fn id(chain: &Chain, judgement: &Judgement, traits: &BTreeSet<String>) -> String {
     let mut hasher = fnv::FnvHasher::default();
-    hasher.write(format!("{} {cause} {traits:?}", judgement.verdict).as_bytes());
+    hasher.write(format!("{} {} {traits:?}", judgement.verdict, cause(judgement)).as_bytes());
     let hash = hasher.finish();
     format!(
         "{}-{:06x}",
@@ -56,14 +64,16 @@ fn traits(before: &Function, after: Option<&Function>) -> BTreeSet<String> {
     let reads_undefined =
         before.instructions().any(|i| i.regs().any(|operand| operand.undef && !operand.is_def));
     let held = [
-        ("call", count(before, "call") > 0),
+        ("call", before.virtuals.is_empty() && count(before, "call") > 0),
         ("move", count(before, "move") > 0),
         ("undefined", reads_undefined || count(before, "undefined") > 0),
         ("chain", before.virtuals.is_empty() && count(before, "copy") >= CHAIN_LENGTH),
+        ("annotated copy", count(before, "annotated copy") > 0),
     ];
     let mut traits: BTreeSet<String> =
         held.iter().filter(|(_, is_held)| *is_held).map(|(name, _)| name.to_string()).collect();
-    for kind in ["flags", "bit test", "zero test"] {
+    let changing = ["flags", "bit test", "zero test", "fixed step", "annotated"];
+    for kind in changing {
         let change = after
             .map(|after| count(after, kind).cmp(&count(before, kind)))
             .filter(|change| change.is_ne());
@@ -73,11 +83,25 @@ fn traits(before: &Function, after: Option<&Function>) -> BTreeSet<String> {
 }
 
 fn kind(instruction: &Instruction) -> &'static str {
-    use copyproof_mir::opcode::BranchOp;
+    let has_implicit = instruction.regs().any(|operand| operand.implicit);
+    let last = instruction.explicit().last().and_then(Operand::reg).and_then(RegOperand::phys);
     match instruction.operation() {
         _ if instruction.is_move() => "move",
         _ if instruction.opcode.facts().sets_flags() => "flags",
+        Operation::Copy if has_implicit => "annotated copy",
         Operation::Copy => "copy",
+        // As an offset, the zero register means the size of the access.
+        Operation::Memory(op)
+            if op.addressing == Addressing::BaseThenAdvance && last == Some(PhysReg::XZR) =>
+        {
+            "fixed step"
+        }
+        // Rematerialising into a part of a register leaves this.
+        Operation::Integer(_) | Operation::Vector(_)
+            if instruction.defs().any(|def| def.implicit) =>
+        {
+            "annotated"
+        }
         Operation::Call => "call",
         Operation::ImplicitDef => "undefined",
         Operation::Branch(BranchOp::BitZero { .. }) => "bit test",

@@ -14,7 +14,7 @@ use super::edit::{Edit, delete_if};
 use super::layout::{drop_spelled_jumps, follow_branches, spell_out_jumps};
 use super::loops::spin_risk;
 use super::measure::Size;
-use super::repair::{has_lanes, repair};
+use super::repair::{has_lanes, is_optional, repair};
 use super::sweep::{sweep, unread};
 use super::tag::Tag;
 
@@ -30,6 +30,7 @@ pub(super) struct Subject {
     unread: BTreeSet<Tag>,
     size: Size,
     spin_risk: usize,
+    stray_defs: usize,
     tag_count: usize,
 }
 
@@ -68,6 +69,7 @@ impl Subject {
             unread: unread(&readable, &abi),
             size: Size::of(original),
             spin_risk: spin_risk(&function),
+            stray_defs: stray_implicit_defs(&function),
             tag_count: original.instruction_count(),
             function,
             abi,
@@ -91,14 +93,28 @@ impl Subject {
         repair(&mut function, self)?;
         drop_unused_virtuals(&mut function);
         Tag::clear(&mut function);
-        (Size::of(&function) < self.size && spin_risk(&function) <= self.spin_risk)
-            .then_some(function)
+        let is_no_odder = spin_risk(&function) <= self.spin_risk
+            && stray_implicit_defs(&function) <= self.stray_defs;
+        (Size::of(&function) < self.size && is_no_odder).then_some(function)
     }
 
     pub(super) fn tag_new_instructions(&self, function: &mut Function) {
         let used = function.instructions().filter_map(|i| Some(i.position?.line as usize + 1));
         Tag::assign(function, used.fold(self.tag_count, usize::max));
     }
+}
+
+/// Implicit defs that enclose no explicit def of their instruction. Allocation leaves none, so a
+/// case that rests on one would be dismissed.
+fn stray_implicit_defs(function: &Function) -> usize {
+    let strays = |instruction: &Instruction| {
+        let explicit = instruction.defs().filter(|def| !def.implicit);
+        let optional = instruction.defs().filter(|def| is_optional(instruction.opcode, def));
+        optional
+            .filter(|def| !explicit.clone().any(|part| def.units().contains_all(part.units())))
+            .count()
+    };
+    function.instructions().filter(|i| i.mask().is_none()).map(strays).sum()
 }
 
 /// `function` as the analyses can take it: with live-ins, and without the operands of classes

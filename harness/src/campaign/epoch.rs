@@ -7,16 +7,18 @@ use std::time::Instant;
 use copyproof_mir::Function;
 use copyproof_oracle::{SolverUse, Verdict};
 
+use super::findings::origin;
 use super::{Limit, Running};
 use crate::check::BATCH;
-use crate::signature::cause;
+use crate::signature::{cause, id_by_cause};
 use crate::target::Manner;
 use crate::{Checked, Checker, Result, reduce};
 
 /// Z3 checks every block of the proof of one function in so many.
 const AUDIT_EVERY: u64 = 512;
 
-/// How many failures with one symptom are shrunk in an epoch. The others count as further hits.
+/// How many failures with one symptom are shrunk in an epoch, where only shrinking tells their
+/// causes apart. The others count as further hits.
 const SHRUNK_PER_SYMPTOM: usize = 3;
 
 /// What can be told of a failure before it is shrunk: its verdict and cause, and whether a wrong
@@ -95,7 +97,13 @@ impl<'e> Epoch<'e> {
             failures.sort_by_key(|(function, _)| function.instruction_count());
             let (mut unfiled, mut latest) = (failures.len() as u64, None);
             let key = (checker.chain.to_string(), symptom);
-            for (function, checked) in failures.into_iter().take(SHRUNK_PER_SYMPTOM) {
+            let id = id_by_cause(&checker.chain, &failures[0].1.judgement);
+            let most_shrunk = if id.is_some() { 1 } else { SHRUNK_PER_SYMPTOM };
+            for (function, checked) in failures.into_iter().take(most_shrunk) {
+                if id.as_ref().is_some_and(|id| running.results().1.has_better(id, &function)) {
+                    latest = id;
+                    break;
+                }
                 // Against the clock, a common bug must not starve the search.
                 if let Limit::Time(_) = running.campaign.limit
                     && let Some(id) = running.results().1.stand_in(&key, running.is_over())
@@ -127,13 +135,14 @@ impl<'e> Epoch<'e> {
         if checked.judgement.verdict == Verdict::OracleConflict {
             checker.settings.solver = SolverUse::Audit;
         }
+        let origin = id_by_cause(&checker.chain, &checked.judgement).map(|_| origin(&function));
         let (module, checked) = if campaign.reduce {
             reduce(&checker, function.into(), checked, deadline)?
         } else {
             (function.into(), checked)
         };
         let findings = &mut running.results().1;
-        let (finding, is_new) = findings.add(&checker, &module.functions[0], &checked)?;
+        let (finding, is_new) = findings.add(&checker, &module.functions[0], &checked, origin)?;
         if is_new {
             running.progress.found(&finding);
         }

@@ -31,8 +31,15 @@ pub struct Finding {
     pub explanation: String,
 }
 
-/// Orders the cases of one finding, whichever comes first: its size, then its text.
+/// Orders the cases of one finding, whichever thread comes first: by size, then by text.
+///
+/// Where the cause alone gives the id, the size and name before shrinking take their place. Only
+/// a failure that is smaller than all earlier ones then needs shrinking.
 type Rank = (usize, String);
+
+pub(super) fn origin(unshrunk: &Function) -> Rank {
+    (unshrunk.instruction_count(), unshrunk.name.clone())
+}
 
 pub(super) struct Findings {
     folder: PathBuf,
@@ -80,6 +87,7 @@ impl Findings {
         checker: &Checker,
         function: &Function,
         checked: &Checked,
+        origin: Option<Rank>,
     ) -> Result<(Finding, bool)> {
         let id = finding_id(&checker.chain, &checked.judgement, function, checked.after.as_ref());
         let (case, rank) = record(
@@ -88,7 +96,7 @@ impl Findings {
             function,
             checked,
         );
-        let earlier = self.by_id.get(&id);
+        let (rank, earlier) = (origin.unwrap_or(rank), self.by_id.get(&id));
         let hits = earlier.map_or(0, |(finding, _)| finding.hits);
         if earlier.is_none_or(|(_, best)| rank < *best) {
             let Judgement { verdict, reason, .. } = checked.judgement.clone();
@@ -105,7 +113,7 @@ impl Findings {
                 verdict,
                 reason,
                 path: case.path,
-                instructions: rank.0,
+                instructions: function.instruction_count(),
                 hits,
                 known,
                 explanation,
@@ -114,6 +122,11 @@ impl Findings {
         }
         self.add_hits(&id, 1);
         Ok((self.by_id[&id].0.clone(), hits == 0))
+    }
+
+    /// Whether the finding's case comes from a smaller failure than `unshrunk`.
+    pub(super) fn has_better(&self, id: &str, unshrunk: &Function) -> bool {
+        self.by_id.get(id).is_some_and(|(_, best)| *best <= origin(unshrunk))
     }
 
     pub(super) fn add_hits(&mut self, id: &str, hits: u64) {

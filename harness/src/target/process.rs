@@ -35,6 +35,7 @@ pub(super) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     stdin.rewind()?;
     let mut child =
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    limit_processor_time(&child, limit);
     let end = if ends_within(&mut child, limit)? {
         let status = child.wait()?;
         status.code().map_or(End::Signal(status.signal().unwrap_or_default()), End::Code)
@@ -44,6 +45,20 @@ pub(super) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     };
     let output = if end == End::Code(0) { read(stdout, MOST_OUTPUT)? } else { String::new() };
     Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
+}
+
+/// Ends a program that spins even if we are killed first. It may use several threads, and must
+/// never reach this limit before its own.
+fn limit_processor_time(child: &Child, limit: Duration) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, prlimit};
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        let seconds = Some((limit.as_secs() + 2).saturating_mul(cores));
+        // It fails if the program has already ended, or has a lower limit.
+        let both = Rlimit { current: seconds, maximum: seconds };
+        _ = prlimit(Some(Pid::from_child(child)), Resource::Cpu, both);
+    }
 }
 
 fn ends_within(child: &mut Child, limit: Duration) -> io::Result<bool> {

@@ -3,7 +3,8 @@
 //! Register names and copies leave no trace in it. A node stands for the *latest* value that it
 //! took, so it means something wherever its birthplace dominates.
 
-use copyproof_mir::Unit;
+use copyproof_mir::opcode::IntegerOp;
+use copyproof_mir::{Operation, Unit};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -147,6 +148,9 @@ impl Graph {
         inputs: &[Input<NodeId>],
         twins: Twins,
     ) -> NodeId {
+        if computation.operation == Operation::Integer(IntegerOp::MoveBits) {
+            return self.splice(inputs[0].word, computation.bits, ZERO);
+        }
         let simplest = |input: &Input<NodeId>| Input {
             word: self.within(input.word, 0, input.bits),
             ..*input

@@ -19,6 +19,10 @@ const MOST_NODES: usize = 24;
 /// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.
 const TRIALS: u64 = 24;
 
+/// What the other answers cost in time, where a proof costs one query.
+const COST_OF_A_MODEL: u32 = 20;
+const COST_OF_GIVING_UP: u32 = 700;
+
 pub(super) struct Query<'g> {
     graph: &'g Graph,
     claim: Claim,
@@ -89,13 +93,16 @@ impl<'g> Query<'g> {
             if *queries_left == 0 || (0..TRIALS).any(fails_on) {
                 return false;
             }
-            *queries_left -= 1;
-            in_fresh_context(|| {
-                matches!(
-                    satisfy(&self.refutation(premises, open_common, &z3_unknown), Patience::Long),
-                    Answer::Impossible
-                )
-            })
+            let (follows, cost) = in_fresh_context(|| {
+                let refutation = self.refutation(premises, open_common, &z3_unknown);
+                match satisfy(&refutation, Patience::Long) {
+                    Answer::Impossible => (true, 1),
+                    Answer::Possible(_) => (false, COST_OF_A_MODEL),
+                    Answer::Unknown => (false, COST_OF_GIVING_UP),
+                }
+            });
+            *queries_left = queries_left.saturating_sub(cost);
+            follows
         })
     }
 
@@ -136,8 +143,9 @@ fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {
         let has_room = depth < DEPTH && cone.len() < MOST_NODES;
         let member = cone.entry(id).or_insert(Member { start, end, has_inputs_here: false });
         (member.start, member.end) = (member.start.min(start), member.end.max(end));
-        if let Node::Computed(_, inputs, _) = &graph[id]
+        if let Node::Computed(computation, inputs, _) = &graph[id]
             && has_room
+            && !computation.is_nonlinear()
             && !std::mem::replace(&mut member.has_inputs_here, true)
         {
             pending.extend(inputs.iter().map(|input| (input.word, 0, input.bits, depth + 1)));

@@ -1,0 +1,50 @@
+use copyproof_mir::parse;
+
+use crate::file;
+
+#[test]
+fn what_is_printed_is_what_was_read() {
+    let text = file(
+        "bb.0:; liveins: $q31_q0, $w1;
+         undef %0.qsub1:qq = COPY killed renamable $q0, implicit-def dead $d3;
+         early-clobber $x2 = frame-setup STRXpost undef $x9, $x2, -8 :: (volatile store (s64));
+         BL &f, csr_aarch64_aapcs, implicit-def $lr, implicit $sp;
+         DBG_VALUE $noreg, $noreg;
+         $z0 = NO_SUCH_OPCODE target-flags(aarch64-page) @g, %stack.0;
+         RET_ReallyLR",
+    );
+    assert_eq!(parse(&text).unwrap().to_string(), text);
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_change_nothing() {
+    let text = file("bb.0:; liveins: $x1; $x0 = COPY $x1; RET_ReallyLR implicit $x0");
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(parse(&windows).unwrap().to_string(), text);
+}
+
+#[test]
+fn an_error_names_its_line_and_column() {
+    let error = |lines| parse(&file(lines)).map(drop).unwrap_err().to_string();
+    let errors = [
+        "bb.0:; B %bb.7",
+        "bb.0:; bb.0:",
+        "$x0 = COPY $x1",
+        "bb.0:; $x0 = COPY killed",
+        "bb.0:; $x0 = COPY %1",
+        "bb.0:; %0:gpr64 = COPY $x0; %0:gpr32 = COPY $w0",
+        "bb.0:; $x0 = MOVZXi 99999999999999999999999, 0",
+        "bb.0:; BL &\"f, implicit $sp",
+    ];
+    expect_test::expect![[]].assert_eq(&errors.map(error).join("\n"));
+}
+
+#[test]
+fn no_prefix_of_a_file_panics() {
+    let text = file(
+        "bb.0.é (align 4):; successors: %bb.0(0x80000000); %0.sub_32:gpr64 = COPY $w0 :: (é); B %bb.0",
+    );
+    let ends = (0..text.len()).filter(|end| text.is_char_boundary(*end));
+    let refused = ends.filter(|end| parse(&text[..*end]).is_err()).count();
+    assert!(refused > 20, "only {refused} prefixes are refused");
+}

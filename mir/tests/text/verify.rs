@@ -1,0 +1,72 @@
+use copyproof_mir::{Abi, AbiOptions, Form, Rule, parse, verify};
+
+use crate::file;
+
+/// The lines have no flaw with `right` in place of `?`, and break `rule` with `wrong`.
+#[track_caller]
+fn check(form: Form, rule: Rule, lines: &str, [right, wrong]: [&str; 2]) {
+    let rules = |filling| {
+        let text = file(&format!("bb.0:; {}; RET_ReallyLR", lines.replace('?', filling)));
+        let function = parse(&text).unwrap().functions.remove(0);
+        let flaws = verify(&function, &Abi::of(&function, &AbiOptions::default()), form);
+        flaws.first().map(|flaw| flaw.rule)
+    };
+    assert_eq!([rules(right), rules(wrong)], [None, Some(rule)], "{lines}");
+}
+
+#[test]
+fn operands_fit_their_opcode() {
+    let check = |rule, lines, fillings| check(Form::Any, rule, lines, fillings);
+    check(Rule::Operands, "$x0 = ADDXri $sp, ?", ["4095, 0", "4096, 0"]);
+    check(Rule::Operands, "$x0 = ADDXri $sp, ?", ["1, 0", "1"]);
+    check(Rule::Operands, "$x0 = ADDSXri $sp, 1, 0?", [", implicit-def $nzcv", ""]);
+    check(Rule::Operands, "$x0 = ADDXrr $xzr, ?", ["$xzr", "$wzr"]);
+    check(Rule::RegisterClass, "$x0 = ADDXri ?, 1, 0", ["$sp", "$xzr"]);
+    check(Rule::RegisterClass, "%0:? = IMPLICIT_DEF; $x0 = ADDXri %0, 1, 0", ["gpr64sp", "gpr64"]);
+    check(Rule::Tie, "liveins: $x0, $x1; $x0 = MOVKXi ?, 1, 0", ["$x0", "$x1"]);
+    check(Rule::Overlap, "liveins: $x0, $x1; $x0 = STRXpost ?, $x0, 8", ["$x1", "$x0"]);
+    check(Rule::Overlap, "$x0, ? = LDPXi $sp, 0", ["$x1", "$x0"]);
+    check(Rule::Unsupported, "$x0 = ? $sp", ["COPY", "NO_SUCH_OPCODE"]);
+}
+
+#[test]
+fn a_def_reaches_each_read() {
+    let check = |lines, fillings| check(Form::Any, Rule::UndefinedRead, lines, fillings);
+    check("liveins: ?; $x0 = COPY $x1", ["$w1", "$w2"]);
+    check("liveins: $x1, $x19; BL &f, csr_aarch64_aapcs; $x0 = COPY ?", ["$x19", "$x1"]);
+    check("CBZX $xzr, %bb.2; bb.1:; %0:gpr64 = COPY $sp; bb.2:; $x0 = COPY ? %0", ["undef", ""]);
+    check("? %0.qsub0:qq = IMPLICIT_DEF", ["undef", ""]);
+}
+
+#[test]
+fn flags_end_only_what_is_not_read_again() {
+    let check = |rule, lines, fillings| check(Form::Any, rule, lines, fillings);
+    check(Rule::StaleKill, "liveins: $x1; $x0 = COPY ? $x1; bb.1:; liveins: $x1", ["", "killed"]);
+    check(
+        Rule::StaleKill,
+        "liveins: $q0_q1; $q2_q3 = COPY killed $q0_q1; $q4 = COPY ?",
+        ["$q2", "$q1"],
+    );
+    check(Rule::StaleDead, "dead $w0 = MOVZWi 1, 0?; $x1 = COPY $x0", [", implicit-def $x0", ""]);
+    check(Rule::Renamable, "$x0 = COPY ? $sp", ["", "renamable"]);
+}
+
+#[test]
+fn control_flow_is_in_order() {
+    let check = |lines, fillings| check(Form::Any, Rule::ControlFlow, lines, fillings);
+    check("B %bb.1; ?; bb.1:", ["", "$x0 = COPY $sp"]);
+    check("successors: ?; B %bb.2; bb.1:; bb.2:", ["%bb.2", "%bb.1"]);
+    check(
+        "%0:gpr64 = COPY $sp; CBZX %0, %bb.2; bb.1:; bb.2:; %1:gpr64 = PHI %0, %bb.0?",
+        [", %0, %bb.1", ""],
+    );
+}
+
+#[test]
+fn each_form_has_its_own_rules() {
+    let defined = |rest: &str| format!("%0:gpr64 = COPY $xzr; {rest}");
+    check(Form::Ssa, Rule::Form, &defined("?:gpr64 = COPY %0"), ["%1", "%0"]);
+    check(Form::NoPhis, Rule::Form, &defined("bb.1:; %1:gpr64 = ?"), ["COPY %0", "PHI %0, %bb.0"]);
+    check(Form::TwoAddress, Rule::Tie, &defined("?:gpr64 = MOVKXi %0, 1, 0"), ["%0", "%1"]);
+    check(Form::Allocated, Rule::Form, "? = COPY $sp", ["$x0", "%0:gpr64sp"]);
+}

@@ -1,0 +1,56 @@
+//! Stores, calls and returns are observed one for one, and loads stay between them.
+
+use crate::{miscompiled, proved, unproved};
+
+const CALL: &str = "BL &f, csr_aarch64_aapcs, implicit-def $lr, implicit $sp";
+
+#[test]
+fn stores_keep_their_order() {
+    miscompiled(
+        "liveins: $x0, $x1; {STRXui $x0, $x1, 0; STRXui $x1, $x0, 0|STRXui $x1, $x0, 0; STRXui $x0, $x1, 0};
+         RET_ReallyLR",
+    );
+}
+
+#[test]
+fn a_plain_load_may_be_dropped_but_not_invented() {
+    proved("liveins: $x0; {$x1 = LDRXui $x0, 0|}; RET_ReallyLR");
+    unproved("liveins: $x0; {|$x1 = LDRXui $x0, 0}; RET_ReallyLR");
+    miscompiled("liveins: $x0; {$x1 = LDRXui $x0, 0 :: (volatile load (s64))|}; RET_ReallyLR");
+}
+
+#[test]
+fn a_load_does_not_pass_a_store_that_may_alias_it() {
+    miscompiled(
+        "liveins: $x1, $x2, $x3; {$x0 = LDRXui $x1, 0|}; STRXui $x3, $x2, 0; {|$x0 = LDRXui $x1, 0};
+         RET_ReallyLR implicit $x0",
+    );
+}
+
+#[test]
+fn a_call_sees_its_arguments_and_may_change_memory() {
+    miscompiled(&format!(
+        "liveins: $x0, $x1; {{$x0 = COPY $x1|}}; {CALL}, implicit $x0; RET_ReallyLR"
+    ));
+    miscompiled(&format!(
+        "{{$x19 = LDRXui $sp, 0|}}; {CALL}; {{|$x19 = LDRXui $sp, 0}}; RET_ReallyLR implicit $x19"
+    ));
+}
+
+#[test]
+fn the_stack_pointer_is_observed_without_being_named() {
+    miscompiled("{|$sp = SUBXri $sp, 16, 0}; RET_ReallyLR");
+}
+
+#[test]
+fn saved_registers_are_observed_only_after_the_prologue() {
+    let clobber =
+        |prologue| format!("liveins: $x0, $x19; {prologue}; {{|$x19 = COPY $x0}}; RET_ReallyLR");
+    proved(&clobber(""));
+    miscompiled(&clobber("frame-setup STRXui $x19, $sp, 0"));
+}
+
+#[test]
+fn debug_values_are_never_observed() {
+    proved("liveins: $x0, $x1; DBG_VALUE {$x0|$x1}, $noreg; RET_ReallyLR");
+}

@@ -1,0 +1,35 @@
+//! Undefined bits may become anything, and spread no further than they must.
+
+use crate::{miscompiled, proved, unproved};
+
+#[test]
+fn an_undefined_value_may_become_defined_but_not_the_reverse() {
+    proved("liveins: $x1; $x0 = COPY {undef|} $x1; RET_ReallyLR implicit $x0");
+    miscompiled("liveins: $x1; $x0 = COPY {|undef} $x1; RET_ReallyLR implicit $x0");
+}
+
+#[test]
+fn a_mask_stops_undefined_bits() {
+    // Bit 0 alone comes from the undefined register.
+    miscompiled(
+        "liveins: $x1, $x2; $x3 = ANDXri undef $x3, 4096; $x0 = ORRXrr $x3, {$x1|$x2};
+         RET_ReallyLR implicit $x0",
+    );
+}
+
+#[test]
+fn an_undefined_lane_leaves_its_neighbours_defined() {
+    miscompiled("liveins: $d1, $d2; $q0 = ADDv2i64 {$q1, $q1|$q2, $q2}; RET_ReallyLR implicit $q0");
+}
+
+#[test]
+fn two_undef_reads_of_one_register_must_stay_together() {
+    proved("$x0 = EORXrr {undef $x1, undef $x1|undef $x2, undef $x2}; RET_ReallyLR implicit $x0");
+    unproved("$x0 = EORXrr undef $x1, undef {$x1|$x2}; RET_ReallyLR implicit $x0");
+}
+
+#[test]
+fn a_no_wrap_flag_may_be_dropped_but_not_added() {
+    proved("liveins: $x0; $x0 = {nsw|} ADDXrr $x0, $x0; RET_ReallyLR implicit $x0");
+    miscompiled("liveins: $x0; $x0 = {|nsw} ADDXrr $x0, $x0; RET_ReallyLR implicit $x0");
+}

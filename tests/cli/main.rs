@@ -1,0 +1,10 @@
+//! The `copyproof` binary, used as a script would use it.
+
+mod bad_input;
+mod check;
+mod corpus;
+mod fuzz;
+mod llvm;
+mod programs;
+mod sandbox;
+mod small_commands;

@@ -1,0 +1,86 @@
+//! A scratch folder to run the binary in, and the LLVM tools that a test may need.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Holds a link to `corpus/`.
+pub(crate) struct Sandbox(TempDir);
+
+#[derive(Debug)]
+pub(crate) struct Printed {
+    pub(crate) out: String,
+    pub(crate) errors: String,
+}
+
+impl Sandbox {
+    pub(crate) fn new() -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
+        std::os::unix::fs::symlink(corpus, sandbox.path("corpus")).unwrap();
+        sandbox
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+        self
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs `copyproof` with `arguments`, split as a shell would, and expects exit code `code`.
+    #[track_caller]
+    pub(crate) fn run(&self, code: i32, arguments: &str) -> Printed {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("copyproof");
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        let output = command.output().unwrap();
+        let [out, errors] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        let end: Vec<_> = out.lines().rev().take(40).collect();
+        assert_eq!(output.status.code(), Some(code), "{arguments}\n{errors}\nlast first: {end:#?}");
+        Printed { out, errors }
+    }
+
+    /// The same in JSON. The summary comes last.
+    #[track_caller]
+    pub(crate) fn json(&self, code: i32, arguments: &str) -> (Vec<Value>, Value) {
+        let printed = self.run(code, &format!("{arguments} --format json")).out;
+        let mut lines: Vec<Value> =
+            printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let summary = lines.pop().unwrap();
+        assert_eq!(summary["type"], "summary");
+        (lines, summary)
+    }
+}
+
+/// A function with one block, whose lines `;` parts. They start on line 6.
+pub(crate) fn function(name: &str, lines: &str) -> String {
+    let body: String = lines.split(';').map(|line| format!("    {}\n", line.trim())).collect();
+    format!("---\nname: {name}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}...\n")
+}
+
+/// Whether `llc-VERSION` is installed. If not, the test is skipped loudly, or fails in CI.
+pub(crate) fn has_llc(version: u32) -> bool {
+    let found = std::process::Command::new(format!("llc-{version}")).arg("--version").output();
+    if found.is_err() {
+        let is_required = std::env::var_os("COPYPROOF_REQUIRE_LLVM").is_some();
+        assert!(!is_required, "llc-{version} is not installed");
+        // The test runner would swallow `eprintln!`.
+        let test = std::thread::current().name().unwrap_or_default().to_string();
+        writeln!(
+            std::io::stderr(),
+            "\n*** SKIPPED on llc-{version}, which is not installed: {test}"
+        )
+        .unwrap();
+    }
+    found.is_ok()
+}
