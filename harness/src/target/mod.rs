@@ -112,7 +112,7 @@ impl TargetChoice {
             (Some(fault), _) => fault.pass() == pass.name(),
             (_, Some(custom)) => custom.kind() == *pass,
             _ if self.is_explicit() => *pass != PassKind::StrongPhiElimination,
-            _ => pass.builtin().is_some(),
+            _ => true,
         };
         PassKind::ALL.iter().copied().filter(has).collect()
     }

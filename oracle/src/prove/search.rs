@@ -49,6 +49,8 @@ pub(super) struct Goal {
     pub(super) step: Step,
     /// The claims that `step` rests on. Those of a split are one for each predecessor.
     pub(super) premises: Claims,
+    /// Whether it comes of a late split. Another would unroll a loop, and so on without end.
+    is_unrolled: bool,
     /// Goals that took this one as a premise at some time, and the step that they were at.
     dependents: SmallVec<[(GoalId, Step); 2]>,
 }
@@ -95,7 +97,7 @@ impl<'p> Search<'p> {
 
     /// Whether `claim` can be proved. The answer is final: no goal changes once all are settled.
     pub(super) fn prove(&mut self, claim: Claim) -> bool {
-        let parts = self.adopt(claim);
+        let parts = self.adopt(claim, false);
         loop {
             if let Some(id) = self.pending.pop() {
                 self.advance(id);
@@ -121,7 +123,7 @@ impl<'p> Search<'p> {
             .all(|id| id.is_some_and(|id| self.goals[id].step != Step::Failed))
     }
 
-    fn adopt(&mut self, claim: Claim) -> SmallVec<[GoalId; 2]> {
+    fn adopt(&mut self, claim: Claim, is_unrolled: bool) -> SmallVec<[GoalId; 2]> {
         let mut parts = SmallVec::new();
         claim.for_each_part(self.graph, &mut |claim| {
             parts.push(*self.known.entry(claim).or_insert_with(|| {
@@ -132,6 +134,7 @@ impl<'p> Search<'p> {
                     claim,
                     step,
                     premises: Claims::new(),
+                    is_unrolled,
                     dependents: SmallVec::new(),
                 })
             }));
@@ -141,12 +144,13 @@ impl<'p> Search<'p> {
 
     /// Makes `id` rest on `premises`, unless one is known to be false.
     fn rest_on(&mut self, id: GoalId, premises: Claims) -> bool {
+        let Goal { step, is_unrolled, .. } = self.goals[id];
+        let is_unrolled = is_unrolled || step == Step::LateSplit;
         let parts: SmallVec<[GoalId; 4]> =
-            premises.iter().flat_map(|claim| self.adopt(*claim)).collect();
+            premises.iter().flat_map(|claim| self.adopt(*claim, is_unrolled)).collect();
         if parts.iter().any(|part| self.goals[*part].step == Step::Failed) {
             return false;
         }
-        let step = self.goals[id].step;
         parts.into_iter().for_each(|part| self.goals[part].dependents.push((id, step)));
         self.goals[id].premises = premises;
         true
@@ -155,7 +159,7 @@ impl<'p> Search<'p> {
     /// Takes the first step of `id` that is still open, or tells its dependents that none is.
     fn advance(&mut self, id: GoalId) {
         loop {
-            let Goal { claim, step, .. } = self.goals[id];
+            let Goal { claim, step, is_unrolled, .. } = self.goals[id];
             let has_phi = [claim.before, claim.after]
                 .iter()
                 .any(|side| matches!(self.graph[*side], Node::Phi { .. }));
@@ -163,7 +167,9 @@ impl<'p> Search<'p> {
                 Step::Congruent => congruence(self.graph, claim, false),
                 Step::Commuted => congruence(self.graph, claim, true),
                 Step::Split if has_phi => self.split(claim),
-                Step::LateSplit if !has_phi && self.queries_left > 0 => self.split(claim),
+                Step::LateSplit if !has_phi && !is_unrolled && self.queries_left > 0 => {
+                    self.split(claim)
+                }
                 Step::NeverDefined if claim.after != UNDEFINED => {
                     Some([Claim { after: UNDEFINED, ..claim }].into_iter().collect())
                 }
@@ -172,7 +178,7 @@ impl<'p> Search<'p> {
                     Query::new(self.graph, claim)
                         .guesses()
                         .into_iter()
-                        .for_each(|guess| _ = self.adopt(guess));
+                        .for_each(|guess| _ = self.adopt(guess, is_unrolled));
                     return self.unsolved.push(std::cmp::Reverse((claim.after, claim.before, id)));
                 }
                 Step::Failed => return self.withdraw(id),
