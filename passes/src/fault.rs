@@ -62,6 +62,32 @@ faults! {
     }
 
     "peephole-opt" {
+        TrackThroughTruncation = "track-through-truncation":
+            "A wide value is followed through a copy or move of its low bits alone.",
+        TrackDropSubregister = "track-drop-subregister":
+            "A source's sub-register index is dropped, so the wrong member of a tuple is followed.",
+        TrackPastInsert = "track-past-insert":
+            "Lanes that an INSERT_SUBREG replaces are followed into its base.",
+        TrackUndefSource = "track-undef-source":
+            "A value is followed into an undef source, which no def need reach.",
+        TrackPhysicalSource = "track-physical-source":
+            "A physical register becomes a source although it may have been overwritten.",
+        TrackLoseZeros = "track-lose-zeros":
+            "A real move is bypassed although the upper bits that it zeroes are exposed later.",
+        TrackDirectExposureOnly = "track-direct-exposure-only":
+            "Upper bits count as hidden when a copy or PHI passes them on before they are exposed.",
+        TrackFirstPhiInput = "track-first-phi-input":
+            "A PHI with several inputs is taken for a copy of the first.",
+        FoldIgnoreSubregister = "fold-ignore-subregister":
+            "Copies of different parts of one register count as repeats.",
+        FoldIgnoreClass = "fold-ignore-class":
+            "A repeated copy is replaced by one into another register class.",
+        FoldAcrossBlocks = "fold-across-blocks":
+            "A copy is replaced by one in an earlier block, which need not dominate it.",
+        FoldIgnoreReservedWrite = "fold-ignore-reserved-write":
+            "A reserved register still counts as equal to its copy after it is written.",
+        PeepholeKeepKills = "peephole-keep-kills":
+            "A register stays marked as killed although a rewritten copy reads it later.",
     }
 }
 

@@ -6,6 +6,7 @@
 mod fault;
 mod machine_cp;
 mod mechanism;
+mod peephole;
 
 use copyproof_mir::{Abi, Function};
 
@@ -34,11 +35,10 @@ pub struct Options {
 
 impl BuiltinPass {
     /// In the order of the pipeline.
-    pub const ALL: &[Self] = &[Self {
-        name: "machine-cp",
-        mechanisms: machine_cp::MECHANISMS,
-        transform: machine_cp::run,
-    }];
+    pub const ALL: &[Self] = &[
+        Self { name: "peephole-opt", mechanisms: peephole::MECHANISMS, transform: peephole::run },
+        Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
+    ];
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|pass| pass.name == name)

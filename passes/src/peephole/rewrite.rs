@@ -1,0 +1,143 @@
+//! Gives copy-like instructions the earlier sources that the tracker finds.
+
+use copyproof_mir::{
+    BlockId, Function, Instruction, Location, Opcode, Operand, Operation, RegClass, RegOperand,
+    Shape, VirtReg,
+};
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
+
+use super::Mechanism;
+use super::tracker::{Source, Tracker, TwinPlan};
+use super::transfer::Transfer;
+use super::zeros::{Exposed, Zeros};
+use crate::Options;
+use crate::mechanism::Counts;
+
+/// Returns the registers that have gained readers.
+pub(super) fn rewrite_sources(
+    function: &mut Function,
+    options: &Options,
+    counts: &Counts,
+) -> FxHashSet<VirtReg> {
+    let numbers = function.virtuals.iter().filter_map(|info| info.name.parse::<u32>().ok());
+    let mut rewriter = Rewriter {
+        tracker: Tracker::new(function, options),
+        exposed: Exposed::of(function, options),
+        new_phis: index_vec![Vec::new(); function.blocks.len()],
+        next_number: numbers.max().map_or(0, |last| u64::from(last) + 1),
+        prolonged: FxHashSet::default(),
+        function,
+        counts,
+    };
+    for block in rewriter.function.blocks.indices() {
+        for index in 0..rewriter.function.blocks[block].instructions.len() {
+            rewriter.rewrite(Location { block, index });
+        }
+    }
+    for (block, phis) in rewriter.function.blocks.iter_mut().zip(rewriter.new_phis) {
+        block.instructions.splice(..0, phis);
+    }
+    rewriter.prolonged
+}
+
+struct Rewriter<'a> {
+    function: &'a mut Function,
+    counts: &'a Counts,
+    tracker: Tracker<'a>,
+    exposed: Exposed,
+    /// They wait here until the end, so that the other instructions keep their places.
+    new_phis: IndexVec<BlockId, Vec<Instruction>>,
+    /// Names a new register. The numbers in a file may have gaps.
+    next_number: u64,
+    prolonged: FxHashSet<VirtReg>,
+}
+
+impl Rewriter<'_> {
+    fn rewrite(&mut self, at: Location) {
+        for transfer in Transfer::all_of(self.function, &self.function[at]) {
+            if !is_rewritable(&self.function[at], &transfer) {
+                continue;
+            }
+            let zeros = self.exposed.need_of(self.function, &transfer);
+            if let Some((source, plans)) = self.tracker.find(self.function, &transfer, zeros) {
+                self.build_twins(plans, transfer.to.shape());
+                let source = self.read(source);
+                self.counts.fire(replace_source(&mut self.function[at], transfer.operand, source));
+            }
+        }
+    }
+
+    fn build_twins(&mut self, plans: Vec<TwinPlan>, shape: Shape) {
+        // Twins in a loop read each other, so all are named before any is built.
+        for plan in &plans {
+            let reg = self.new_register(shape);
+            self.tracker.twins.insert(plan.trail, reg);
+        }
+        for TwinPlan { trail, block, inputs } in plans {
+            let mut operands = vec![RegOperand::write(self.tracker.twins[&trail]).into()];
+            for (source, predecessor) in inputs {
+                operands.extend([self.read(source).into(), Operand::Block(predecessor)]);
+            }
+            self.new_phis[block].push(Instruction::new(Opcode::PHI, operands));
+            self.counts.fire(Mechanism::BuildPhi);
+        }
+    }
+
+    fn new_register(&mut self, shape: Shape) -> VirtReg {
+        let reg = self.function.add_virtual(RegClass::of(shape));
+        self.function.virtuals[reg].name = self.next_number.to_string().into();
+        self.next_number += 1;
+        reg
+    }
+
+    /// The operand with which to read `source`.
+    fn read(&mut self, source: Source) -> RegOperand {
+        match source {
+            Source::Twin(trail) => RegOperand::read(self.tracker.twins[&trail]),
+            Source::Existing(operand, zeros) => {
+                // Its def may be a move that has yet to be rewritten, and must now keep its zeros.
+                if let (Some(reg), Zeros::From(_)) = (operand.virt(), zeros) {
+                    self.exposed.insert(reg);
+                }
+                self.prolonged.extend(operand.virt());
+                operand
+            }
+        }
+    }
+}
+
+fn is_rewritable(instruction: &Instruction, transfer: &Transfer) -> bool {
+    let is_wanted = match instruction.operation() {
+        Operation::Copy | Operation::ExtractSubreg | Operation::RegSequence => true,
+        // The base is tied to the result, and is not a copy of its own.
+        Operation::InsertSubreg => transfer.operand == 2,
+        _ => transfer.is_real && transfer.changes_bank(),
+    };
+    // A physical destination is there for the ABI's sake, and its copy is best left short.
+    is_wanted && !transfer.is_undef && instruction.reg(0).virt().is_some()
+}
+
+/// Makes `instruction` take from `source` what it took from operand `place`.
+fn replace_source(instruction: &mut Instruction, place: usize, source: RegOperand) -> Mechanism {
+    instruction.operands[place] = source.into();
+    match (instruction.operation(), source.sub) {
+        (Operation::Copy, _) => Mechanism::RewriteCopy,
+        (Operation::InsertSubreg, _) => Mechanism::RewriteInsert,
+        (Operation::RegSequence, _) => Mechanism::RewriteSequence,
+        (Operation::ExtractSubreg, Some(index)) => {
+            instruction.reg_mut(place).sub = None;
+            instruction.operands[place + 1] = Operand::SubReg(index);
+            Mechanism::RewriteExtract
+        }
+        (Operation::ExtractSubreg, None) => {
+            instruction.operands.remove(place + 1);
+            instruction.opcode = Opcode::COPY;
+            Mechanism::ExtractToCopy
+        }
+        _ => {
+            instruction.opcode = Opcode::COPY;
+            Mechanism::MoveToCopy
+        }
+    }
+}
