@@ -68,8 +68,6 @@ faults! {
             "A source's sub-register index is dropped, so the wrong member of a tuple is followed.",
         TrackPastInsert = "track-past-insert":
             "Lanes that an INSERT_SUBREG replaces are followed into its base.",
-        TrackUndefSource = "track-undef-source":
-            "A value is followed into an undef source, which no def need reach.",
         TrackPhysicalSource = "track-physical-source":
             "A physical register becomes a source although it may have been overwritten.",
         TrackLoseZeros = "track-lose-zeros":

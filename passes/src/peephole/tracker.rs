@@ -1,16 +1,14 @@
 //! The value tracker: follows a part of a register back to where it was copied from.
 //!
 //! In SSA form a def dominates its uses and is never overwritten, so every virtual register on the
-//! way still holds the value wherever the last one does. The search ends at the nearest source
-//! that can be coalesced with the destination. Earlier instructions are rewritten first, so long
-//! chains collapse a step at a time.
+//! way still holds the value wherever the last one does. The search takes the earliest source
+//! that can be coalesced with the destination. It follows the chains as they were before any
+//! rewriting, since a step that one copy has bypassed may be the only one in another's bank.
 //!
 //! A PHI in the wrong bank ends the chain, unless each of its inputs has such a source. Then a
 //! *twin* of that PHI can join those sources in the right bank.
 
-use copyproof_mir::{
-    BlockId, Function, Instruction, Location, Operation, Reg, RegOperand, VirtReg,
-};
+use copyproof_mir::{BlockId, Function, Location, Operation, Reg, RegOperand, VirtReg};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
@@ -47,10 +45,16 @@ pub(super) struct TwinPlan {
 /// What searches in one function share.
 pub(super) struct Tracker<'a> {
     options: &'a Options,
-    /// Where each of the original registers is explicitly defined.
-    defs: IndexVec<VirtReg, Option<Location>>,
+    origins: IndexVec<VirtReg, Option<Origin>>,
     /// The twins that have been built.
     pub(super) twins: FxHashMap<Trail, VirtReg>,
+}
+
+/// Where a register is explicitly defined, and what that instruction moved to begin with.
+#[derive(Clone)]
+struct Origin {
+    at: Location,
+    transfers: Vec<Transfer>,
 }
 
 struct Search<'a> {
@@ -64,12 +68,15 @@ struct Search<'a> {
 impl<'a> Tracker<'a> {
     /// Instructions may change while it is in use, but must stay in their places.
     pub(super) fn new(function: &Function, options: &'a Options) -> Self {
-        let mut defs = index_vec![None; function.virtuals.len()];
+        let mut origins = index_vec![None; function.virtuals.len()];
         for (at, instruction) in function.located() {
             let results = instruction.defs().filter(|def| !def.implicit);
-            results.filter_map(RegOperand::virt).for_each(|reg| defs[reg] = Some(at));
+            for reg in results.filter_map(RegOperand::virt) {
+                let transfers = Transfer::all_of(function, instruction);
+                origins[reg] = Some(Origin { at, transfers });
+            }
         }
-        Self { options, defs, twins: FxHashMap::default() }
+        Self { options, origins, twins: FxHashMap::default() }
     }
 
     /// An earlier source than the one that `transfer` has, with the twins that it depends on.
@@ -86,22 +93,20 @@ impl<'a> Tracker<'a> {
         Some((source, search.plans))
     }
 
-    fn def(&self, reg: Reg) -> Option<Location> {
+    fn origin(&self, reg: Reg) -> Option<&Origin> {
         let Reg::Virt(reg) = reg else { return None };
-        *self.defs.get(reg)?
+        self.origins[reg].as_ref()
     }
 }
 
 impl Search<'_> {
-    /// The nearest source further up than `trail`.
+    /// The earliest source further up than `trail`.
     fn beyond(&mut self, trail: Trail) -> Option<Source> {
-        let at = self.tracker.def(trail.part.reg)?;
-        let def = &self.function[at];
-        self.steps_left = self.steps_left.checked_sub(def.operands.len().div_ceil(4))?;
-        let transfers = Transfer::all_of(self.function, def);
-        let transfer = match def.operation() {
+        let Origin { at, transfers } = self.tracker.origin(trail.part.reg)?;
+        self.steps_left = self.steps_left.checked_sub(transfers.len())?;
+        let transfer = match self.function[*at].operation() {
             Operation::Phi if transfers.len() > 1 && self.guards(Fault::TrackFirstPhiInput) => {
-                return self.twin(trail, at.block, def, &transfers);
+                return self.twin(trail, *at, transfers);
             }
             Operation::InsertSubreg if !self.guards(Fault::TrackPastInsert) => transfers.first(),
             Operation::Phi => transfers.first(),
@@ -110,7 +115,7 @@ impl Search<'_> {
         self.through(trail, transfer?)
     }
 
-    /// The source of `transfer` if that will do, or else the nearest one further up.
+    /// The earliest source further up than `transfer`, or else its own if that will do.
     fn through(&mut self, trail: Trail, transfer: &Transfer) -> Option<Source> {
         let Transfer { to, mut from, .. } = *transfer;
         let truncates = to.bits < trail.part.bits;
@@ -118,7 +123,7 @@ impl Search<'_> {
         let is_physical = matches!(from.reg, Reg::Phys(_));
         if !to.has_members_of(trail.part)
             || truncates && self.guards(Fault::TrackThroughTruncation)
-            || transfer.is_undef && self.guards(Fault::TrackUndefSource)
+            || transfer.is_undef
             || is_physical && self.guards(Fault::TrackPhysicalSource)
         {
             return None;
@@ -128,11 +133,12 @@ impl Search<'_> {
         }
         let trail =
             Trail { part: trail.part.before_copy(to, from), zeros: trail.zeros.before(transfer) };
-        self.accept(trail).or_else(|| self.beyond(trail))
+        self.beyond(trail).or_else(|| self.accept(trail))
     }
 
     fn accept(&self, Trail { part, zeros }: Trail) -> Option<Source> {
-        let def = self.tracker.def(part.reg).map(|at| &self.function[at]);
+        // The def as it is now: a move that has become a COPY no longer zeroes anything.
+        let def = self.tracker.origin(part.reg).map(|origin| &self.function[origin.at]);
         let has_zeros = zeros.are_met_by(def, self.function.whole_lanes(part.reg).shape.bits);
         if !has_zeros && self.guards(Fault::TrackLoseZeros)
             || !part.can_coalesce_with(self.destination, self.function)
@@ -142,13 +148,8 @@ impl Search<'_> {
         Some(Source::Existing(part.operand(self.function)?, zeros))
     }
 
-    fn twin(
-        &mut self,
-        trail: Trail,
-        block: BlockId,
-        phi: &Instruction,
-        edges: &[Transfer],
-    ) -> Option<Source> {
+    /// Plans the twin of `phi`, if it is in the wrong bank and each of its `edges` has a source.
+    fn twin(&mut self, trail: Trail, phi: Location, edges: &[Transfer]) -> Option<Source> {
         if trail.part.bank == self.destination.bank {
             return None;
         }
@@ -156,9 +157,13 @@ impl Search<'_> {
         let is_planned = self.plans.iter().any(|plan| plan.trail == trail);
         if !is_planned && !self.tracker.twins.contains_key(&trail) {
             let place = self.plans.len();
-            self.plans.push(TwinPlan { trail, block, inputs: Vec::new() });
-            for (edge, (_, predecessor)) in edges.iter().zip(phi.incoming()) {
-                let source = self.through(trail, edge)?;
+            self.plans.push(TwinPlan { trail, block: phi.block, inputs: Vec::new() });
+            for (edge, (_, predecessor)) in edges.iter().zip(self.function[phi].incoming()) {
+                let Some(source) = self.through(trail, edge) else {
+                    // The plans made since may rest on this one.
+                    self.plans.truncate(place);
+                    return None;
+                };
                 self.plans[place].inputs.push((source, predecessor));
             }
         }

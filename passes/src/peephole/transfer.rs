@@ -2,7 +2,6 @@
 
 use copyproof_mir::opcode::IntegerOp;
 use copyproof_mir::{Function, Instruction, Operation};
-use smallvec::{SmallVec, smallvec};
 
 use super::part::Part;
 
@@ -23,7 +22,7 @@ impl Transfer {
     /// The transfers of `instruction`: none, unless moving values is all that it does.
     ///
     /// A later one overrides an earlier one, except in a PHI, which has one for each edge.
-    pub(super) fn all_of(function: &Function, instruction: &Instruction) -> SmallVec<[Self; 4]> {
+    pub(super) fn all_of(function: &Function, instruction: &Instruction) -> Vec<Self> {
         let whole = |operand| {
             let source = instruction.reg(operand);
             let (to, from) = (Part::of(function, instruction.reg(0)), Part::of(function, source));
@@ -38,24 +37,24 @@ impl Transfer {
         };
         let count = instruction.explicit().len();
         match instruction.operation() {
-            Operation::Copy => smallvec![whole(1)],
+            Operation::Copy => vec![whole(1)],
             Operation::Phi => (1..count).step_by(2).map(whole).collect(),
             Operation::RegSequence => (1..count).step_by(2).map(inserted).collect(),
-            Operation::InsertSubreg => smallvec![whole(1), inserted(2)],
-            Operation::SubregToReg => smallvec![inserted(count - 2)],
+            Operation::InsertSubreg => vec![whole(1), inserted(2)],
+            Operation::SubregToReg => vec![inserted(count - 2)],
             Operation::ExtractSubreg => {
                 let transfer = whole(1);
-                smallvec![Self { from: transfer.from.select(index_after(1)), ..transfer }]
+                vec![Self { from: transfer.from.select(index_after(1)), ..transfer }]
             }
             Operation::Integer(IntegerOp::MoveBits) => {
-                smallvec![Self { is_real: true, ..whole(1) }]
+                vec![Self { is_real: true, ..whole(1) }]
             }
             _ if instruction.is_move() => {
                 // With no bits to zero, an X move is a COPY in all but name.
                 let transfer = whole(2);
-                smallvec![Self { is_real: transfer.to.shape().is_narrow(), ..transfer }]
+                vec![Self { is_real: transfer.to.shape().is_narrow(), ..transfer }]
             }
-            _ => SmallVec::new(),
+            _ => Vec::new(),
         }
     }
 
