@@ -6,13 +6,14 @@
 //!
 //! - [`transfer`] says which [`part`] of which register a copy-like instruction moves where;
 //! - [`tracker`] follows a value back along those transfers, and plans new PHIs;
-//! - [`zeros`] keeps it from bypassing a move whose zeroed upper bits are needed;
+//! - [`zeros`] keeps it from bypassing a move whose zeroed upper bits are [`exposed`];
 //! - [`rewrite`] gives each copy-like instruction the sources that the tracker finds;
 //! - [`redundant`] then erases copies that repeat one in the same block.
 //!
 //! As in LLVM, instructions that become unread are left for dead-code elimination. The folds of
 //! compares and branches that LLVM's pass also does are not about copies, and are not here.
 
+mod exposed;
 mod part;
 mod redundant;
 mod rewrite;
@@ -40,7 +41,7 @@ mechanisms! {
 }
 
 pub(crate) fn run(function: &mut Function, abi: &Abi, options: &Options, counts: &Counts) {
-    let mut prolonged = rewrite::rewrite_sources(function, options, counts);
+    let mut prolonged = rewrite::rewrite_sources(function, abi, options, counts);
     prolonged.extend(redundant::fold_copies(function, abi, options, counts));
     if options.guards(Fault::PeepholeKeepKills) {
         clear_ending_flags(function, &prolonged);

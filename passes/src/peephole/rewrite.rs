@@ -1,29 +1,31 @@
 //! Gives copy-like instructions the earlier sources that the tracker finds.
 
 use copyproof_mir::{
-    BlockId, Function, Instruction, Location, Opcode, Operand, Operation, RegClass, RegOperand,
-    Shape, VirtReg,
+    Abi, BlockId, Function, Instruction, Location, Opcode, Operand, Operation, RegClass,
+    RegOperand, Shape, VirtReg,
 };
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use super::Mechanism;
+use super::exposed::Exposed;
 use super::tracker::{Source, Tracker, TwinPlan};
 use super::transfer::Transfer;
-use super::zeros::{Exposed, Zeros};
+use super::zeros::Zeros;
 use crate::Options;
 use crate::mechanism::Counts;
 
 /// Returns the registers that have gained readers.
 pub(super) fn rewrite_sources(
     function: &mut Function,
+    abi: &Abi,
     options: &Options,
     counts: &Counts,
 ) -> FxHashSet<VirtReg> {
     let numbers = function.virtuals.iter().filter_map(|info| info.name.parse::<u32>().ok());
     let mut rewriter = Rewriter {
         tracker: Tracker::new(function, options),
-        exposed: Exposed::of(function, options),
+        exposed: Exposed::of(function, abi, options),
         new_phis: index_vec![Vec::new(); function.blocks.len()],
         next_number: numbers.max().map_or(0, |last| u64::from(last) + 1),
         prolonged: FxHashSet::default(),

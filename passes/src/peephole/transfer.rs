@@ -61,4 +61,9 @@ impl Transfer {
     pub(super) fn changes_bank(&self) -> bool {
         self.to.bank != self.from.bank
     }
+
+    /// Whether it fills only the low bits of the result's members.
+    pub(super) fn widens(&self, function: &Function) -> bool {
+        self.to.bits < function.whole_lanes(self.to.reg).shape.bits
+    }
 }
