@@ -62,6 +62,12 @@ pub(crate) enum Step {
     /// A narrow result and its SUBREG_TO_REG.
     Widen,
     PhysicalDetour,
+    /// A value that goes through other banks and widths, and comes back.
+    RoundTrip,
+    /// A value that is put away in the other bank, or fetched from there.
+    Park,
+    /// A reserved register that is saved and restored.
+    SaveReserved,
     /// A test of a fresh result. Where the mix has these, its branches are such tests too.
     Test,
 }
@@ -94,6 +100,9 @@ const VIRTUAL: &Menu = &[
     (Step::Widen, 35, 12),
     (Step::PhysicalDetour, 20, 8),
     (Step::Test, 45, 12),
+    (Step::RoundTrip, 20, 12),
+    (Step::Park, 12, 40),
+    (Step::SaveReserved, 10, 10),
 ];
 
 const fn d(count: u8) -> Shape {
@@ -135,7 +144,12 @@ impl Step {
     pub(crate) fn has_strays(self) -> bool {
         matches!(
             self,
-            Self::SpillChain | Self::Relay | Self::Widen | Self::PhysicalDetour | Self::Test
+            Self::SpillChain
+                | Self::Relay
+                | Self::Widen
+                | Self::PhysicalDetour
+                | Self::Test
+                | Self::SaveReserved
         )
     }
 }

@@ -4,7 +4,7 @@ use copyproof_generate::{Config, seeded};
 use copyproof_mir::analysis::{Cfg, Liveness};
 use copyproof_mir::{
     Abi, AbiOptions, BlockId, Form, Function, Instruction, InstructionFlags, Opcode, Operation,
-    RegOperand, Shape,
+    PhysReg, RegOperand, Shape,
 };
 
 const SAMPLE: usize = 2000;
@@ -97,6 +97,8 @@ fn ssa_code_has_every_pseudo_and_fold() {
         &[
             ("PHI", 50, |_, i| i.opcode == Opcode::PHI),
             ("PHI of undef", 1, |_, i| i.opcode == Opcode::PHI && i.regs().any(|o| o.undef)),
+            ("move between banks", 10, |_, i| i.name() == "FMOVDXr" || i.name() == "FMOVSWr"),
+            ("restored $sp", 1, |_, i| copies(i, |to, _| to.phys() == Some(PhysReg::SP))),
             ("PHI of a PHI beside it", 2, |f, i| {
                 let own = |phi: &&Instruction| std::ptr::eq(*phi, i);
                 let block = f.blocks.iter().find(|block| block.phis().iter().any(|phi| own(&phi)));

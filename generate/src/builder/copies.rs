@@ -67,9 +67,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn reserved_copy(&mut self) {
-        let fuel = self.fuel.iter().fold(UnitSet::EMPTY, |all, fuel| all | fuel.operand.units());
-        let units: Vec<Unit> = (self.reserved - fuel).iter().collect();
-        let (unit, shape) = (self.dice.pick(&units), self.general_shape());
+        let (unit, shape) = (self.reserved_unit(), self.general_shape());
         if unit.bank() != Bank::General {
             return self.fresh_copy();
         }
@@ -91,6 +89,13 @@ impl Builder<'_> {
             self.destination(other_bank(shape).filter(|_| crosses).unwrap_or(shape), &[]);
         let source = if self.state.is_defined(&reserved.lanes) { reserved } else { zero(shape) };
         self.emit_copy(destination, source.operand);
+    }
+
+    /// A reserved register that is no loop's counter.
+    pub(super) fn reserved_unit(&mut self) -> Unit {
+        let fuel = self.fuel.iter().fold(UnitSet::EMPTY, |all, fuel| all | fuel.operand.units());
+        let units: Vec<Unit> = (self.reserved - fuel).iter().collect();
+        self.dice.pick(&units)
     }
 
     /// Moves a value within the pool, by a COPY or by a real instruction.
@@ -126,7 +131,7 @@ impl Builder<'_> {
 }
 
 /// The shape of the same size in the other bank.
-fn other_bank(shape: Shape) -> Option<Shape> {
+pub(super) fn other_bank(shape: Shape) -> Option<Shape> {
     let pairs = [(Shape::W, Shape::S), (Shape::X, Shape::D)];
     let mut both_ways = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
     both_ways.find(|(from, _)| *from == shape).map(|(_, to)| to)

@@ -12,6 +12,7 @@ mod lanes;
 mod loops;
 mod machine;
 mod markers;
+mod trips;
 
 use arbitrary::Unstructured;
 use copyproof_mir::{
@@ -42,6 +43,8 @@ pub(crate) struct Builder<'a> {
     copied: Vec<(Place, Place)>,
     /// The loop counters, which lie outside the pool.
     fuel: Vec<Place>,
+    /// A variable outside the pool, for values from the other bank.
+    parking: Option<Place>,
 }
 
 impl<'a> Builder<'a> {
@@ -65,6 +68,7 @@ impl<'a> Builder<'a> {
             written: Vec::with_capacity(64),
             copied: Vec::with_capacity(32),
             fuel: Vec::new(),
+            parking: None,
         };
         for planned in blocks {
             let id = builder.function.add_block();
@@ -81,7 +85,11 @@ impl<'a> Builder<'a> {
             self.state.of_mut(unit.into()).bits = Some(unit.bank().bits());
         }
         if self.config.has_virtuals() {
-            return self.declare_variables();
+            self.declare_variables();
+            if self.mix.uses(Step::Park) {
+                self.reserve_parking();
+            }
+            return;
         }
         let roomy = self.mix.uses(Step::SpillChain) || self.mix.uses(Step::Relay);
         let least = if roomy { 5 } else { 3 };
@@ -107,6 +115,9 @@ impl<'a> Builder<'a> {
             Step::Rotate => self.rotate(),
             Step::Widen => self.widen_result(),
             Step::PhysicalDetour => self.physical_detour(),
+            Step::RoundTrip => self.round_trip(),
+            Step::Park => self.park(),
+            Step::SaveReserved => self.save_reserved(),
             Step::Test => self.test_and_select(),
         }
     }
