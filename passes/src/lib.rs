@@ -3,6 +3,7 @@
 //! Given a function that verifies in the form that it takes, a pass with no fault leaves one that
 //! verifies and refines it. A pass never calls the oracle, and does no I/O.
 
+mod analysis;
 mod fault;
 mod machine_cp;
 mod mechanism;
