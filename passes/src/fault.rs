@@ -53,12 +53,58 @@ faults! {
     }
 
     "phi-node-elimination" {
+        PhiSkipCarrier = "phi-skip-carrier":
+            "Predecessors write a PHI's result itself, although its old value may still be read.",
+        PhiShareUnequal = "phi-share-unequal":
+            "Two PHIs share their copies although they agree on only one edge.",
+        PhiSkipImplicitDef = "phi-skip-implicit-def":
+            "An undefined input leaves a path on which the PHI's register has no def.",
+        PhiEraseReadImplicitDef = "phi-erase-read-implicit-def":
+            "An IMPLICIT_DEF goes with the PHI that read it, although it has other readers.",
+        SplitDropLiveIns = "split-drop-live-ins":
+            "The block on a split edge lacks the live-ins of its successor.",
+        SplitIgnoreFallthrough = "split-ignore-fallthrough":
+            "The block on a split edge is put where another edge falls through.",
     }
 
     "strong-phi-elimination" {
+        StrongIgnoreLaterRead = "strong-ignore-later-read":
+            "A register is merged with one that is defined before its last read in a block.",
+        StrongIgnoreLiveOut = "strong-ignore-live-out":
+            "A register is merged with one that is defined in a block that it outlives.",
+        StrongIgnoreEarlyClobber = "strong-ignore-early-clobber":
+            "An early-clobber def is merged with an input of its instruction.",
+        StrongIgnoreRegisterClass = "strong-ignore-register-class":
+            "A merged register keeps a register class that not all its operands allow.",
+        StrongLoseCopy = "strong-lose-copy":
+            "A copy for a critical edge overwrites a value that another successor needs.",
+        StrongIgnoreBranchRead = "strong-ignore-branch-read":
+            "A copy for a PHI overwrites the register that the branch after it tests.",
+        StrongIgnoreRivalPhi = "strong-ignore-rival-phi":
+            "PHIs in two successors of a block take different values through one register.",
+        StrongIgnoreSwap = "strong-ignore-swap":
+            "The copies for an edge run in any order, although one overwrites another's source.",
     }
 
     "twoaddressinstruction" {
+        TwoAddressKeepKill = "two-address-keep-kill":
+            "A copy keeps the killed flag of an operand, although the register is read again.",
+        TwoAddressIgnoreEarlyClobber = "two-address-ignore-early-clobber":
+            "Another read of a tied input is renamed to an early-clobber result.",
+        TwoAddressPartUndefReads = "two-address-part-undef-reads":
+            "A tied undef read is renamed without the other undef reads of its register.",
+        TwoAddressSkipUndefFlag = "two-address-skip-undef-flag":
+            "The first piece of a tuple is written as if the tuple already had a value.",
+        TwoAddressDiscardPieces = "two-address-discard-pieces":
+            "Every piece of a tuple is written with undef, which discards the earlier ones.",
+        CommuteKeepOpcode = "commute-keep-opcode":
+            "The inputs of a bitwise select trade places, but its opcode stays.",
+        RescheduleIgnoreReader = "reschedule-ignore-reader":
+            "An instruction moves below a read of its result.",
+        RescheduleIgnoreFlags = "reschedule-ignore-flags":
+            "An instruction moves although it reads or writes the flags or a physical register.",
+        RescheduleIgnoreMemory = "reschedule-ignore-memory":
+            "A load or a store moves across other accesses to memory.",
     }
 
     "peephole-opt" {

@@ -5,8 +5,14 @@
 
 mod analysis;
 mod fault;
+mod fresh;
 mod machine_cp;
 mod mechanism;
+mod phi;
+mod phi_elimination;
+mod properties;
+mod strong_phi;
+mod two_address;
 
 use copyproof_mir::{Abi, Function};
 
@@ -35,11 +41,24 @@ pub struct Options {
 
 impl BuiltinPass {
     /// In the order of the pipeline.
-    pub const ALL: &[Self] = &[Self {
-        name: "machine-cp",
-        mechanisms: machine_cp::MECHANISMS,
-        transform: machine_cp::run,
-    }];
+    pub const ALL: &[Self] = &[
+        Self {
+            name: "phi-node-elimination",
+            mechanisms: phi_elimination::MECHANISMS,
+            transform: phi_elimination::run,
+        },
+        Self {
+            name: "strong-phi-elimination",
+            mechanisms: strong_phi::MECHANISMS,
+            transform: strong_phi::run,
+        },
+        Self {
+            name: "twoaddressinstruction",
+            mechanisms: two_address::MECHANISMS,
+            transform: two_address::run,
+        },
+        Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
+    ];
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|pass| pass.name == name)
