@@ -1,7 +1,7 @@
 //! Blocks, and the branches between them.
 
 use arbitrary::Unstructured;
-use copyproof_mir::{BlockId, Form, Instruction, Opcode, Operand, RegOperand, Unit};
+use copyproof_mir::{BlockId, Form, Instruction, Opcode, Operand, RegClass, RegOperand, Unit};
 
 use super::{Builder, letter};
 use crate::dice::Dice;
@@ -115,10 +115,23 @@ impl Builder<'_> {
             self.branch_on_flags(target);
         } else {
             let shape = self.general_shape();
-            let tested = self.source(shape, &[]);
+            let mut tested = self.source(shape, &[]);
+            if self.config.form == Form::Ssa && self.dice.chance(25) {
+                tested = self.replace(tested);
+            }
             let bit = self.dice.chance(60).then(|| self.bit_of(shape));
             self.branch_on(tested, bit, target);
         }
+    }
+
+    /// Gives `place` another value, and returns a temporary that holds the old one. A branch on
+    /// that reads a register after the point where a PHI's copy would overwrite it.
+    fn replace(&mut self, place: Place) -> Place {
+        let old = self.temporary(RegClass::of(place.shape()));
+        self.emit_copy(old, place.operand);
+        let new = self.source(place.shape(), &[place]);
+        self.emit_copy(place, new.operand);
+        old
     }
 
     pub(super) fn branch_on_flags(&mut self, target: BlockId) {

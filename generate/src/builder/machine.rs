@@ -30,32 +30,55 @@ impl Builder<'_> {
         }
         let specs = || facts.operands.iter().enumerate().filter_map(|(at, s)| Some((at, s.reg()?)));
         let mut chosen: Chosen = smallvec![None; facts.operands.len()];
+        let is_ssa = self.config.is_ssa();
+        let is_def = |index: usize| facts.operands[index].reg().is_some_and(|spec| spec.is_def);
         let rivals = |chosen: &Chosen, index| -> SmallVec<[Place; 4]> {
             let others = (0..chosen.len()).filter(|other| must_differ(facts, index, *other));
+            // In SSA form a def is a new register, even if its variable is an input too.
+            let others = others.filter(|other| !is_ssa || is_def(index) == is_def(*other));
             others.filter_map(|other| chosen[other]).collect()
         };
         for (index, spec) in specs().filter(|(_, spec)| !spec.is_def) {
-            chosen[index] =
-                Some(self.input(opcode, spec, &rivals(&chosen, index), result.is_some()));
+            let repeated = self.repeated_input(opcode, spec, &chosen);
+            chosen[index] = Some(repeated.unwrap_or_else(|| {
+                self.input(opcode, spec, &rivals(&chosen, index), result.is_some())
+            }));
         }
         // The inputs are about to be read, which frees them to take the result.
         for place in chosen.iter().flatten() {
             place.lanes.cells().iter().for_each(|cell| self.state.of_mut(*cell).unread = false);
         }
         for (index, spec) in specs().filter(|(_, spec)| spec.is_def) {
-            let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
+            let tie = facts.ties().find(|(def, _)| *def == index && !is_ssa);
             chosen[index] = Some(match tie.and_then(|(_, used)| chosen[used]).or(result) {
                 Some(place) => place,
                 None if facts.sets_flags() && self.dice.chance(30) => zero(spec.class.shape),
                 None => self.destination(spec.class.shape, &rivals(&chosen, index)),
             });
         }
+        let tied = facts.ties().find_map(|(_, used)| chosen[used]);
         let operands = facts.operands.iter().zip(chosen).map(|pair| match pair {
             (OperandSpec::Imm(spec), _) => Operand::Imm(immediate(spec.legal, &mut self.dice)),
             (_, place) => place.expect("straight-line opcodes take no labels").operand.into(),
         });
         let operands = operands.collect();
         self.emit_fitted(Instruction::complete(opcode, operands));
+        // A tie is hardest to lower when its input is wanted again.
+        if let Some(tied) =
+            tied.filter(|tied| is_ssa && tied.operand.reads() && self.dice.chance(50))
+        {
+            tied.lanes.cells().iter().for_each(|cell| self.state.of_mut(*cell).unread = true);
+        }
+    }
+
+    /// Before ties are lowered, one register may be both a tied input and another.
+    fn repeated_input(&mut self, opcode: Opcode, spec: &RegSpec, chosen: &Chosen) -> Option<Place> {
+        let suits =
+            |place: &Place| place.operand.virt().is_some() && place.shape() == spec.class.shape;
+        let earlier = chosen.iter().flatten().copied().find(suits)?;
+        let has_open_tie = self.config.is_ssa() && opcode.facts().ties().next().is_some();
+        (has_open_tie && self.dice.chance(if earlier.operand.undef { 60 } else { 10 }))
+            .then_some(earlier)
     }
 
     fn input(&mut self, opcode: Opcode, spec: &RegSpec, avoid: &[Place], relied_on: bool) -> Place {
@@ -72,7 +95,10 @@ impl Builder<'_> {
         // An undefined address ends a run, and undefined bytes in memory could become one.
         let is_access = matches!(opcode.facts().operation, Operation::Memory(_));
         let strict = relied_on || is_access && (spec.role != Role::Data || spec.tied_to.is_none());
-        self.loose_source(shape, avoid, if strict { 0 } else { self.mix.undefined / 3 })
+        // Real code starts a vector by inserting a lane into nothing.
+        let starts_value = spec.tied_to.is_some() && self.config.is_ssa();
+        let percent = if starts_value { self.mix.undefined * 2 } else { self.mix.undefined / 3 };
+        self.loose_source(shape, avoid, if strict { 0 } else { percent })
     }
 
     /// Emits `name` with `result` as its one def.

@@ -12,8 +12,15 @@ impl Renamer<'_> {
         let instructions = std::mem::take(&mut self.function.blocks[block].instructions);
         self.output.reserve(instructions.len() + 8);
         for mut instruction in instructions {
+            // Two `undef` reads of one register in one instruction agree, so they stay equal.
+            let mut renamed: SmallVec<[(RegOperand, RegOperand); 4]> = SmallVec::new();
             for operand in instruction.regs_mut().filter(|operand| !operand.is_def) {
-                self.rename_use(operand, block);
+                let given = *operand;
+                match renamed.iter().find(|(earlier, _)| *earlier == given) {
+                    Some((_, known)) => *operand = *known,
+                    None => self.rename_use(operand, block),
+                }
+                renamed.push((given, *operand));
             }
             if instruction.opcode != Opcode::COPY || !self.absorb_copy(&mut instruction, block) {
                 self.rename_defs(instruction, block);
