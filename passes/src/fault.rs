@@ -91,8 +91,6 @@ faults! {
             "A copy keeps the killed flag of an operand, although the register is read again.",
         TwoAddressIgnoreEarlyClobber = "two-address-ignore-early-clobber":
             "Another read of a tied input is renamed to an early-clobber result.",
-        TwoAddressPartUndefReads = "two-address-part-undef-reads":
-            "A tied undef read is renamed without the other undef reads of its register.",
         TwoAddressSkipUndefFlag = "two-address-skip-undef-flag":
             "The first piece of a tuple is written as if the tuple already had a value.",
         TwoAddressDiscardPieces = "two-address-discard-pieces":

@@ -23,7 +23,7 @@ pub(crate) struct Phi {
     pub(crate) block: BlockId,
     pub(crate) result: VirtReg,
     pub(crate) carrier: VirtReg,
-    /// In the order of the predecessors. Empty if no input has a value.
+    /// In the order of the predecessors. Empty if any value will do for the result.
     pub(crate) inputs: Vec<Input>,
 }
 

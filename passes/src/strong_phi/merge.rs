@@ -1,7 +1,7 @@
 //! Renames the members of each congruence class to one register.
 
 use copyproof_mir::{
-    BlockId, Function, Instruction, Location, Operand, Operation, RegOperand, VirtInfo, VirtReg,
+    BlockId, Function, Instruction, Location, Operand, RegOperand, VirtInfo, VirtReg,
 };
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Mechanism;
 use super::classes::Classes;
 use super::interference::Occupants;
+use super::unread::bare_copy;
 use crate::analysis::UnionFind;
 use crate::mechanism::Counts;
 use crate::phi::{Input, Phi, PhiLiveness};
@@ -48,22 +49,26 @@ impl Names {
         // For each merged register: the member that it was last seen to hold, and in which block.
         let mut held: FxHashMap<VirtReg, (VirtReg, BlockId)> = FxHashMap::default();
         for (block, contents) in function.blocks.iter_mut_enumerated() {
-            for (index, instruction) in contents.instructions.iter_mut().enumerate() {
+            let instructions = std::mem::take(&mut contents.instructions);
+            for (index, mut instruction) in instructions.into_iter().enumerate() {
                 if instruction.is_debug() {
                     let is_intact = |reg| {
                         held.get(&self.0[reg]) == Some(&(reg, block))
                             || liveness.is_read_from(reg, Location { block, index })
                             || liveness.is_live_out(reg, block)
                     };
-                    self.drop_debug_values(instruction, is_intact, counts);
+                    self.drop_debug_values(&mut instruction, is_intact, counts);
                 }
                 let seen = instruction.reads().chain(instruction.defs());
                 let members = seen.filter_map(|operand| self.merged(operand));
                 held.extend(members.map(|reg| (self.0[reg], (reg, block))));
+                let copy = bare_copy(&instruction).filter(|(to, from)| to != from);
+                if copy.is_some_and(|(to, from)| self.0[to] == self.0[from]) {
+                    counts.fire(Mechanism::EraseIdentity);
+                    continue;
+                }
                 instruction.regs_mut().for_each(|operand| self.rename(operand));
-            }
-            for _ in contents.instructions.extract_if(.., |instruction| is_identity(instruction)) {
-                counts.fire(Mechanism::EraseIdentity);
+                contents.instructions.push(instruction);
             }
         }
     }
@@ -107,12 +112,4 @@ impl Names {
             }
         }
     }
-}
-
-fn is_identity(instruction: &Instruction) -> bool {
-    let [Operand::Reg(to), Operand::Reg(from)] = &instruction.operands[..] else { return false };
-    instruction.operation() == Operation::Copy
-        && to.virt().is_some()
-        && to.reg == from.reg
-        && from.reads()
 }

@@ -1,6 +1,7 @@
 //! Strong PHI elimination, after Budimlić et al., "Fast copy coalescing and live-range
 //! identification" (2002): assume that no PHI needs a copy, and give up only where that fails.
 //!
+//! - [`unread`] sets aside the PHIs that nothing needs;
 //! - [`classes`] joins each PHI's carrier, inputs and result in a congruence class;
 //! - [`interference`] walks the dominator tree once, and isolates a register or a PHI wherever a
 //!   class would have to hold two values;
@@ -11,6 +12,7 @@
 mod classes;
 mod interference;
 mod merge;
+mod unread;
 
 use copyproof_mir::analysis::Cfg;
 use copyproof_mir::{Abi, Function};
@@ -25,6 +27,7 @@ use merge::Names;
 
 mechanisms! {
     MergeRegister = "merge-register": "An input or a result becomes its PHI's carrier.",
+    DropUnread = "drop-unread": "A PHI that nothing needs becomes an IMPLICIT_DEF.",
     NarrowClass = "narrow-class": "Registers of different register classes are joined.",
     IsolateRegister = "isolate-register": "A register leaves its congruence class.",
     IsolatePhi = "isolate-phi": "A PHI's carrier leaves its congruence class.",
@@ -46,6 +49,7 @@ pub(crate) fn run(function: &mut Function, _: &Abi, options: &Options, counts: &
     let cfg = Cfg::of(function);
     let mut fresh = FreshRegisters::of(function);
     let mut phis = take_phis(function, &cfg, &mut fresh, options);
+    unread::drop_inputs(function, &mut phis, counts);
     let dominators = Dominators::of(&cfg);
     let liveness = PhiLiveness::of(function, &cfg, &phis);
 

@@ -5,7 +5,8 @@
 
 use std::cmp::Reverse;
 
-use copyproof_mir::{Instruction, Opcode, RegOperand};
+use copyproof_mir::opcode::VectorKind;
+use copyproof_mir::{Instruction, Opcode, Operation, RegOperand};
 
 use super::Mechanism;
 use crate::mechanism::Counts;
@@ -14,6 +15,7 @@ use crate::{Fault, Options};
 /// One of the three instructions.
 struct Select {
     stem: &'static str,
+    kind: VectorKind,
     /// The places of the operands `mask`, `set` and `clear`.
     places: [usize; 3],
 }
@@ -22,19 +24,15 @@ const TIED: usize = 1;
 
 /// In the order of the inputs that they tie.
 const SELECTS: [Select; 3] = [
-    Select { stem: "BSL", places: [TIED, 2, 3] },
-    Select { stem: "BIF", places: [3, TIED, 2] },
-    Select { stem: "BIT", places: [3, 2, TIED] },
+    Select { stem: "BSL", kind: VectorKind::BitSelect, places: [TIED, 2, 3] },
+    Select { stem: "BIF", kind: VectorKind::BitInsert { invert: true }, places: [3, TIED, 2] },
+    Select { stem: "BIT", kind: VectorKind::BitInsert { invert: false }, places: [3, 2, TIED] },
 ];
 
 /// Ties the input whose copy is likeliest to be unneeded, if `instruction` offers a choice.
 pub(super) fn tie_dying_input(instruction: &mut Instruction, options: &Options, counts: &Counts) {
-    let Some((old, arrangement)) = SELECTS
-        .iter()
-        .find_map(|select| Some((select, instruction.name().strip_prefix(select.stem)?)))
-    else {
-        return;
-    };
+    let Operation::Vector(op) = instruction.operation() else { return };
+    let Some(old) = SELECTS.iter().find(|select| select.kind == op.kind) else { return };
     let inputs = old.places.map(|place| *instruction.reg(place));
     let merit = |input: &RegOperand| merit(input, instruction.reg(0));
     let (best, new) = (inputs.iter().zip(&SELECTS))
@@ -45,7 +43,7 @@ pub(super) fn tie_dying_input(instruction: &mut Instruction, options: &Options, 
     }
     counts.fire(Mechanism::Commute);
     if options.guards(Fault::CommuteKeepOpcode) {
-        instruction.opcode = Opcode::named(&format!("{}{arrangement}", new.stem));
+        instruction.opcode = Opcode::named(&instruction.name().replace(old.stem, new.stem));
     }
     for (place, input) in new.places.into_iter().zip(inputs) {
         *instruction.reg_mut(place) = input;

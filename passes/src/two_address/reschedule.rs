@@ -1,6 +1,6 @@
 //! Reorders a block so that an instruction is the last to read its tied input.
 
-use copyproof_mir::{Instruction, Operand, Operation, PhysReg, Reg, RegOperand};
+use copyproof_mir::{Instruction, Operand, Operation, Reg, RegOperand};
 
 use super::{Mechanism, ties};
 use crate::mechanism::Counts;
@@ -16,12 +16,7 @@ pub(super) fn end_tied_input(
     options: &Options,
     counts: &Counts,
 ) {
-    let inputs = ties::unmet(&block[index]).map(|(_, used)| *block[index].reg(used));
-    let mut surviving = inputs.filter(|o| o.virt().is_some() && o.reads() && !o.ends_value);
-    let found = surviving.find_map(|o| Some((o.reg, last_read(&block[index..], o.reg)?)));
-    drop(surviving);
-    let Some((input, distance)) = found else { return };
-
+    let Some((input, distance)) = input_that_dies_soon(&block[index..]) else { return };
     let span = &mut block[index..=index + distance];
     let (tied, reader) = if may_sink(span, input, options) {
         counts.fire(Mechanism::Sink);
@@ -40,6 +35,13 @@ pub(super) fn end_tied_input(
         let reads = span[at].regs_mut().filter(|operand| operand.reads() && operand.reg == input);
         reads.for_each(|operand| operand.ends_value = is_last);
     }
+}
+
+/// A tied input that outlives the first instruction of `code`, and the place of its last read.
+fn input_that_dies_soon(code: &[Instruction]) -> Option<(Reg, usize)> {
+    let inputs = ties::unmet(&code[0]).map(|(_, used)| code[0].reg(used));
+    let mut surviving = inputs.filter(|o| o.virt().is_some() && o.reads() && !o.ends_value);
+    surviving.find_map(|input| Some((input.reg, last_read(code, input.reg)?)))
 }
 
 /// The place of the last read of `input` in `code`, if that is near and isn't a tie itself. Nothing
@@ -76,7 +78,7 @@ fn may_cross(moved: &Instruction, crossed: &[Instruction], options: &Options) ->
         Operation::Memory(_) => !options.guards(Fault::RescheduleIgnoreMemory),
         _ => false,
     };
-    let is_fixed = |operand: &RegOperand| operand.phys().is_some_and(|reg| !PhysReg::is_zero(reg));
+    let is_fixed = |operand: &RegOperand| operand.phys().is_some_and(|reg| !reg.is_zero());
     let depends = |theirs: &RegOperand| {
         let mut shared =
             moved.regs().filter(|ours| ours.virt().is_some() && ours.reg == theirs.reg);

@@ -38,7 +38,6 @@ impl Lowering<'_> {
         // `undef` reads of one register agree, so they must all move to the same new one.
         if let Some(reg) = input.virt().filter(|_| input.undef)
             && instruction.regs().filter(|other| is_twin(other)).count() > 1
-            && self.options.guards(Fault::TwoAddressPartUndefReads)
         {
             let shared = self.fresh.like(self.function, reg);
             instruction.regs_mut().filter(|o| is_twin(o)).for_each(|twin| twin.reg = shared.into());
@@ -95,5 +94,5 @@ fn divert(
     if let Some(sibling) = instruction.regs_mut().find(|o| o.is_def && o.reg == result.reg) {
         sibling.undef |= std::mem::take(&mut result.undef) && sibling.sub.is_some();
     }
-    Instruction::copy(result, detour)
+    Instruction::copy(RegOperand { ends_value: false, ..result }, detour)
 }
