@@ -91,8 +91,6 @@ fn divert(
     *instruction.reg_mut(def) =
         RegOperand { is_def: true, undef: detour.sub.is_some(), early_clobber, ..detour };
     // The copy comes late, and must not discard a part that the instruction itself writes.
-    if let Some(sibling) = instruction.regs_mut().find(|o| o.is_def && o.reg == result.reg) {
-        sibling.undef |= std::mem::take(&mut result.undef) && sibling.sub.is_some();
-    }
+    result.undef &= instruction.defs().all(|other| other.reg != result.reg);
     Instruction::copy(RegOperand { ends_value: false, ..result }, detour)
 }
