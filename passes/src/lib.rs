@@ -3,10 +3,17 @@
 //! Given a function that verifies in the form that it takes, a pass with no fault leaves one that
 //! verifies and refines it. A pass never calls the oracle, and does no I/O.
 
+mod analysis;
 mod fault;
+mod fresh;
 mod machine_cp;
 mod mechanism;
 mod peephole;
+mod phi;
+mod phi_elimination;
+mod properties;
+mod strong_phi;
+mod two_address;
 
 use copyproof_mir::{Abi, Function};
 
@@ -37,6 +44,21 @@ impl BuiltinPass {
     /// In the order of the pipeline.
     pub const ALL: &[Self] = &[
         Self { name: "peephole-opt", mechanisms: peephole::MECHANISMS, transform: peephole::run },
+        Self {
+            name: "phi-node-elimination",
+            mechanisms: phi_elimination::MECHANISMS,
+            transform: phi_elimination::run,
+        },
+        Self {
+            name: "strong-phi-elimination",
+            mechanisms: strong_phi::MECHANISMS,
+            transform: strong_phi::run,
+        },
+        Self {
+            name: "twoaddressinstruction",
+            mechanisms: two_address::MECHANISMS,
+            transform: two_address::run,
+        },
         Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
     ];
 
