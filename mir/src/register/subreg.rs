@@ -113,6 +113,21 @@ impl SubReg {
         (0..4).filter(move |member| members >> member & 1 == 1)
     }
 
+    /// Like [`SubReg::portable`], but where LLVM versions disagree it gives LLVM 22's spelling.
+    pub fn newest(whole: Shape, part: Shape, first: u8) -> Option<Self> {
+        if part.bits >= whole.bits || whole.bank != part.bank || !part.exists() {
+            return Self::portable(whole, part, first);
+        }
+        let names = (first..first + part.count).map(|member| match (part.bank, member) {
+            (Bank::General, 0) => "sub_32".into(),
+            (Bank::General, _) => "subo64_then_sub_32".into(),
+            (_, 0) if part.bits == 64 => "dsub".into(),
+            _ => member_names(part.bits, member).swap_remove(0),
+        });
+        let index = Self::from_name(&names.collect::<Vec<String>>().join("_"))?;
+        (index.shape_within(whole) == Some(part)).then_some(index)
+    }
+
     /// The shape of this part of a register of shape `whole`, if that has such a part.
     pub fn shape_within(self, whole: Shape) -> Option<Shape> {
         let Spelling { bank, bits, members, .. } = *self.spelling();
@@ -149,6 +164,21 @@ mod tests {
             let index = SubReg::from_name(name).unwrap();
             assert_eq!(index.members().collect::<Vec<_>>(), members);
             assert_eq!(index.shape_within(Shape::Q.times(4)).unwrap().bits, bits);
+        }
+    }
+
+    #[test]
+    fn the_newest_spellings_cover_narrowed_members() {
+        for (whole, part, first, name) in [
+            (Shape::Q.times(2), Shape::D, 1, Some("dsub1")),
+            (Shape::Q.times(3), Shape::D.times(2), 0, Some("dsub_dsub1")),
+            (Shape::D.times(2), Shape::S, 1, Some("dsub1_then_ssub")),
+            (Shape::D.times(2), Shape::D, 0, Some("dsub0")),
+            (Shape::X.times(2), Shape::W, 1, Some("subo64_then_sub_32")),
+            (Shape::Q.times(2), Shape::D, 2, None),
+        ] {
+            let index = SubReg::newest(whole, part, first).map(|index| index.to_string());
+            assert_eq!(index.as_deref(), name);
         }
     }
 
