@@ -50,6 +50,48 @@ faults! {
     }
 
     "register-coalescer" {
+        JoinIgnoreDeadDef = "join-ignore-dead-def":
+            "A def that nothing reads may overwrite a live value of the other register.",
+        JoinIgnoreEarlyClobber = "join-ignore-early-clobber":
+            "An early-clobber def is joined with one of its instruction's inputs.",
+        JoinIgnoreValue = "join-ignore-value":
+            "A copy into a live lane is erased although it brings another value.",
+        JoinIgnoreCopyWidth = "join-ignore-copy-width":
+            "A narrow copy of a value counts as all of that value.",
+        JoinIgnoreDefinedLanes = "join-ignore-defined-lanes":
+            "One undefined lane in a copy hides the conflicts of the other lanes.",
+        JoinIgnoreClass = "join-ignore-class":
+            "A joined register keeps the class of one side only.",
+        JoinKeepUndefFlag = "join-keep-undef-flag":
+            "A partial def keeps its undef flag after a join, and so discards a live lane.",
+        JoinOmitUndefFlag = "join-omit-undef-flag":
+            "A def that becomes partial gets no undef flag, and so reads a register with no def.",
+        JoinKeepKillFlags = "join-keep-kill-flags":
+            "A killed or dead flag stays on a register that now lives longer.",
+        DropLiveImplicitDef = "drop-live-implicit-def":
+            "An IMPLICIT_DEF goes although it is the only def on some path to a read.",
+        EraseLivePhysicalDef = "erase-live-physical-def":
+            "An instruction with a dead virtual result goes although its physical result is read.",
+        InflateIgnoreUses = "inflate-ignore-uses":
+            "A class is widened beyond what the instructions that read it accept.",
+        ReservedIgnoreClobber = "reserved-ignore-clobber":
+            "A copy of a reserved register is replaced by it although it changes meanwhile.",
+        ReservedIgnoreObserver = "reserved-ignore-observer":
+            "A def writes straight to a reserved register whose old value is still observed.",
+        ReservedIgnorePostIndex = "reserved-ignore-post-index":
+            "The zero register replaces a post-index amount, where it means the size of the access.",
+        AdjustIgnoreOverwrite = "adjust-ignore-overwrite":
+            "A copy back goes although its destination was given another value meanwhile.",
+        HoistIgnoreLiveDestination = "hoist-ignore-live-destination":
+            "A copy moves to a predecessor although its destination is in use before it.",
+        CommuteIgnoreLiveOperand = "commute-ignore-live-operand":
+            "A def is commuted onto an operand whose register is still in use.",
+        RematIgnoreOperandChange = "remat-ignore-operand-change":
+            "A def is repeated where one of its operands holds another value.",
+        RematIgnoreOtherLanes = "remat-ignore-other-lanes":
+            "A copy of several live lanes is replaced by the def of one.",
+        RematClobberNeighbours = "remat-clobber-neighbours":
+            "A def repeated into a physical register also defines the rest of its old tuple.",
     }
 
     "phi-node-elimination" {

@@ -4,6 +4,7 @@
 //! verifies and refines it. A pass never calls the oracle, and does no I/O.
 
 mod analysis;
+mod coalescer;
 mod fault;
 mod machine_cp;
 mod mechanism;
@@ -35,11 +36,14 @@ pub struct Options {
 
 impl BuiltinPass {
     /// In the order of the pipeline.
-    pub const ALL: &[Self] = &[Self {
-        name: "machine-cp",
-        mechanisms: machine_cp::MECHANISMS,
-        transform: machine_cp::run,
-    }];
+    pub const ALL: &[Self] = &[
+        Self {
+            name: "register-coalescer",
+            mechanisms: coalescer::MECHANISMS,
+            transform: coalescer::run,
+        },
+        Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
+    ];
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|pass| pass.name == name)

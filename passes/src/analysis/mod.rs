@@ -1,12 +1,24 @@
 //! Analyses that several passes share.
 
+mod copy_like;
 mod dominators;
+mod intervals;
+mod live_range;
 mod loops;
+mod slots;
 mod union_find;
+mod values;
+mod versions;
 
+pub(crate) use copy_like::CopyLike;
 pub(crate) use dominators::Dominators;
+pub(crate) use intervals::Intervals;
+pub(crate) use live_range::{LiveRange, Segment};
 pub(crate) use loops::Loops;
+pub(crate) use slots::{Phase, Slot, Slots, Step};
 pub(crate) use union_find::UnionFind;
+pub(crate) use values::{Value, Values};
+pub(crate) use versions::{Source, VersionId, Versions, overwrites, virtual_cells};
 
 /// The graph of `count` blocks that has these edges.
 #[cfg(test)]
