@@ -139,7 +139,7 @@ pub fn mutant(bytes: &[u8]) -> Result<Option<Mutant>, String> {
     let original = Original::check(&before, Settings::default())
         .map_err(|refusal| format!("{}\n{before}", refusal.reason))?;
     let mut after = before.clone();
-    pass.builtin().map(|pass| pass.run(&mut after, original.abi(), &Default::default()));
+    pass.builtin().run(&mut after, original.abi(), &Default::default());
     let mutant = mutate(&after, &AbiOptions::default(), &mut Unstructured::new(&mutation));
     let has_meaning = |mutant: &Function| {
         verify(mutant, original.abi(), Form::Any).iter().all(|flaw| flaw.rule.leaves_meaning())

@@ -4,6 +4,7 @@
 //! verifies and refines it. A pass never calls the oracle, and does no I/O.
 
 mod analysis;
+mod coalescer;
 mod fault;
 mod fresh;
 mod machine_cp;
@@ -58,6 +59,11 @@ impl BuiltinPass {
             name: "twoaddressinstruction",
             mechanisms: two_address::MECHANISMS,
             transform: two_address::run,
+        },
+        Self {
+            name: "register-coalescer",
+            mechanisms: coalescer::MECHANISMS,
+            transform: coalescer::run,
         },
         Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
     ];

@@ -30,7 +30,7 @@ impl Tally {
         *self.verdicts.entry(checked.judgement.verdict).or_default() += 1;
         for (pass, fired) in &checked.fired {
             let totals = self.mechanisms.entry(*pass).or_default();
-            for (name, count) in pass.builtin().iter().flat_map(|pass| pass.mechanisms).zip(fired) {
+            for (name, count) in pass.builtin().mechanisms.iter().zip(fired) {
                 *totals.entry(name).or_default() += u64::from(*count);
             }
         }
