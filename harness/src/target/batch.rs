@@ -190,6 +190,11 @@ impl<F: Filter> Batch<'_, F> {
             .into_iter()
             .map(|function| (function.name.clone(), function))
             .collect();
+        let missing = group.iter().filter(|i| !results.contains_key(&self.functions[**i].name));
+        if missing.count() > 1 {
+            // One of them may have cost the others their results.
+            return Err("the output lacks several functions".into());
+        }
         for index in group {
             self.outcomes[*index] = match results.remove(&self.functions[*index].name) {
                 Some(result) => Outcome::Output(

@@ -10,7 +10,7 @@ fn what_is_printed_is_what_was_read() {
          early-clobber $x2 = frame-setup STRXpost undef $x9, $x2, -8 :: (volatile store (s64));
          BL &f, csr_aarch64_aapcs, implicit-def $lr, implicit $sp;
          DBG_VALUE $noreg, $noreg;
-         $z0 = NO_SUCH_OPCODE target-flags(aarch64-page) @g, %stack.0;
+         $x0 = NO_SUCH_OPCODE $z0, target-flags(aarch64-page) @g, %stack.0;
          RET_ReallyLR",
     );
     assert_eq!(parse(&text).unwrap().to_string(), text);
@@ -36,7 +36,16 @@ fn an_error_names_its_line_and_column() {
         "bb.0:; $x0 = MOVZXi 99999999999999999999999, 0",
         "bb.0:; BL &\"f, implicit $sp",
     ];
-    expect_test::expect![[]].assert_eq(&errors.map(error).join("\n"));
+    let expected = expect_test::expect![[r#"
+        6:7: there is no bb.7
+        6:3: bb.0 is defined twice
+        5:5: expected `bb.0:`, found `$x0 = COPY $x1`
+        6:22: expected a register after the flags
+        6:17: %1 has no register class
+        7:8: %0 already has class `gpr64`
+        6:18: expected a decimal number of at most 64 bits, found `99999999999999999999999`
+        6:9: no closing `"` on this line"#]];
+    expected.assert_eq(&errors.map(error).join("\n"));
 }
 
 #[test]

@@ -17,14 +17,16 @@ const MOST_QUERIES: u32 = 96;
 /// A query that Z3 gives up on takes as long as many that it answers.
 const COST_OF_GIVING_UP: u32 = 24;
 
-/// How many turns are tried the other way on one path, besides those never seen to go that way.
+/// How many turns of one path are tried the other way before other paths get their go, besides
+/// those never seen to go that way.
 const REVISITS_PER_PATH: usize = 4;
 
 type Path = Vec<(Location, bool)>;
 
 struct Explorer<'f> {
     pair: Pair<'f>,
-    queue: VecDeque<Trial>,
+    /// Each with whether its own path has been searched for a difference.
+    queue: VecDeque<(Trial, bool)>,
     queued: FxHashSet<Path>,
     /// Beginnings of paths that some input has taken, or that Z3 has been asked for.
     tried: FxHashSet<Path>,
@@ -45,8 +47,8 @@ pub(crate) fn search(pair: Pair, mut seeds: Vec<Trial>) -> Option<Trial> {
     seeds.sort_by_key(|trial| trial.runs[0].trace.steps);
     seeds.into_iter().for_each(|trial| explorer.enqueue(trial));
     while explorer.queries_left > 0 {
-        let trial = explorer.queue.pop_front()?;
-        if let Some(found) = in_fresh_context(|| explorer.explore(&trial)) {
+        let (trial, is_searched) = explorer.queue.pop_front()?;
+        if let Some(found) = in_fresh_context(|| explorer.explore(trial, is_searched)) {
             return Some(found);
         }
     }
@@ -62,13 +64,13 @@ impl Explorer<'_> {
         let known = self.covered.len();
         self.covered.extend(&path);
         match self.queued.insert(path) {
-            true if self.covered.len() > known => self.queue.push_front(trial),
-            true => self.queue.push_back(trial),
+            true if self.covered.len() > known => self.queue.push_front((trial, false)),
+            true => self.queue.push_back((trial, false)),
             false => {}
         }
     }
 
-    fn explore(&mut self, trial: &Trial) -> Option<Trial> {
+    fn explore(&mut self, trial: Trial, is_searched: bool) -> Option<Trial> {
         let fuel = 200 + 2 * length(self.pair[0]);
         let runs =
             [0, 1].map(|side| SymbolicRun::along(self.pair[side], &trial.runs[side], fuel << side));
@@ -78,8 +80,9 @@ impl Explorer<'_> {
         };
         let (on_path, in_step) =
             (all(&before.turns), all(&after.turns[..after.turns.len().min(before.turns.len())]));
-        for wanted in [in_step.and(&any_value_lost(before, after)), in_step.not()] {
-            match self.propose(trial, &runs, &on_path.and(&wanted)) {
+        let differences = [in_step.and(&any_value_lost(before, after)), in_step.not()];
+        for wanted in differences.into_iter().filter(|_| !is_searched) {
+            match self.propose(&trial, &runs, &on_path.and(&wanted)) {
                 Some(found) if found.difference.is_some() => return Some(found),
                 _ => {}
             }
@@ -93,10 +96,13 @@ impl Explorer<'_> {
                 continue;
             }
             revisits += usize::from(is_revisit);
-            match self.propose(trial, &runs, &all(&before.turns[..turn]).and(other_way)) {
+            match self.propose(&trial, &runs, &all(&before.turns[..turn]).and(other_way)) {
                 Some(found) if found.difference.is_some() => return Some(found),
                 found => found.into_iter().for_each(|trial| self.enqueue(trial)),
             }
+        }
+        if revisits == REVISITS_PER_PATH {
+            self.queue.push_back((trial, true));
         }
         None
     }

@@ -66,6 +66,12 @@ fn a_compare_folds_into_an_add_only_for_the_flags_that_agree() {
 }
 
 #[test]
+fn any_number_of_trips_between_the_banks_keeps_a_value() {
+    let trips = "$d0 = FMOVXDr $x0; $x0 = FMOVDXr $d0;".repeat(6);
+    proved(&format!("liveins: $x0; {{{trips}|}} RET_ReallyLR implicit $x0"));
+}
+
+#[test]
 fn a_mask_and_a_zero_test_fold_into_a_bit_test() {
     let folded = |bit| {
         format!(
