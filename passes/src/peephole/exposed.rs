@@ -4,7 +4,7 @@
 //! that is then read under a wider name. Copies and PHIs within a bank carry them there.
 
 use copyproof_mir::analysis::Footprint;
-use copyproof_mir::{Abi, Function, Instruction, Reg, RegOperand, Unit, VirtReg};
+use copyproof_mir::{Abi, Function, Instruction, PhysReg, Reg, RegOperand, Unit, VirtReg};
 use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
@@ -29,14 +29,8 @@ impl Exposed {
                     match transfer.to.reg {
                         _ if transfer.widens(function) => pending.push(source),
                         Reg::Virt(result) => carried_from[result].push(source),
-                        Reg::Phys(result) => {
-                            let is_read_wider =
-                                |unit: Unit| demand.0[unit.index()] > transfer.to.bits;
-                            let is_observed = result.units().intersects(abi.always_live());
-                            if is_observed || result.members().any(is_read_wider) {
-                                pending.push(source);
-                            }
-                        }
+                        Reg::Phys(result) if demand.exceeds(result, abi) => pending.push(source),
+                        Reg::Phys(_) => {}
                     }
                 }
                 demand.step_back(instruction, !transfers.is_empty());
@@ -77,6 +71,12 @@ fn carries(instruction: &Instruction, transfer: &Transfer) -> bool {
 struct Demand([u8; Unit::COUNT]);
 
 impl Demand {
+    /// Whether bits above `reg` may be read. Calls and returns observe some registers whole.
+    fn exceeds(&self, reg: PhysReg, abi: &Abi) -> bool {
+        let is_read_wider = |unit: Unit| self.0[unit.index()] > reg.shape().bits;
+        reg.members().any(is_read_wider) || reg.units().intersects(abi.always_live())
+    }
+
     fn step_back(&mut self, instruction: &Instruction, is_copy_like: bool) {
         Footprint::of(instruction).overwrites.iter().for_each(|unit| self.0[unit.index()] = 0);
         for reg in instruction.reads().filter_map(RegOperand::phys) {
