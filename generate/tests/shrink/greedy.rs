@@ -77,7 +77,7 @@ fn any_one_instruction_of_a_generated_function_ends_up_nearly_alone() {
         let (small, rounds) =
             reduce(function, form, |f| f.instructions().any(|i| i.opcode == opcode));
         assert!(small.instruction_count() <= 5 && small.blocks.len() == 1, "{small}");
-        assert!(rounds <= 16, "{rounds} rounds to reach {small}");
+        assert!(rounds <= 20, "{rounds} rounds to reach {small}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each seeded fault does. Each input is also a case that the sound pass must get right.
 
-use copyproof_passes::Fault;
+use copyproof_passes::{BuiltinPass, Fault};
 use expect_test::expect;
 
 use crate::check_fault;
@@ -265,7 +265,7 @@ fn spill_ignore_wider_def() {
 fn names_round_trip() {
     for fault in Fault::all() {
         assert_eq!(Fault::from_name(fault.name()), Some(fault));
-        assert_eq!(fault.pass(), "machine-cp");
+        assert!(BuiltinPass::named(fault.pass()).is_some(), "{}", fault.name());
     }
     assert_eq!(Fault::from_name("ignore-everything"), None);
 }
