@@ -14,12 +14,7 @@ fn main() {
         let (mut rng, mut bytes) = (Pcg64Mcg::seed_from_u64(number), [0; 2000]);
         loop {
             rng.fill_bytes(&mut bytes);
-            let t = Instant::now();
-            let m = mutant(&bytes);
-            if t.elapsed().as_millis() > 300 {
-                println!("SLOW {number} {:?} {:?}", t.elapsed(), m);
-            }
-            match m {
+            match mutant(&bytes) {
                 Ok(None) => {}
                 Ok(Some(mutant)) => return (mutant.is_told_apart, mutant.is_proved),
                 Err(report) => panic!("mutant {number}: {report}"),

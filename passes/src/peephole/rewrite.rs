@@ -13,6 +13,7 @@ use super::tracker::{Source, Tracker, TwinPlan};
 use super::transfer::Transfer;
 use super::zeros::Zeros;
 use crate::Options;
+use crate::fresh::FreshRegisters;
 use crate::mechanism::Counts;
 
 /// Returns the registers that have gained readers.
@@ -22,12 +23,11 @@ pub(super) fn rewrite_sources(
     options: &Options,
     counts: &Counts,
 ) -> FxHashSet<VirtReg> {
-    let numbers = function.virtuals.iter().filter_map(|info| info.name.parse::<u32>().ok());
     let mut rewriter = Rewriter {
         tracker: Tracker::new(function, options),
         exposed: Exposed::of(function, abi, options),
         new_phis: index_vec![Vec::new(); function.blocks.len()],
-        next_number: numbers.max().map_or(0, |last| u64::from(last) + 1),
+        fresh: FreshRegisters::of(function),
         prolonged: FxHashSet::default(),
         function,
         counts,
@@ -51,7 +51,7 @@ struct Rewriter<'a> {
     /// They wait here until the end, so that the other instructions keep their places.
     new_phis: IndexVec<BlockId, Vec<Instruction>>,
     /// Names a new register. The numbers in a file may have gaps.
-    next_number: u64,
+    fresh: FreshRegisters,
     prolonged: FxHashSet<VirtReg>,
 }
 
@@ -87,10 +87,7 @@ impl Rewriter<'_> {
     }
 
     fn new_register(&mut self, shape: Shape) -> VirtReg {
-        let reg = self.function.add_virtual(RegClass::of(shape));
-        self.function.virtuals[reg].name = self.next_number.to_string().into();
-        self.next_number += 1;
-        reg
+        self.fresh.in_class(self.function, RegClass::of(shape))
     }
 
     /// The operand with which to read `source`.
