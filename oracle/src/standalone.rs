@@ -51,7 +51,7 @@ pub struct RunOptions {
 
 /// `function` must have a meaning: [`crate::Original::check`] says so.
 pub fn run(function: &Function, abi: &Abi, options: &RunOptions) -> RunReport {
-    let program = Program { function, abi, moves_are_copies: false };
+    let program = Program::new(function, abi);
     let mut inputs = Inputs::for_trial(options.seed, 0, Default::default());
     inputs.arguments.extend(options.registers.iter().map(|(reg, value)| (reg.unit(0), *value)));
     let live_ins = function.blocks[Function::ENTRY].live_ins.iter();

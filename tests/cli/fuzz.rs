@@ -19,11 +19,12 @@ fn a_finding_is_small_and_reproduces() {
 
 #[test]
 fn results_depend_on_neither_jobs_nor_shards() {
+    type Run = (Vec<Value>, Value);
     let run = |flags: &str| Sandbox::new().json(1, &format!("{FAULTY} --count 4500 {flags}"));
     let whole = run("--jobs 1");
     assert_eq!(whole, run("--jobs 3"));
     let shards = ["1/2", "2/2"].map(|shard| run(&format!("--shard {shard}")));
-    let total = |count: &dyn Fn(&(Vec<Value>, Value)) -> Option<u64>| {
+    let total = |count: &dyn Fn(&Run) -> Option<u64>| {
         assert_eq!(shards.iter().filter_map(count).sum::<u64>(), count(&whole).unwrap());
     };
     for key in ["/functions", "/changed", "/instructions", "/verdicts/proved"] {

@@ -76,11 +76,8 @@ pub(crate) fn has_llc(version: u32) -> bool {
         assert!(!is_required, "llc-{version} is not installed");
         // The test runner would swallow `eprintln!`.
         let test = std::thread::current().name().unwrap_or_default().to_string();
-        writeln!(
-            std::io::stderr(),
-            "\n*** SKIPPED on llc-{version}, which is not installed: {test}"
-        )
-        .unwrap();
+        let notice = format!("\n*** SKIPPED on llc-{version}, which is not installed: {test}\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     found.is_ok()
 }

@@ -1,7 +1,9 @@
 //! Blocks, and the branches between them.
 
 use arbitrary::Unstructured;
-use copyproof_mir::{BlockId, Form, Instruction, Opcode, Operand, RegClass, RegOperand, Unit};
+use copyproof_mir::{
+    BlockId, Form, Instruction, Opcode, Operand, PhysReg, RegClass, RegOperand, Unit,
+};
 
 use super::{Builder, letter};
 use crate::dice::Dice;
@@ -18,13 +20,17 @@ impl Builder<'_> {
         let dominators = (self.config.form == Form::NoPhis).then(|| dominators(blocks));
         for (index, planned) in blocks.iter().enumerate() {
             self.block = BlockId::new(index);
-            let closing = Dice::take(u);
+            let mut closing = Dice::take(u);
             if let Some(entry) = entries[index].take() {
                 self.state = entry;
             }
             if planned.heads_loop {
                 self.narrow_invariant();
                 entries[index] = Some(self.state.clone());
+            }
+            let follows_branch = index > 0 && matches!(blocks[index - 1].exit, Exit::Branch(_));
+            if follows_branch && self.mix.uses(Step::Test) && closing.chance(70) {
+                self.leave_trace();
             }
             for _ in 0..planned.steps {
                 if !u.is_empty() {
@@ -51,6 +57,12 @@ impl Builder<'_> {
                 }
             }
         }
+    }
+
+    /// Makes it observable that control came here. A wrong branch could otherwise change nothing.
+    fn leave_trace(&mut self) {
+        let [data, base] = [PhysReg::XZR, PhysReg::SP].map(|reg| RegOperand::read(reg).into());
+        self.emit_named("STRXui", [data, base, Operand::Imm(32 + self.block.index() as i64)]);
     }
 
     /// Without PHIs, only these blocks can see this one's values. If there are none, it stores them.

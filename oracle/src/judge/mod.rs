@@ -2,6 +2,7 @@
 
 mod explain;
 mod hardware;
+mod twins;
 mod values;
 
 use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, verify};
@@ -108,11 +109,7 @@ impl<'f> Original<'f> {
     }
 
     fn pair<'p>(&'p self, after: &'p Function) -> [Program<'p>; 2] {
-        [self.function, after].map(|function| Program {
-            function,
-            abi: &self.abi,
-            moves_are_copies: false,
-        })
+        [self.function, after].map(|function| Program::new(function, &self.abi))
     }
 
     /// `judgement`, unless a stale flag in the original may have misled the pass.

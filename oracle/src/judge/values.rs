@@ -2,7 +2,7 @@
 
 use super::explain::explain;
 use super::hardware::Hardware;
-use super::{Settings, SolverUse};
+use super::{Settings, SolverUse, twins};
 use crate::machine::Program;
 use crate::prove::{Audit, Effort, Proof, prove};
 use crate::refute::{Pair, Trial, search, trials};
@@ -70,6 +70,9 @@ impl Judge<'_> {
                 format!("no difference on {MOST_TRIALS} inputs, and the prover was left out");
             return Ok(Judgement::new(Verdict::Unproved, reason));
         };
+        if let Some(judgement) = twins::parted(self.pair) {
+            return Ok(judgement);
+        }
         match search(self.pair, tried) {
             Some(trial) => self.condemn(trial, Some(reason)),
             None => Ok(Judgement::new(

@@ -25,6 +25,8 @@ pub(crate) struct Program<'f> {
     pub(crate) abi: &'f Abi,
     /// Read a W move that lacks an `implicit-def` of the X register as a COPY, as LLVM does.
     pub(crate) moves_are_copies: bool,
+    /// Let two `undef` reads of one register in one instruction differ.
+    pub(crate) ignores_twins: bool,
 }
 
 #[derive(Clone)]
@@ -72,6 +74,13 @@ pub(crate) trait Machine {
     fn perform(&mut self, effect: Effect<Self::Word>);
     /// What the latest call left in `place`.
     fn call_result(&mut self, place: Place) -> Self::Word;
+}
+
+impl<'f> Program<'f> {
+    /// By the rules, with no leniency.
+    pub(crate) fn new(function: &'f Function, abi: &'f Abi) -> Self {
+        Self { function, abi, moves_are_copies: false, ignores_twins: false }
+    }
 }
 
 impl Twins {

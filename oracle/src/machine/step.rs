@@ -69,11 +69,11 @@ impl Program<'_> {
     }
 
     /// The explicit register operands in `role` that are defs, or that are uses.
-    fn operands<'i>(
-        instruction: &'i Instruction,
+    fn operands(
+        instruction: &Instruction,
         role: Role,
         is_def: bool,
-    ) -> impl Iterator<Item = &'i RegOperand> {
+    ) -> impl Iterator<Item = &RegOperand> {
         let wanted = move |index| {
             instruction.spec(index).is_some_and(|s| (s.role, s.is_def) == (role, is_def))
         };
@@ -92,7 +92,7 @@ impl Program<'_> {
         for operand in operands {
             for (member, cell) in self.function.lanes(operand).cells().iter().enumerate() {
                 inputs.push(self.read(machine, operand, member));
-                undef_cells.push(operand.undef.then_some(*cell));
+                undef_cells.push((operand.undef && !self.ignores_twins).then_some(*cell));
             }
         }
         (inputs, Twins::among(&undef_cells))

@@ -1,6 +1,8 @@
 //! Undefined bits may become anything, and spread no further than they must.
 
-use crate::{miscompiled, proved, unproved};
+use copyproof_oracle::Verdict;
+
+use crate::{expect, miscompiled, proved};
 
 #[test]
 fn an_undefined_value_may_become_defined_but_not_the_reverse() {
@@ -25,7 +27,9 @@ fn an_undefined_lane_leaves_its_neighbours_defined() {
 #[test]
 fn two_undef_reads_of_one_register_must_stay_together() {
     proved("$x0 = EORXrr {undef $x1, undef $x1|undef $x2, undef $x2}; RET_ReallyLR implicit $x0");
-    unproved("$x0 = EORXrr undef $x1, undef {$x1|$x2}; RET_ReallyLR implicit $x0");
+    let parted = "$x0 = EORXrr undef $x1, undef {$x1|$x2}; RET_ReallyLR";
+    expect(Verdict::InvalidOutput, &format!("{parted} implicit $x0"));
+    proved(parted);
 }
 
 #[test]

@@ -50,7 +50,6 @@ struct Rewriter<'a> {
     exposed: Exposed,
     /// They wait here until the end, so that the other instructions keep their places.
     new_phis: IndexVec<BlockId, Vec<Instruction>>,
-    /// Names a new register. The numbers in a file may have gaps.
     fresh: FreshRegisters,
     prolonged: FxHashSet<VirtReg>,
 }
