@@ -6,8 +6,15 @@
 mod analysis;
 mod coalescer;
 mod fault;
+mod fresh;
 mod machine_cp;
 mod mechanism;
+mod peephole;
+mod phi;
+mod phi_elimination;
+mod properties;
+mod strong_phi;
+mod two_address;
 
 use copyproof_mir::{Abi, Function};
 
@@ -37,6 +44,22 @@ pub struct Options {
 impl BuiltinPass {
     /// In the order of the pipeline.
     pub const ALL: &[Self] = &[
+        Self { name: "peephole-opt", mechanisms: peephole::MECHANISMS, transform: peephole::run },
+        Self {
+            name: "phi-node-elimination",
+            mechanisms: phi_elimination::MECHANISMS,
+            transform: phi_elimination::run,
+        },
+        Self {
+            name: "strong-phi-elimination",
+            mechanisms: strong_phi::MECHANISMS,
+            transform: strong_phi::run,
+        },
+        Self {
+            name: "twoaddressinstruction",
+            mechanisms: two_address::MECHANISMS,
+            transform: two_address::run,
+        },
         Self {
             name: "register-coalescer",
             mechanisms: coalescer::MECHANISMS,
