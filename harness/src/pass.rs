@@ -53,8 +53,8 @@ impl PassKind {
         }
     }
 
-    pub(crate) fn builtin(self) -> Option<&'static BuiltinPass> {
-        BuiltinPass::named(self.name())
+    pub(crate) fn builtin(self) -> &'static BuiltinPass {
+        BuiltinPass::named(self.name()).expect("every pass is built in")
     }
 
     /// The form that it takes, and the form that it must leave.

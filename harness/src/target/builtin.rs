@@ -52,7 +52,7 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
 
 pub(super) fn run(passes: &[PassKind], original: &Original, options: &Options) -> Outcome {
     in_process(original, |function| {
-        let passes = passes.iter().filter_map(|pass| pass.builtin());
+        let passes = passes.iter().map(|pass| pass.builtin());
         passes.fold(Vec::new(), |_, pass| pass.run(function, original.abi(), options))
     })
 }
