@@ -68,6 +68,8 @@ pub(crate) enum Step {
     Park,
     /// A reserved register that is saved and restored.
     SaveReserved,
+    /// A tied instruction between the copies that two-address lowering puts around it.
+    LoweredTie,
     /// A test of a fresh result. Where the mix has these, its branches are such tests too.
     Test,
 }
@@ -103,6 +105,7 @@ const VIRTUAL: &Menu = &[
     (Step::RoundTrip, 20, 12),
     (Step::Park, 12, 40),
     (Step::SaveReserved, 10, 10),
+    (Step::LoweredTie, 15, 12),
 ];
 
 const fn d(count: u8) -> Shape {

@@ -144,6 +144,11 @@ impl Builder<'_> {
         read: bool,
     ) -> RegOperand {
         let Some(whole) = operand.virt().and_then(|reg| self.function.virtuals[reg].class) else {
+            // The selector reaches the zero register through a copy.
+            let is_zero = read && operand.phys().is_some_and(PhysReg::is_zero);
+            if is_zero && self.config.has_virtuals() && self.dice.chance(self.mix.temporaries) {
+                return self.copy_of(operand, wanted).operand;
+            }
             return operand;
         };
         let class = operand.sub.map_or(Some(whole), |index| whole.part(index));
@@ -153,11 +158,14 @@ impl Builder<'_> {
         if fits && !self.dice.chance(percent) {
             return operand;
         }
-        let temporary = self.temporary(wanted);
-        if read {
-            self.emit_copy(temporary, operand);
-        }
-        temporary.operand
+        if read { self.copy_of(operand, wanted) } else { self.temporary(wanted) }.operand
+    }
+
+    /// A temporary that holds the value of `operand`.
+    pub(super) fn copy_of(&mut self, operand: RegOperand, class: RegClass) -> Place {
+        let temporary = self.temporary(class);
+        self.emit_copy(temporary, operand);
+        temporary
     }
 
     /// A virtual register outside the pool.

@@ -12,6 +12,7 @@ mod lanes;
 mod loops;
 mod machine;
 mod markers;
+mod ties;
 mod trips;
 
 use arbitrary::Unstructured;
@@ -118,6 +119,7 @@ impl<'a> Builder<'a> {
             Step::RoundTrip => self.round_trip(),
             Step::Park => self.park(),
             Step::SaveReserved => self.save_reserved(),
+            Step::LoweredTie => self.lowered_tie(),
             Step::Test => self.test_and_select(),
         }
     }
