@@ -56,7 +56,7 @@ faults! {
             "An early-clobber def is joined with one of its instruction's inputs.",
         JoinIgnoreValue = "join-ignore-value":
             "A copy into a live lane is erased although it brings another value.",
-        JoinIgnoreCopyWidth = "join-ignore-copy-width":
+        NarrowCopyIsWholeValue = "narrow-copy-is-whole-value":
             "A narrow copy of a value counts as all of that value.",
         JoinIgnoreDefinedLanes = "join-ignore-defined-lanes":
             "One undefined lane in a copy hides the conflicts of the other lanes.",

@@ -13,6 +13,7 @@ mod peephole;
 mod phi;
 mod phi_elimination;
 mod properties;
+mod select;
 mod strong_phi;
 mod two_address;
 

@@ -5,21 +5,13 @@
 //! %b = COPY %a           =>
 //! use %a                        use %b
 //! ```
-//!
-//! Of the modelled opcodes, only the bitwise selects can move their tie: BSL, BIT and BIF are one
-//! operation, tied to each of its three inputs in turn.
 
-use copyproof_mir::opcode::VectorKind;
-use copyproof_mir::{Instruction, Opcode, Operation, RegClass, RegOperand, VirtReg};
+use copyproof_mir::{Instruction, RegClass, RegOperand, VirtReg};
 
 use super::draft::Mentions;
 use super::{Draft, Mechanism, classes};
-use crate::Fault;
 use crate::analysis::{Phase, Segment, Step};
-
-/// Each form's name, and the places of its mask and of the inputs for set and for clear bits.
-const SELECTS: [(&str, [usize; 3]); 3] =
-    [("BSL", [1, 2, 3]), ("BIF", [3, 1, 2]), ("BIT", [3, 2, 1])];
+use crate::{Fault, select};
 
 /// A value that is to move from one register to another.
 struct Plan {
@@ -64,19 +56,11 @@ fn plan(draft: &Draft, step: Step) -> Option<Plan> {
 
 /// The form of `def` that leaves the same result in its input `reg`, if it has one.
 fn tied_to(def: &Instruction, reg: VirtReg) -> Option<Instruction> {
-    let Operation::Vector(op) = def.operation() else { return None };
-    let (_, places) = match op.kind {
-        VectorKind::BitSelect => SELECTS[0],
-        VectorKind::BitInsert { invert } => SELECTS[if invert { 1 } else { 2 }],
-        _ => return None,
-    };
-    let inputs = places.map(|place| *def.reg(place));
+    let inputs = select::inputs(def)?;
     let role = inputs.iter().position(|input| input.virt() == Some(reg) && input.reads())?;
-    let (stem, places) = SELECTS[role];
     let mut commuted = def.clone();
-    commuted.opcode = Opcode::named(&format!("{stem}{}", &def.name()[stem.len()..]));
+    select::tie(&mut commuted, inputs, role);
     *commuted.reg_mut(0) = RegOperand::write(reg);
-    places.into_iter().zip(inputs).for_each(|(place, input)| *commuted.reg_mut(place) = input);
     (def.explicit().len() == def.operands.len() && !def.reg(0).early_clobber).then_some(commuted)
 }
 

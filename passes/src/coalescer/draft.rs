@@ -108,11 +108,17 @@ impl<'a> Draft<'a> {
         mentions
     }
 
+    /// Whether a lane that has `held` will do where `wanted` is needed.
+    pub(super) fn will_do(&self, held: Value, wanted: Value) -> bool {
+        held.refines(wanted)
+            || held.origin == wanted.origin && !self.guards(Fault::NarrowCopyIsWholeValue)
+    }
+
     /// The last segment of `cell` up to `slot`, if that is in the same block and has `value`.
     /// Live or not, the lane then still holds the value at `slot`.
     pub(super) fn holder(&self, cell: Cell, slot: Slot, value: Value) -> Option<Segment> {
         let segment = self.latest_in_block(cell, slot)?;
-        segment.value.is_some_and(|held| held.refines(value)).then_some(segment)
+        segment.value.is_some_and(|held| self.will_do(held, value)).then_some(segment)
     }
 
     pub(super) fn latest_in_block(&self, cell: Cell, slot: Slot) -> Option<Segment> {

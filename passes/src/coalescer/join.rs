@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::groups::{Layout, Place};
 use super::{Draft, Mechanism, classes};
 use crate::Fault;
-use crate::analysis::{LiveRange, Phase, Segment, Source, Step, Value, VersionId};
+use crate::analysis::{LiveRange, Phase, Segment, Source, Step, VersionId};
 
 pub(super) fn sweep(draft: &mut Draft) {
     let mut copies = draft.copies();
@@ -142,16 +142,11 @@ impl Trial<'_> {
                 let before = step.at(Phase::Before);
                 let mut held = ranges.into_iter().filter_map(|range| range?.at(before)?.value);
                 self.lane_of(versions.all[from].cell) == lane
-                    || held.any(|held| self.will_do(held, values[*id]))
+                    || held.any(|held| {
+                        self.draft.will_do(held, values[*id])
+                            || !self.draft.guards(Fault::JoinIgnoreValue)
+                    })
             })
-    }
-
-    fn will_do(&self, held: Value, wanted: Value) -> bool {
-        let wanted = match self.draft.guards(Fault::JoinIgnoreCopyWidth) {
-            true => wanted,
-            false => wanted.cut_to(held.bits),
-        };
-        held.refines(wanted) || !self.draft.guards(Fault::JoinIgnoreValue)
     }
 
     /// The lane of the joined register that `cell` would be, if it is in either group.

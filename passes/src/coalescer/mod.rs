@@ -30,9 +30,9 @@ mod rewrite;
 use copyproof_mir::analysis::Cfg;
 use copyproof_mir::{Abi, Function};
 
-use crate::Options;
 use crate::analysis::{Dominators, Loops, UnionFind};
 use crate::mechanism::{Counts, mechanisms};
+use crate::{Options, properties};
 use draft::Draft;
 
 mechanisms! {
@@ -91,6 +91,5 @@ pub(crate) fn run(function: &mut Function, abi: &Abi, options: &Options, counts:
     rewrite::apply(draft, &mut successors);
     classes::inflate(function, &context);
     hints::declare(function, &mut successors, &context);
-    // Without the key, llc works out for itself whether each register still has one def.
-    function.attributes.retain(|attribute| attribute.key != "isSSA");
+    properties::leave_ssa(function);
 }
