@@ -153,6 +153,7 @@ impl Step {
                 | Self::PhysicalDetour
                 | Self::Test
                 | Self::SaveReserved
+                | Self::LoweredTie
         )
     }
 }

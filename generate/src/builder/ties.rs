@@ -30,6 +30,9 @@ impl Builder<'_> {
         let name = format!("{}v{}i8", self.dice.pick(&["BSL", "BIT", "BIF"]), shape.bits / 8);
         let inputs = [result, others[0], others[1]].map(|place| place.operand.into());
         self.produce(&name, result, &inputs);
+        if self.dice.chance(30) {
+            self.stray();
+        }
         let replaced = self.dice.pick(&others);
         self.emit_copy(replaced, result.operand);
     }
