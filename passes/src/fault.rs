@@ -56,8 +56,6 @@ faults! {
             "An early-clobber def is joined with one of its instruction's inputs.",
         JoinIgnoreValue = "join-ignore-value":
             "A copy into a live lane is erased although it brings another value.",
-        NarrowCopyIsWholeValue = "narrow-copy-is-whole-value":
-            "A narrow copy of a value counts as all of that value.",
         JoinIgnoreDefinedLanes = "join-ignore-defined-lanes":
             "One undefined lane in a copy hides the conflicts of the other lanes.",
         JoinIgnoreClass = "join-ignore-class":
@@ -82,8 +80,8 @@ faults! {
             "The zero register replaces a post-index amount, where it means the size of the access.",
         AdjustIgnoreOverwrite = "adjust-ignore-overwrite":
             "A copy back goes although its destination was given another value meanwhile.",
-        HoistIgnoreLiveDestination = "hoist-ignore-live-destination":
-            "A copy moves to a predecessor although its destination is in use before it.",
+        HoistIgnoreLackingPath = "hoist-ignore-lacking-path":
+            "A copy that is redundant on some paths into its block goes from all of them.",
         CommuteIgnoreLiveOperand = "commute-ignore-live-operand":
             "A def is commuted onto an operand whose register is still in use.",
         RematIgnoreOperandChange = "remat-ignore-operand-change":

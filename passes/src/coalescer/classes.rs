@@ -54,6 +54,11 @@ pub(super) fn index(whole: Shape, part: Shape, first: u8) -> Option<Option<SubRe
     if whole == part { Some(None) } else { SubReg::newest(whole, part, first).map(Some) }
 }
 
+/// Like [`index`], for a part of something that is known to lie at such a place.
+pub(super) fn index_of_part(whole: Shape, part: Shape, first: u8) -> Option<SubReg> {
+    index(whole, part, first).expect("a part of a part has a name")
+}
+
 pub(super) fn first_member(operand: &RegOperand) -> u8 {
     operand.sub.and_then(|index| index.members().next()).unwrap_or(0)
 }

@@ -6,17 +6,18 @@
 //! use %a                        use %b
 //! ```
 
-use copyproof_mir::{Instruction, RegClass, RegOperand, VirtReg};
+use copyproof_mir::{Cell, Instruction, RegClass, RegOperand, VirtReg};
 
 use super::draft::Mentions;
 use super::{Draft, Mechanism, classes};
-use crate::analysis::{Phase, Segment, Step};
+use crate::analysis::{CopyLike, Phase, Segment, Step};
 use crate::{Fault, select};
 
-/// A value that is to move from one register to another.
+/// A value that is to move from all of one register to a lane of another.
 struct Plan {
     from: VirtReg,
-    to: VirtReg,
+    to: Cell,
+    /// What the register of `to` needs for that.
     class: RegClass,
     segment: Segment,
     commuted: Instruction,
@@ -40,43 +41,49 @@ pub(super) fn sweep(draft: &mut Draft) {
 
 fn plan(draft: &Draft, step: Step) -> Option<Plan> {
     let copy = draft.copy_at(step)?;
-    let (to, from) = (copy.def.virt()?, copy.source.virt()?);
+    let (from, to) = (copy.source.virt()?, copy.to.cells()[0]);
     let segment = *draft.groups.range(copy.from.cells()[0]).at(step.at(Phase::Before))?;
     let def = segment.is_written.then(|| &draft[segment.start.step])?;
-    let commuted = tied_to(def, to)?;
-    let class = draft.groups[to].class?.intersection(draft.groups[from].class?)?;
-    let mut others = draft.groups[to].lanes[0].overlapping(segment.start..segment.end);
-    let is_free = others.all(|other| other.start.step == step);
+    let commuted = tied_to_destination(draft, def, &copy)?;
+
+    let (reg, member) = to.member_of()?;
+    let own = draft.groups[from].class.filter(|class| class.shape == copy.to.shape)?;
+    let class = classes::constrain(draft.groups[reg].class?, member, own)?;
+    let mut others = draft.groups.range(to).overlapping(segment.start..segment.end);
+    let is_free = others.all(|other| other.start.step == step)
+        || !draft.guards(Fault::CommuteIgnoreLiveOperand);
     let is_local = segment.end < draft.slots.end(draft.slots.block(step));
-    let is_whole = class.shape == copy.to.shape && class.shape == draft.function.shape(def.reg(0));
-    (is_whole && is_local && classes::name(class).is_some()).then_some(())?;
-    (is_free || !draft.guards(Fault::CommuteIgnoreLiveOperand)).then_some(())?;
-    Some(Plan { from, to, class, segment, commuted })
+    let plan = Plan { from, to, class, segment, commuted };
+    (is_free && is_local && classes::name(class).is_some()).then_some(plan)
 }
 
-/// The form of `def` that leaves the same result in its input `reg`, if it has one.
-fn tied_to(def: &Instruction, reg: VirtReg) -> Option<Instruction> {
-    let inputs = select::inputs(def)?;
-    let role = inputs.iter().position(|input| input.virt() == Some(reg) && input.reads())?;
+/// The form of `def` that leaves its result where `copy` would put it, if that is an input.
+fn tied_to_destination(draft: &Draft, def: &Instruction, copy: &CopyLike) -> Option<Instruction> {
+    let is_plain = def.explicit().len() == def.operands.len();
+    let inputs = select::inputs(def).filter(|_| is_plain && !def.reg(0).early_clobber)?;
+    let is_destination =
+        |input: &RegOperand| input.reads() && draft.function.try_lanes(input) == Some(copy.to);
+    let role = inputs.iter().position(is_destination)?;
     let mut commuted = def.clone();
     select::tie(&mut commuted, inputs, role);
-    *commuted.reg_mut(0) = RegOperand::write(reg);
-    (def.explicit().len() == def.operands.len() && !def.reg(0).early_clobber).then_some(commuted)
+    *commuted.reg_mut(0) = RegOperand { is_def: true, ..inputs[role] };
+    Some(commuted)
 }
 
-fn carry_out(
-    draft: &mut Draft,
-    Plan { from, to, class, segment, commuted }: Plan,
-    readers: &[Step],
-) {
+fn carry_out(draft: &mut Draft, plan: Plan, readers: &[Step]) {
+    let Plan { from, to, class, segment, commuted } = plan;
+    let (reg, member) = to.member_of().expect("the plan is for a virtual register");
     draft[segment.start.step] = commuted;
-    for step in readers {
-        let reads = draft[*step].regs_mut().filter(|operand| operand.virt() == Some(from));
-        reads.for_each(|operand| operand.reg = to.into());
+    for &step in readers {
+        for index in draft.operands_naming(step, from) {
+            let old = *draft[step].reg(index);
+            let sub = classes::index_of_part(class.shape, draft.function.shape(&old), member);
+            *draft[step].reg_mut(index) = RegOperand { reg: reg.into(), sub, ..old };
+        }
     }
     draft.groups[from].lanes[0].clear(segment.start..segment.end);
     // The list of mentions is out of date for this segment, so it must not move again.
-    draft.groups[to].lanes[0].insert(Segment { is_written: false, ..segment });
-    draft.groups[to].class = Some(class);
+    draft.groups.range_mut(to).insert(Segment { is_written: false, ..segment });
+    draft.groups[reg].class = Some(class);
     draft.record(Mechanism::CommuteDef);
 }

@@ -1,7 +1,8 @@
 //! A function, its analyses, and the edits of one sweep.
 
-use copyproof_mir::{BlockId, Cell, Function, Instruction, Location, VirtReg};
+use copyproof_mir::{BlockId, Cell, Function, Instruction, VirtReg};
 use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
 
 use super::groups::Groups;
 use super::{Context, Mechanism, dead};
@@ -108,17 +109,17 @@ impl<'a> Draft<'a> {
         mentions
     }
 
-    /// Whether a lane that has `held` will do where `wanted` is needed.
-    pub(super) fn will_do(&self, held: Value, wanted: Value) -> bool {
-        held.refines(wanted)
-            || held.origin == wanted.origin && !self.guards(Fault::NarrowCopyIsWholeValue)
+    /// The places of the operands of `step` that name `reg`.
+    pub(super) fn operands_naming(&self, step: Step, reg: VirtReg) -> SmallVec<[usize; 4]> {
+        let named = self[step].indexed_regs().filter(|(_, operand)| operand.virt() == Some(reg));
+        named.map(|(index, _)| index).collect()
     }
 
     /// The last segment of `cell` up to `slot`, if that is in the same block and has `value`.
     /// Live or not, the lane then still holds the value at `slot`.
     pub(super) fn holder(&self, cell: Cell, slot: Slot, value: Value) -> Option<Segment> {
         let segment = self.latest_in_block(cell, slot)?;
-        segment.value.is_some_and(|held| self.will_do(held, value)).then_some(segment)
+        segment.value.is_some_and(|held| held.refines(value)).then_some(segment)
     }
 
     pub(super) fn latest_in_block(&self, cell: Cell, slot: Slot) -> Option<Segment> {
@@ -141,7 +142,6 @@ impl std::ops::Index<Step> for Draft<'_> {
 
 impl std::ops::IndexMut<Step> for Draft<'_> {
     fn index_mut(&mut self, step: Step) -> &mut Instruction {
-        let at: Location = self.slots.location(step);
-        &mut self.function[at]
+        &mut self.function[self.slots.location(step)]
     }
 }

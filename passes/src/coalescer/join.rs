@@ -143,8 +143,7 @@ impl Trial<'_> {
                 let mut held = ranges.into_iter().filter_map(|range| range?.at(before)?.value);
                 self.lane_of(versions.all[from].cell) == lane
                     || held.any(|held| {
-                        self.draft.will_do(held, values[*id])
-                            || !self.draft.guards(Fault::JoinIgnoreValue)
+                        held.refines(values[*id]) || !self.draft.guards(Fault::JoinIgnoreValue)
                     })
             })
     }

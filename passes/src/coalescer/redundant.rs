@@ -56,8 +56,7 @@ fn hoist(draft: &Draft, step: Step) -> Option<(Extensions, Option<BlockId>)> {
     let head = slots.start(block)..step.at(Phase::Write);
     let destination = draft[step].reg(0);
     let lanes = &groups[destination.virt()?].lanes;
-    let is_unused = lanes.iter().all(|lane| lane.is_free(head.clone()))
-        || !draft.guards(Fault::HoistIgnoreLiveDestination);
+    let is_unused = lanes.iter().all(|lane| lane.is_free(head.clone()));
     if block == Function::ENTRY || destination.sub.is_some() || !is_unused {
         return None;
     }
@@ -88,7 +87,7 @@ fn hoist(draft: &Draft, step: Step) -> Option<(Extensions, Option<BlockId>)> {
             return None;
         }
     }
-    Some((extensions, lacking))
+    Some((extensions, lacking.filter(|_| draft.guards(Fault::HoistIgnoreLackingPath))))
 }
 
 fn live_results<'d>(draft: &'d Draft, step: Step) -> impl Iterator<Item = VersionId> + 'd {

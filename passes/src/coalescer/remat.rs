@@ -81,7 +81,7 @@ fn has_same_inputs(draft: &Draft, def: Step, step: Step) -> bool {
     let is_available = |cell: Cell, wanted| {
         let held = draft.value_before(cell, step);
         held.is_some_and(|held| {
-            draft.will_do(held, wanted) || !draft.guards(Fault::RematIgnoreOperandChange)
+            held.refines(wanted) || !draft.guards(Fault::RematIgnoreOperandChange)
         })
     };
     let mut read = draft.versions.reads(def).iter().map(|read| read.version);

@@ -85,9 +85,11 @@ fn can_read_directly(
         next.is_none_or(|slot| segment.end <= *slot)
     });
     let suits = |step: &Step| {
-        operands(draft, *step, reg).all(|(index, operand)| match operand.is_def {
-            true => draft.copy_at(*step).is_some_and(|copy| copy.from.cells() == [unit.into()]),
-            false => accepts(draft, *step, index, unit),
+        draft.operands_naming(*step, reg).into_iter().all(|index| {
+            match draft[*step].reg(index).is_def {
+                true => draft.copy_at(*step).is_some_and(|copy| copy.from.cells() == [unit.into()]),
+                false => accepts(draft, *step, index, unit),
+            }
         })
     };
     (is_stable || !draft.guards(Fault::ReservedIgnoreClobber))
@@ -156,7 +158,7 @@ fn replace(draft: &mut Draft, reg: VirtReg, unit: Unit, mentions: &[Step]) {
         if !(draft.stays(step) || is_debug && is_live) {
             continue;
         }
-        for index in operands(draft, step, reg).map(|(index, _)| index).collect::<Vec<_>>() {
+        for index in draft.operands_naming(step, reg) {
             let old = *draft[step].reg(index);
             let new = unit.register(draft.function.shape(&old).bits).into();
             let undef = old.undef && !old.is_def;
@@ -167,12 +169,4 @@ fn replace(draft: &mut Draft, reg: VirtReg, unit: Unit, mentions: &[Step]) {
             draft.erase(step);
         }
     }
-}
-
-fn operands<'d>(
-    draft: &'d Draft,
-    step: Step,
-    reg: VirtReg,
-) -> impl Iterator<Item = (usize, &'d RegOperand)> {
-    draft[step].indexed_regs().filter(move |(_, operand)| operand.virt() == Some(reg))
 }

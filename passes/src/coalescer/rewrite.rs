@@ -91,7 +91,7 @@ fn renamed(draft: &Draft, step: Step, operand: &RegOperand) -> Option<RegOperand
     let sub = match draft.groups[leader].class {
         Some(class) if class.shape != own.shape => {
             let first = lane + classes::first_member(operand);
-            classes::index(class.shape, part.shape, first).expect("a part of a part has a name")
+            classes::index_of_part(class.shape, part.shape, first)
         }
         _ => operand.sub,
     };
