@@ -2,15 +2,17 @@
 //!
 //! They extend no interval, so a join is free to reuse a lane that one of them still names.
 
-use copyproof_mir::Operand;
+use copyproof_mir::{Operand, UnitSet};
 
 use super::{Draft, Mechanism};
 use crate::analysis::{Phase, Step, virtual_cells};
 
 /// Turns each operand of the debug instruction at `step` whose value is gone into `$noreg`.
-pub(super) fn drop_lost_values(draft: &mut Draft, step: Step) {
+/// The last def of each register in `unwritten` has been erased.
+pub(super) fn drop_lost_values(draft: &mut Draft, step: Step, unwritten: UnitSet) {
     for index in 0..draft[step].operands.len() {
-        if is_lost(draft, step, index) {
+        let units = draft[step].operands[index].reg().map(|operand| operand.units());
+        if units.is_some_and(|units| units.intersects(unwritten)) || is_lost(draft, step, index) {
             draft[step].operands[index] = Operand::NoReg;
             draft.context.counts.fire(Mechanism::DropDebugValue);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use copyproof_mir::{
-    BlockId, Instruction, Location, Opcode, Operand, Operation, RegOperand, VirtReg,
+    BlockId, Instruction, Location, Opcode, Operand, Operation, RegOperand, UnitSet, VirtReg,
 };
 use smallvec::SmallVec;
 
@@ -12,26 +12,14 @@ use super::{Draft, Mechanism, classes, debug};
 use crate::Fault;
 use crate::analysis::{Phase, Step, UnionFind, overwrites, virtual_cells};
 
+/// The ends of blocks, each with a register.
+type Exits = BTreeSet<(BlockId, VirtReg)>;
+
 /// Also notes in `successors` which register takes the place of which.
 pub(super) fn apply(mut draft: Draft, successors: &mut UnionFind<VirtReg>) {
     let undefined = undefined_exits(&draft);
     for block in draft.function.blocks.indices() {
-        let mut kept = Vec::new();
-        for index in 0..draft.function.blocks[block].instructions.len() {
-            let step = draft.slots.step(Location { block, index });
-            let is_debug = draft[step].is_debug();
-            if is_debug {
-                debug::drop_lost_values(&mut draft, step);
-            }
-            kept.push(is_debug || draft.stays(step));
-            if kept[index] {
-                rename_operands(&mut draft, step);
-            } else if !draft.intervals.needed[step] {
-                count_dead(&draft, step, &undefined);
-            }
-        }
-        let mut kept = kept.into_iter();
-        draft.function.blocks[block].instructions.retain(|_| kept.next() == Some(true));
+        rewrite_block(&mut draft, block, &undefined);
     }
     let Draft { function, groups, appended, .. } = draft;
     let placeholders = undefined.into_iter().map(|(block, reg)| {
@@ -50,10 +38,33 @@ pub(super) fn apply(mut draft: Draft, successors: &mut UnionFind<VirtReg>) {
     }
 }
 
+fn rewrite_block(draft: &mut Draft, block: BlockId, undefined: &Exits) {
+    let mut kept = Vec::new();
+    let mut unwritten = UnitSet::EMPTY;
+    for index in 0..draft.function.blocks[block].instructions.len() {
+        let step = draft.slots.step(Location { block, index });
+        let defs = draft[step].defs().fold(UnitSet::EMPTY, |all, def| all | def.units());
+        let is_debug = draft[step].is_debug();
+        if is_debug {
+            debug::drop_lost_values(draft, step, unwritten);
+        }
+        kept.push(is_debug || draft.stays(step));
+        if kept[index] {
+            unwritten = unwritten - defs;
+            rename_operands(draft, step);
+        } else if !draft.intervals.needed[step] {
+            unwritten |= defs - draft.context.abi.reserved;
+            count_dead(draft, step, undefined);
+        }
+    }
+    let mut kept = kept.into_iter();
+    draft.function.blocks[block].instructions.retain(|_| kept.next() == Some(true));
+}
+
 /// Where a register needs an IMPLICIT_DEF: it is live in a successor, and nothing else defines it.
-fn undefined_exits(draft: &Draft) -> BTreeSet<(BlockId, VirtReg)> {
+fn undefined_exits(draft: &Draft) -> Exits {
     let exits = draft.intervals.undefined_exits.iter();
-    let mut exits: BTreeSet<_> =
+    let mut exits: Exits =
         exits.map(|(block, cell)| (*block, draft.groups.place(*cell).leader)).collect();
     exits.retain(|(block, leader)| {
         let tail = draft.slots.tail(*block);
@@ -63,7 +74,7 @@ fn undefined_exits(draft: &Draft) -> BTreeSet<(BlockId, VirtReg)> {
     exits
 }
 
-fn count_dead(draft: &Draft, step: Step, undefined: &BTreeSet<(BlockId, VirtReg)>) {
+fn count_dead(draft: &Draft, step: Step, undefined: &Exits) {
     let comes_back =
         |reg| undefined.contains(&(draft.slots.block(step), draft.groups.place_of(reg).leader));
     if draft[step].operation() != Operation::ImplicitDef {
