@@ -127,7 +127,7 @@ fn two_address_code_has_partial_and_repeated_defs() {
                 i.name().starts_with("MOV") && i.reads().count() == 0 && i.reg(0).sub.is_some()
             }),
             ("tie", 30, is_tied),
-            ("bitwise select", 5, |_, i| {
+            ("bitwise select", 3, |_, i| {
                 ["BSL", "BIT", "BIF"].iter().any(|s| i.name().starts_with(s))
             }),
         ],

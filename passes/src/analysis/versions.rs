@@ -60,7 +60,7 @@ struct Builder<'a> {
     slots: &'a Slots,
     versions: Versions,
     /// Each lane's version at the end of a block, or at the point that the walk has reached.
-    latest: FxHashMap<(BlockId, Cell), VersionId>,
+    latest: IndexVec<BlockId, FxHashMap<Cell, VersionId>>,
     /// Versions at labels whose inputs have not been looked up yet.
     open: Vec<VersionId>,
 }
@@ -74,7 +74,7 @@ impl Versions {
             writes: Vec::with_capacity(size),
             shares: index_vec![[0..0, 0..0]; size],
         };
-        let latest = FxHashMap::with_capacity_and_hasher(size * 2, Default::default());
+        let latest = index_vec![FxHashMap::default(); function.blocks.len()];
         let mut builder = Builder { function, slots, versions, latest, open: Vec::new() };
         function.located().for_each(|(at, instruction)| builder.visit(slots.step(at), instruction));
         while let Some(id) = builder.open.pop() {
@@ -200,7 +200,7 @@ impl Builder<'_> {
     }
 
     fn current(&mut self, block: BlockId, cell: Cell) -> VersionId {
-        if let Some(id) = self.latest.get(&(block, cell)) {
+        if let Some(id) = self.latest[block].get(&cell) {
             return *id;
         }
         let class = cell.member_of().and_then(|(reg, _)| self.function.virtuals[reg].class);
@@ -212,7 +212,7 @@ impl Builder<'_> {
 
     fn add(&mut self, cell: Cell, start: Slot, bits: u8, source: Source) -> VersionId {
         let id = self.versions.all.push(Version { cell, start, bits, source, is_defined: false });
-        self.latest.insert((self.slots.block(start.step), cell), id);
+        self.latest[self.slots.block(start.step)].insert(cell, id);
         id
     }
 }
