@@ -87,12 +87,18 @@ impl Twins {
     pub(crate) const NONE: Self = Self(0);
 
     /// From the cell that each input reads, if it is an `undef` read.
-    fn among(undef_cells: &[Option<Cell>]) -> Self {
+    fn among<C: PartialEq>(undef_cells: &[Option<C>]) -> Self {
         let groups = undef_cells.iter().enumerate().filter_map(|(at, cell)| {
             let first =
                 undef_cells[..at].iter().position(|earlier| cell.is_some() && earlier == cell)?;
             Some((first as u32 + 1) << (4 * at))
         });
         Self(groups.sum())
+    }
+
+    /// The same for the inputs in another `order`.
+    pub(crate) fn reordered(self, order: [usize; 3]) -> Self {
+        let first = |at: usize| (self.0 as usize >> (4 * at) & 15).checked_sub(1).unwrap_or(at);
+        Self::among(&order.map(|at| Some(first(at))))
     }
 }

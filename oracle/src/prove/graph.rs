@@ -142,6 +142,8 @@ impl Graph {
         if bits == 128 || low == high { low } else { self.derive(Node::Splice { low, bits, high }) }
     }
 
+    /// Opcodes that only move bits, or that take another's inputs in a new order, get no node of
+    /// their own.
     pub(super) fn compute(
         &mut self,
         computation: Computation,
@@ -150,6 +152,9 @@ impl Graph {
     ) -> NodeId {
         if computation.operation == Operation::Integer(IntegerOp::MoveBits) {
             return self.splice(inputs[0].word, computation.bits, ZERO);
+        }
+        if let Some((select, order)) = computation.as_select() {
+            return self.compute(select, &order.map(|at| inputs[at]), twins.reordered(order));
         }
         let simplest = |input: &Input<NodeId>| Input {
             word: self.within(input.word, 0, input.bits),

@@ -9,7 +9,7 @@ mod memory;
 mod vector;
 
 use copyproof_mir::Operation;
-use copyproof_mir::opcode::{IntegerOp, LaneOp, LogicOp, SecondOperand, VectorKind};
+use copyproof_mir::opcode::{IntegerOp, LaneOp, LogicOp, SecondOperand, VectorKind, VectorOp};
 
 use crate::value::{Bits, Value};
 
@@ -91,6 +91,17 @@ impl Computation {
             }
             _ => false,
         }
+    }
+
+    /// BIT and BIF as the BSL that they are, with the order in which that takes their inputs.
+    pub(crate) fn as_select(&self) -> Option<(Self, [usize; 3])> {
+        let Operation::Vector(op @ VectorOp { kind: VectorKind::BitInsert { invert }, .. }) =
+            self.operation
+        else {
+            return None;
+        };
+        let operation = VectorOp { kind: VectorKind::BitSelect, ..op }.into();
+        Some((Self { operation, ..*self }, vector::insert_as_select(invert)))
     }
 
     /// Two inputs that can change places without changing the result.

@@ -23,8 +23,10 @@ pub(super) fn evaluate<B: Bits>(op: VectorOp, c: &Computation, inputs: &[Value<B
         VectorKind::Logic { op, invert } => logic(op, invert, &inputs[0], &inputs[1]),
         VectorKind::Not => inputs[0].not(),
         VectorKind::BitSelect => select_bits(&inputs[0], &inputs[1], &inputs[2]),
-        VectorKind::BitInsert { invert: false } => select_bits(&inputs[2], &inputs[1], &inputs[0]),
-        VectorKind::BitInsert { invert: true } => select_bits(&inputs[2], &inputs[0], &inputs[1]),
+        VectorKind::BitInsert { invert } => {
+            let [mask, set, clear] = insert_as_select(invert);
+            select_bits(&inputs[mask], &inputs[set], &inputs[clear])
+        }
         VectorKind::ShiftInsert(op) => {
             let kept = Value::constant(element, u128::MAX).shift(op, amount).not();
             each(&|i| at(0, i).and(&kept).or(&at(1, i).shift(op, amount)))
@@ -87,6 +89,11 @@ fn lane<B: Bits>(op: LaneOp, a: &Value<B>, b: &Value<B>, amount: u8) -> Value<B>
         LaneOp::Absolute => a.absolute(),
         LaneOp::Shift(op) => a.shift(op, amount),
     }
+}
+
+/// The order in which BSL would take the inputs of BIT, or of BIF.
+pub(super) fn insert_as_select(invert: bool) -> [usize; 3] {
+    if invert { [2, 0, 1] } else { [2, 1, 0] }
 }
 
 fn select_bits<B: Bits>(mask: &Value<B>, set: &Value<B>, clear: &Value<B>) -> Value<B> {

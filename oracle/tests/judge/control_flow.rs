@@ -72,6 +72,20 @@ fn any_number_of_trips_between_the_banks_keeps_a_value() {
 }
 
 #[test]
+fn a_bitwise_select_may_tie_another_input() {
+    let looping = |select| {
+        format!(
+            "liveins: $x0, $q0, $q1, $q2; bb.1:; liveins: $x0, $q0, $q1, $q2;
+             {{$q3 = COPY $q1; $q3 = BSLv16i8 $q3, $q0, $q2; $q0 = COPY $q3|$q0 = {select} $q0, $q2, $q1}};
+             $q1 = ADDv2i64 $q1, $q0; $x0 = UBFMXri $x0, 1, 63; CBNZX $x0, %bb.1;
+             bb.2:; liveins: $q0; RET_ReallyLR implicit $q0"
+        )
+    };
+    proved(&looping("BIFv16i8"));
+    miscompiled(&looping("BITv16i8"));
+}
+
+#[test]
 fn a_mask_and_a_zero_test_fold_into_a_bit_test() {
     let folded = |bit| {
         format!(
