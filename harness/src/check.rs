@@ -45,7 +45,7 @@ pub(crate) struct Transformed<'f>(
 impl Checker {
     pub fn new(choice: &TargetChoice, chain: Chain, mut settings: Settings) -> Result<Self> {
         let target = Target::open(choice, &chain)?;
-        settings.abi.reserved |= target.abi_options().reserved;
+        settings.abi.add_llc_args(target.args());
         let mut checker = Self { target, chain, settings };
         checker.settings.forms = checker.stages()[0].1;
         Ok(checker)

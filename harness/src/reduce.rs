@@ -59,9 +59,10 @@ impl Reducer<'_> {
 
     fn drop_embedded_ir(&mut self) -> Result<()> {
         // The built-in passes don't read it, and so can't tell whether llc would miss it.
+        let undeclared = Function { declaration: Default::default(), ..self.function.clone() };
         if !self.checker.target.is_in_process()
             && let Some(ir) = self.embedded_ir.take()
-            && !self.adopt_first(vec![self.function.clone()])?
+            && !self.adopt_first(vec![undeclared])?
         {
             self.embedded_ir = Some(ir);
         }

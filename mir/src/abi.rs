@@ -1,5 +1,7 @@
 //! Which registers matter outside a function, whatever its instructions say.
 
+use std::sync::Arc;
+
 use crate::{Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, Unit, UnitSet};
 
 /// What the command line adds to a function's own text.
@@ -9,6 +11,17 @@ pub struct AbiOptions {
     pub reserved: UnitSet,
     /// Whether prologues have been inserted. `None` goes by the function.
     pub after_prologue: Option<bool>,
+    /// Whether `reserved` comes of a triple that takes the place of the embedded IR's.
+    pub overrides_triple: bool,
+}
+
+/// What embedded LLVM IR says about a function's registers.
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    pub triple: Option<Arc<str>>,
+    pub(crate) reserved: UnitSet,
+    pub(crate) keeps_frame_pointer: bool,
+    pub(crate) convention: Option<Arc<str>>,
 }
 
 /// The registers that a function shares with its surroundings.
@@ -21,27 +34,38 @@ pub struct Abi {
     pub reserved: UnitSet,
     /// Callee-saved registers that every return observes. Empty before prologue insertion.
     pub restored: Vec<PhysReg>,
+    /// A calling convention that decides what is restored, and that isn't modelled.
+    pub(crate) unknown_convention: Option<Arc<str>>,
 }
 
 impl AbiOptions {
     /// The options that these llc flags imply.
     pub fn from_llc_args(args: &[String]) -> Self {
-        let mut reserved = UnitSet::EMPTY;
+        let (mut reserved, mut overrides_triple) = (UnitSet::EMPTY, false);
         for (flag, value) in
             args.iter().filter_map(|arg| arg.trim_start_matches('-').split_once('='))
         {
             match flag {
                 "mattr" => reserved |= reserved_by_features(value),
-                "mtriple" => reserved |= reserved_by_triple(value),
+                "mtriple" => {
+                    (reserved, overrides_triple) = (reserved | reserved_by_triple(value), true)
+                }
                 "frame-pointer" if value != "none" => reserved.insert(Unit::FP),
                 _ => {}
             }
         }
-        Self { reserved, after_prologue: None }
+        Self { reserved, after_prologue: None, overrides_triple }
+    }
+
+    /// Adds what these llc flags imply.
+    pub fn add_llc_args(&mut self, args: &[String]) {
+        let implied = Self::from_llc_args(args);
+        self.reserved |= implied.reserved;
+        self.overrides_triple |= implied.overrides_triple;
     }
 }
 
-fn reserved_by_features(features: &str) -> UnitSet {
+pub(crate) fn reserved_by_features(features: &str) -> UnitSet {
     let numbers = features.split(',').filter_map(|f| f.strip_prefix("+reserve-x")?.parse().ok());
     numbers.filter(|number| *number <= 30).map(|number| Unit::new(Bank::General, number)).collect()
 }
@@ -57,6 +81,9 @@ fn reserved_by_triple(triple: &str) -> UnitSet {
 impl Abi {
     pub fn of(function: &Function, options: &AbiOptions) -> Self {
         let mut reserved = options.reserved | UnitSet::of(Unit::SP) | UnitSet::of(Unit::ZERO);
+        let declaration = &function.declaration;
+        let triple = declaration.triple.as_deref().filter(|_| !options.overrides_triple);
+        reserved |= declaration.reserved | reserved_by_triple(triple.unwrap_or_default());
         if has_frame_pointer(function) {
             reserved.insert(Unit::FP);
         }
@@ -64,13 +91,16 @@ impl Abi {
             function.setting("isCalleeSavedInfoValid") == Some("true")
                 || function.instructions().any(|i| i.flags.has(InstructionFlags::FRAME_SETUP))
         });
-        let mut restored = Vec::new();
-        if after_prologue {
-            let mask = RegMask::standard();
-            let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
-            restored.extend(saved.map(|unit| unit.register(mask.kept_bits(unit))));
+        let mut abi = Self { reserved, restored: Vec::new(), unknown_convention: None };
+        match after_prologue.then(|| callee_saved(function)) {
+            Some(Some(mask)) => {
+                let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
+                abi.restored.extend(saved.map(|unit| unit.register(mask.kept_bits(unit))));
+            }
+            Some(None) => abi.unknown_convention.clone_from(&declaration.convention),
+            None => {}
         }
-        Self { reserved, restored }
+        abi
     }
 
     /// The registers that hold values at a block's entry even if its live-ins omit them.
@@ -88,6 +118,26 @@ impl Abi {
     }
 }
 
+/// What the function must preserve for its caller. `None` for a convention that isn't modelled.
+fn callee_saved(function: &Function) -> Option<RegMask> {
+    if let Some(list) = function.attribute("calleeSavedRegisters") {
+        let names = list.split(|c: char| !c.is_ascii_alphanumeric());
+        return Some(RegMask::keeping(list.into(), names.filter_map(PhysReg::from_name)));
+    }
+    let name = match function.declaration.convention.as_deref() {
+        None | Some("ccc" | "fastcc" | "coldcc" | "tailcc" | "swiftcc") => "aapcs",
+        Some("swifterror") => "aapcs_swifterror",
+        Some("swifttailcc") => "aapcs_swifttail",
+        Some("aarch64_vector_pcs") => "aavpcs",
+        Some("preserve_mostcc") => "rt_mostregs",
+        Some("preserve_allcc") => "rt_allregs",
+        Some("preserve_nonecc") => "noneregs",
+        Some("ghccc") => "noregs",
+        Some(_) => return None,
+    };
+    RegMask::from_name(&format!("csr_aarch64_{name}"))
+}
+
 /// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
 fn has_frame_pointer(function: &Function) -> bool {
     let mut set_up = false;
@@ -100,5 +150,10 @@ fn has_frame_pointer(function: &Function) -> bool {
         }
     }
     let call_frame = function.setting("maxCallFrameSize").and_then(|size| size.parse::<u64>().ok());
-    set_up || call_frame.is_none_or(|size| size > 255)
+    let needs_frame = ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"];
+    set_up
+        || call_frame.is_none_or(|size| size > 255)
+        || function.declaration.keeps_frame_pointer
+        || needs_frame.iter().any(|key| function.setting(key) == Some("true"))
+        || function.attribute("stack").is_some_and(|stack| stack.contains("variable-sized"))
 }

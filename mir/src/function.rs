@@ -6,8 +6,8 @@ use index_vec::IndexVec;
 use smallvec::SmallVec;
 
 use crate::{
-    Cell, Instruction, Lanes, Operand, Operation, PhysReg, Position, Reg, RegClass, RegOperand,
-    Shape, UnitSet, VirtReg,
+    Cell, Declaration, Instruction, Lanes, Operand, Operation, PhysReg, Position, Reg, RegClass,
+    RegOperand, Shape, UnitSet, VirtReg,
 };
 
 /// The contents of one `.mir` file.
@@ -36,6 +36,8 @@ pub struct Function {
     pub tracks_liveness: bool,
     /// The other top-level keys, as they were read.
     pub attributes: Vec<Attribute>,
+    /// What the embedded IR says of it. It is not printed: the module prints that IR.
+    pub declaration: Declaration,
     pub virtuals: IndexVec<VirtReg, VirtInfo>,
     pub blocks: IndexVec<BlockId, Block>,
     pub position: Option<Position>,
@@ -111,6 +113,7 @@ impl Function {
             name: name.into(),
             tracks_liveness: true,
             attributes: Vec::new(),
+            declaration: Declaration::default(),
             virtuals: IndexVec::new(),
             blocks: IndexVec::new(),
             position: None,
@@ -198,6 +201,11 @@ impl Function {
 
     pub fn shape(&self, operand: &RegOperand) -> Shape {
         self.lanes(operand).shape
+    }
+
+    /// The value of the top-level `key`.
+    pub(crate) fn attribute(&self, key: &str) -> Option<&str> {
+        self.attributes.iter().find(|own| own.key == key).map(|own| own.value.trim())
     }
 
     /// The value of scalar `key`, at the top level or nested directly in any attribute.

@@ -109,6 +109,20 @@ impl InstructionFlags {
         self.0 & flag.0 != 0
     }
 
+    /// Those of them that make a result poison when what they promise is false.
+    pub fn promises(self) -> Self {
+        // nuw, nsw and exact; then nneg, disjoint, nusw and samesign.
+        Self(self.0 & (0b111 << 9 | 0b1111 << 16))
+    }
+
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     pub fn set(&mut self, flag: Self) {
         self.0 |= flag.0;
     }
@@ -329,12 +343,18 @@ impl Instruction {
         second == SecondOperand::Shifted && unshifted && from_zero.is_some_and(PhysReg::is_zero)
     }
 
-    /// The words that make its memory operands volatile or atomic, if there are any.
+    /// The words that make its memory operands volatile or atomic, and their scope.
     pub fn ordering(&self) -> Option<Arc<str>> {
         const ORDERINGS: [&str; 7] =
             ["volatile", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
         let words = self.trailer.as_deref()?.split([' ', '\t', '(']);
         let found: Vec<&str> = words.filter(|word| ORDERINGS.contains(word)).collect();
-        (!found.is_empty()).then(|| found.join(" ").into())
+        let scope = self.trailing("syncscope(").unwrap_or_default();
+        (!found.is_empty()).then(|| format!("{} {scope}", found.join(" ")).into())
+    }
+
+    /// The word that follows `key` in the trailer.
+    pub fn trailing(&self, key: &str) -> Option<&str> {
+        self.trailer.as_deref()?.split_once(key)?.1.split([' ', ',']).next()
     }
 }

@@ -13,7 +13,7 @@ mod print;
 mod register;
 mod verify;
 
-pub use abi::{Abi, AbiOptions};
+pub use abi::{Abi, AbiOptions, Declaration};
 pub use function::{Attribute, Block, BlockId, Function, Location, Module, VirtInfo};
 pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, RegOperand};
 pub use opcode::{Opcode, Operation};

@@ -47,6 +47,8 @@ pub(crate) fn satisfy(condition: &Term, patience: Patience) -> Answer {
     let solver = tactics[0].and_then(&tactics[1]).and_then(&tactics[2]).solver();
     let mut params = Params::new();
     params.set_u32("rlimit", patience as u32);
+    // Z3 counts little of its work on deep terms. This is several times what the limit allows.
+    params.set_u32("timeout", patience as u32 / 140);
     solver.set_params(&params);
     solver.assert(condition.is_set());
     match solver.check() {

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use copyproof_harness::mir::{AbiOptions, Module, Rule};
+use copyproof_harness::mir::{Module, Rule};
 use copyproof_harness::oracle::{Settings, Verdict};
 use copyproof_harness::{Case, Chain, Checked, Checker, TargetChoice, check_pair};
 use serde_json::Value;
@@ -71,7 +71,7 @@ impl Check {
         let mut settings = self.settings(case);
         let stored_args = case.header.iter().flat_map(|header| header.llc_args.iter().cloned());
         let args: Vec<_> = stored_args.chain(self.target.choice().llc_args).collect();
-        settings.abi.reserved = AbiOptions::from_llc_args(&args).reserved;
+        settings.abi.add_llc_args(&args);
         for (function, checked) in check_pair(&case.module, after, chain, &settings) {
             reporter.function(&Entry { file: &case.path, function, chain, checked: &checked });
         }

@@ -105,6 +105,7 @@ impl Llc {
         manner: Manner,
     ) -> Result<Vec<Outcome>> {
         let functions = originals.iter().map(|original| original.function());
+        let args = &with_own_triple(args, functions.clone().next());
         let kinds: Vec<bool> =
             functions.clone().map(|function| takes_live_variables(passes, function)).collect();
         let run_kind = |kind: bool| {
@@ -153,8 +154,20 @@ pub(crate) fn run_line(
     function: Option<&Function>,
 ) -> String {
     let live_variables = function.is_none_or(|function| takes_live_variables(passes, function));
+    let args = &with_own_triple(args, function);
     let flags = flags(passes, args, version.unwrap_or(*VERSIONS.end()), live_variables);
     format!("llc {} -verify-machineinstrs -o - %s", crate::case::join_flags(&flags))
+}
+
+fn has_triple(args: &[String]) -> bool {
+    args.iter().any(|arg| flag_parts(arg).0 == "mtriple")
+}
+
+/// Keeps our default triple from overriding the embedded IR's, which decides what is reserved.
+fn with_own_triple(args: &[String], function: Option<&Function>) -> Vec<String> {
+    let own = function.and_then(|function| function.declaration.triple.as_ref());
+    let own = own.filter(|_| !has_triple(args)).map(|triple| format!("-mtriple={triple}"));
+    args.iter().cloned().chain(own).collect()
 }
 
 /// The `livevars` analysis is fatal to llc on a function that isn't in SSA form.
@@ -190,8 +203,7 @@ fn flags(
             _ => names.push(pass.name()),
         }
     }
-    let has_triple = args.iter().any(|arg| flag_parts(arg).0 == "mtriple");
-    let triple = (!has_triple).then(|| "-mtriple=aarch64-linux-gnu".into());
+    let triple = (!has_triple(args)).then(|| "-mtriple=aarch64-linux-gnu".into());
     triple
         .into_iter()
         .chain([format!("-run-pass={}", names.join(","))])

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use copyproof_mir::{AbiOptions, Function};
+use copyproof_mir::Function;
 use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
@@ -144,8 +144,8 @@ impl Target {
         Ok(Self { program, args, timeout: choice.timeout })
     }
 
-    pub(crate) fn abi_options(&self) -> AbiOptions {
-        AbiOptions::from_llc_args(&self.args)
+    pub(crate) fn args(&self) -> &[String] {
+        &self.args
     }
 
     /// The major version, if it is an llc.

@@ -28,6 +28,11 @@ impl Footprint {
                 all.overwrites |= reg.units();
             }
         }
+        // A call writes the link register even if it doesn't say so, and masks preserve that.
+        if instruction.operation() == Operation::Call {
+            all.defs.insert(Unit::LR);
+            all.overwrites.insert(Unit::LR);
+        }
         all.changes = all.defs;
         if let Some(mask) = instruction.mask() {
             all.overwrites |= mask.destroyed();

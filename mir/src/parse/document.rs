@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use super::span::Span;
-use super::{Result, body};
+use super::{Result, body, embedded};
 use crate::{Attribute, Function, Module};
 
 /// A top-level key, the rest of its line, and the lines nested under it.
@@ -41,6 +41,11 @@ pub(super) fn read(text: &str) -> Result<Module> {
             }
             module.functions.push(function);
         }
+    }
+    let mut declarations =
+        embedded::declarations(module.embedded_ir.as_deref().unwrap_or_default());
+    for function in &mut module.functions {
+        function.declaration = declarations.remove(&*function.name).unwrap_or_default();
     }
     Ok(module)
 }

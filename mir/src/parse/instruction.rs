@@ -80,6 +80,10 @@ fn read_operands<'t>(
     while let Some(list) = rest {
         if TRAILER_WORDS.contains(&list.word().0.text) {
             trailer = (list.position().column - text.position().column) as usize;
+            let is_trailing = |item: &Span| TRAILER_WORDS.contains(&item.word().0.text);
+            if let Some(stray) = list.items()?.into_iter().find(|item| !is_trailing(item)) {
+                return Err(stray.error("an operand must come before the instruction's metadata"));
+            }
             break;
         }
         let (item, after) = list.first_item()?;

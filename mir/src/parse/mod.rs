@@ -5,6 +5,7 @@
 
 mod body;
 mod document;
+mod embedded;
 mod instruction;
 mod names;
 mod span;

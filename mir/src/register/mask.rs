@@ -34,6 +34,7 @@ const CONVENTIONS: &[(&str, UnitSet, UnitSet)] = &[
     ("sve_aapcs", SAVED_X.union(vector(8, 23)), UnitSet::EMPTY),
     ("rt_mostregs", MOST_X, SAVED_D),
     ("rt_allregs", MOST_X.union(vector(8, 31)), UnitSet::EMPTY),
+    ("noneregs", general(29, 30), UnitSet::EMPTY),
     ("noregs", UnitSet::EMPTY, UnitSet::EMPTY),
 ];
 

@@ -1,8 +1,9 @@
 //! The rules for physical live-ins, `killed` and `dead`.
 
 use super::{Rule, Verifier};
-use crate::analysis::{Cfg, Footprint, Liveness};
-use crate::{Instruction, Location, RegOperand, UnitSet};
+use crate::Operation::{Return, TailCall};
+use crate::analysis::{Cfg, Footprint, Liveness, recompute_live_ins};
+use crate::{Function, Instruction, Location, PhysReg, RegOperand, UnitSet};
 
 impl Verifier<'_> {
     /// Each physical register that is read must be at least partly defined.
@@ -29,7 +30,38 @@ impl Verifier<'_> {
     }
 
     pub(super) fn check_ending_flags(&mut self, cfg: &Cfg) {
-        let function = self.function;
+        if self.function.tracks_liveness {
+            self.check_endings(self.function, cfg, |_| true);
+        } else {
+            let mut tracked = self.function.clone();
+            recompute_live_ins(&mut tracked, self.abi);
+            self.check_endings(&tracked, cfg, |_| true);
+        }
+        // Every call has a dead def of `$lr`, and tests often leave out the code that restores it.
+        let restored = self.abi.restored.iter().filter(|reg| **reg != PhysReg::LR);
+        let units: UnitSet = restored.clone().map(|reg| reg.unit(0)).collect();
+        let is_restoring =
+            |operand: &RegOperand| operand.is_def && operand.units().intersects(units);
+        let mut defs = self.function.instructions().flat_map(Instruction::defs);
+        if !self.abi.restored.is_empty() && defs.any(|def| def.ends_value && is_restoring(def)) {
+            let mut spelled_out = self.function.clone();
+            let leaves = |i: &&mut Instruction| matches!(i.operation(), Return | TailCall);
+            for exit in spelled_out.instructions_mut().filter(leaves) {
+                let reads = restored.clone().map(|reg| RegOperand::read(*reg).implicitly().into());
+                exit.operands.extend(reads);
+            }
+            recompute_live_ins(&mut spelled_out, self.abi);
+            self.check_endings(&spelled_out, cfg, is_restoring);
+        }
+    }
+
+    /// `function` is the verifier's own, perhaps with more live-ins and reads.
+    fn check_endings(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        wanted: impl Fn(&RegOperand) -> bool,
+    ) {
         let liveness = Liveness::of(function, cfg);
         for (id, block) in function.blocks.iter_enumerated() {
             let mut live = liveness.at_end(id);
@@ -38,6 +70,7 @@ impl Verifier<'_> {
                 let is_phi = index < block.phis().len();
                 let flagged = instruction.regs().filter(|operand| {
                     operand.ends_value
+                        && wanted(operand)
                         && (operand.is_def || !is_phi && !operand.undef)
                         && !instruction.is_debug()
                         && !operand.units().intersects(self.abi.reserved)

@@ -102,6 +102,11 @@ impl Verifier<'_> {
         self.flaws.iter().all(|flaw| flaw.rule.leaves_meaning())
     }
 
+    /// Whether the function's own keys say that it has `property`.
+    fn claims(&self, property: &str) -> bool {
+        self.function.attribute(property) == Some("true")
+    }
+
     fn report(&mut self, rule: Rule, at: Location, problem: impl std::fmt::Display) {
         let (instruction, number) = (&self.function[at], self.function.blocks[at.block].number);
         let message = format!("{problem}, at `{}` in bb.{number}", self.function.show(instruction));

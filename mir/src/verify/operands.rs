@@ -8,8 +8,10 @@ impl Verifier<'_> {
     /// Names whatever the function uses that we can't model.
     pub(super) fn check_model(&mut self) {
         let function = self.function;
-        if function.blocks.is_empty() {
-            let message = "the function has no body".into();
+        let convention = self.abi.unknown_convention.iter();
+        let convention = convention.map(|name| format!("the convention {name} is not modelled"));
+        let no_body = function.blocks.is_empty().then(|| "the function has no body".into());
+        for message in no_body.into_iter().chain(convention) {
             self.flaws.push(Flaw { rule: Rule::Unsupported, message, position: function.position });
         }
         for (id, block) in function.blocks.iter_enumerated() {
@@ -36,6 +38,16 @@ impl Verifier<'_> {
                 return Some("a bundle".into());
             }
             Operation::Debug => return None,
+            Operation::Branch(_) | Operation::Jump | Operation::Phi
+                if instruction.defs().any(|def| def.implicit) =>
+            {
+                return Some("an implicit def on a branch or PHI".into());
+            }
+            Operation::Annotation
+                if instruction.trailer.as_ref().is_some_and(|text| text.contains(", implicit")) =>
+            {
+                return Some("an operand after a directive".into());
+            }
             Operation::Call
                 if instruction
                     .operands
@@ -202,7 +214,8 @@ impl Verifier<'_> {
                     format!("{reg} is reserved, yet marked renamable"),
                 );
             }
-            if self.form == Form::Allocated && operand.virt().is_some() {
+            let is_allocated = || self.form == Form::Allocated || self.claims("noVRegs");
+            if operand.virt().is_some() && is_allocated() {
                 self.report(Rule::Form, at, format!("{reg} is virtual, after register allocation"));
             }
         }

@@ -36,7 +36,7 @@ impl Verifier<'_> {
                 matches!(operation, Phi | InsertSubreg | RegSequence)
             }
         };
-        if lowered {
+        if lowered || operation == Phi && self.claims("noPhis") {
             self.report(Rule::Form, at, format!("{} should be lowered by now", instruction.name()));
         }
         true

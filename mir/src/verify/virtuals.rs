@@ -13,7 +13,7 @@ impl Verifier<'_> {
             return;
         }
         self.check_defs_reach_reads(cfg);
-        if self.form == Form::Ssa {
+        if self.form == Form::Ssa || self.claims("isSSA") {
             self.check_single_defs();
         }
     }

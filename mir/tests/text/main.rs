@@ -1,5 +1,6 @@
 //! Reading, printing and verifying MIR text.
 
+mod abi;
 mod parse;
 mod verify;
 

@@ -35,6 +35,7 @@ fn an_error_names_its_line_and_column() {
         "bb.0:; %0:gpr64 = COPY $x0; %0:gpr32 = COPY $w0",
         "bb.0:; $x0 = MOVZXi 99999999999999999999999, 0",
         "bb.0:; BL &\"f, implicit $sp",
+        "bb.0:; $x0 = COPY $sp, debug-instr-number 1, implicit-def $x1",
     ];
     let expected = expect_test::expect![[r#"
         6:7: there is no bb.7
@@ -44,7 +45,8 @@ fn an_error_names_its_line_and_column() {
         6:17: %1 has no register class
         7:8: %0 already has class `gpr64`
         6:18: expected a decimal number of at most 64 bits, found `99999999999999999999999`
-        6:9: no closing `"` on this line"#]];
+        6:9: no closing `"` on this line
+        6:43: an operand must come before the instruction's metadata"#]];
     expected.assert_eq(&errors.map(error).join("\n"));
 }
 

@@ -26,6 +26,8 @@ fn operands_fit_their_opcode() {
     check(Rule::Tie, "liveins: $x0, $x1; $x0 = MOVKXi ?, 1, 0", ["$x0", "$x1"]);
     check(Rule::Overlap, "liveins: $x0, $x1; $x0 = STRXpost ?, $x0, 8", ["$x1", "$x0"]);
     check(Rule::Overlap, "$x0, ? = LDPXi $sp, 0", ["$x1", "$x0"]);
+    check(Rule::Unsupported, "CBZX $xzr, %bb.1?; bb.1:", ["", ", implicit-def $nzcv"]);
+    check(Rule::Operands, "%0:fpr128 = IMPLICIT_DEF; $d0 = COPY %0.?", ["dsub", "dsub0"]);
     check(Rule::Unsupported, "$x0 = ? $sp", ["COPY", "NO_SUCH_OPCODE"]);
 }
 
@@ -69,4 +71,19 @@ fn each_form_has_its_own_rules() {
     check(Form::NoPhis, Rule::Form, &defined("bb.1:; %1:gpr64 = ?"), ["COPY %0", "PHI %0, %bb.0"]);
     check(Form::TwoAddress, Rule::Tie, &defined("?:gpr64 = MOVKXi %0, 1, 0"), ["%0", "%1"]);
     check(Form::Allocated, Rule::Form, "? = COPY $sp", ["$x0", "%0:gpr64sp"]);
+}
+
+#[test]
+fn a_function_is_held_to_its_own_keys() {
+    let lines =
+        "bb.0:; %0:gpr64 = COPY $xzr; %0 = COPY killed $x0; bb.1:; RET_ReallyLR implicit $x0";
+    let rule = |keys| {
+        let text = file(lines).replace("tracksRegLiveness: true", keys);
+        let function = parse(&text).unwrap().functions.remove(0);
+        verify(&function, &Abi::of(&function, &AbiOptions::default()), Form::Any)[0].rule
+    };
+    assert_eq!(rule("isSSA: true"), Rule::Form);
+    assert_eq!(rule("noVRegs: true"), Rule::Form);
+    // With no live-in lists to go by, the verifier works them out.
+    assert_eq!(rule("isSSA: false"), Rule::StaleKill);
 }

@@ -192,7 +192,7 @@ impl<W: World> Machine for Execution<'_, W> {
         computation.evaluate(&inputs).resize(128, false)
     }
 
-    fn load(&mut self, address: &Self::Word, count: u8, bytes: u8) -> Pieces<Self::Word> {
+    fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
         let address = self.resolve(address);
         let mut byte = |offset: u8| match &address {
             Some(address) => self.world.load_byte(&address.add(&Bits::constant(64, offset.into()))),

@@ -133,9 +133,11 @@ impl<'f> Original<'f> {
 
     fn judge_fairly(&self, after: &Function) -> Judgement {
         let flaws = verify(after, &self.abi, self.result_form());
-        let inherited =
-            |flaw: &Flaw| flaw.rule.is_stale_flag() && flaws.len() <= self.stale_flags.len();
-        let flaw = flaws.first().filter(|flaw| !inherited(flaw));
+        // Passes rename registers and delete instructions, so stale flags are matched by count.
+        let alike = |all: &[Flaw], flaw: &Flaw| all.iter().filter(|f| f.rule == flaw.rule).count();
+        let mut kinds = flaws.chunk_by(|a, b| a.rule == b.rule);
+        let flaw =
+            kinds.find(|all| all.len() > alike(&self.stale_flags, &all[0])).map(|all| &all[0]);
         if let Some(flaw) = flaw.filter(|flaw| !flaw.rule.leaves_meaning()) {
             return Judgement::of_result(flaw);
         }

@@ -6,7 +6,7 @@ use copyproof_mir::{
 };
 
 use super::{Input, Machine, Program, Twins};
-use crate::semantics::{Computation, NoWrap, Port};
+use crate::semantics::{Computation, Port};
 
 /// What happens at one point of a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +101,7 @@ fn test<M: Machine>(
         port: Port::Condition,
         bits: 1,
         immediates: [immediate, 0, 0],
-        no_wrap: NoWrap::default(),
+        promises: Default::default(),
     };
     machine.compute(&computation, &[tested], Twins::NONE)
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{
     Abi, Cell, Function, Instruction, Location, Operand, Operation, RegMask, RegOperand, Unit,
     UnitSet,
 };
 
 use super::registers::{keep_low_bits, slot, write_foreign};
-use super::{Machine, Program};
+use super::{Machine, Program, Twins};
 
 /// Something that must happen in both functions, in the same order.
 pub(crate) struct Effect<W> {
@@ -23,6 +24,7 @@ pub(crate) enum EffectKind {
         count: u8,
         bytes: u8,
         ordering: Option<Arc<str>>,
+        twins: Twins,
     },
     /// A volatile or atomic load.
     OrderedLoad {
@@ -35,6 +37,10 @@ pub(crate) enum EffectKind {
         name: &'static str,
         constants: Vec<Operand>,
         mask: Option<RegMask>,
+        /// What the callee changes although the mask preserves it.
+        spoiled: UnitSet,
+        /// The type that an indirect call checks its target against.
+        cfi_type: Option<Box<str>>,
     },
 }
 
@@ -71,6 +77,17 @@ impl EffectKind {
             ) => (operation, constants) == (o, c),
             _ => false,
         }
+    }
+
+    /// Whether `result` does the same, and tells later passes the same.
+    pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
+        let mut result = result.clone();
+        if let (Self::Store { twins, .. }, Self::Store { twins: kept, .. }) = (self, &mut result)
+            && twins.are_kept_by(*kept)
+        {
+            *kept = *twins;
+        }
+        *self == result
     }
 
     pub(crate) fn is_call(&self) -> bool {
@@ -122,7 +139,8 @@ fn places<'i>(
     for operand in operands {
         let lanes = function.lanes(operand);
         for cell in lanes.cells() {
-            let place = match cell.unit().filter(|_| operand.implicit) {
+            // The zero register carries no argument, so it stands for a virtual register.
+            let place = match cell.unit().filter(|unit| operand.implicit && *unit != Unit::ZERO) {
                 Some(unit) => Place::Unit(unit),
                 None => Place::Operand(renamable.next().unwrap_or_default()),
             };
@@ -159,20 +177,22 @@ pub(crate) fn observed_operands(
     all.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
 }
 
-/// The registers to which a call gives values: its defs, and reserved ones that it may change.
+/// The registers to which a call gives values: its defs, the link register, and reserved ones
+/// that it may change.
 pub(crate) fn call_results(
     function: &Function,
     abi: &Abi,
     call: &Instruction,
 ) -> Vec<(Place, Cell, u8)> {
     let changed = |unit: &Unit| call.mask().is_some_and(|mask| !mask.keeps(unit.whole()));
-    let reserved: Vec<_> = abi
+    let unnamed: Vec<_> = abi
         .reserved
         .iter()
         .filter(changed)
+        .chain([Unit::LR])
         .map(|u| RegOperand::write(u.whole()).implicitly())
         .collect();
-    let all = places(function, call.defs().chain(&reserved)).into_iter();
+    let all = places(function, call.defs().chain(&unnamed)).into_iter();
     let results = all.filter(|(place, ..)| *place != Place::Unit(Unit::SP));
     results.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
 }
@@ -201,6 +221,10 @@ impl Program<'_> {
                 .cloned()
                 .collect(),
             mask: instruction.mask().cloned(),
+            spoiled: instruction.mask().map_or(UnitSet::EMPTY, |mask| {
+                Footprint::of(instruction).defs - mask.destroyed() - UnitSet::of(Unit::SP)
+            }),
+            cfi_type: instruction.trailing("cfi-type ").map(Into::into),
         };
         let is_call = kind.is_call();
         machine.perform(Effect { kind, at, observations });

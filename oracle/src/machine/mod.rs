@@ -45,7 +45,7 @@ pub(crate) struct Input<W> {
 /// Says which inputs of a computation are `undef` reads of one register: for each, four bits that
 /// hold one more than the place of the first such read. Those reads agree, which a mask of
 /// undefined bits can't express.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Twins(u32);
 
 /// The pieces of one memory access, lowest address first.
@@ -69,8 +69,14 @@ pub(crate) trait Machine {
         inputs: &[Input<Self::Word>],
         twins: Twins,
     ) -> Self::Word;
-    /// Reads `count` pieces of `bytes` each.
-    fn load(&mut self, address: &Self::Word, count: u8, bytes: u8) -> Pieces<Self::Word>;
+    /// Reads `count` pieces of `bytes` each. An ordered load is then performed as an effect too.
+    fn load(
+        &mut self,
+        address: &Self::Word,
+        count: u8,
+        bytes: u8,
+        is_ordered: bool,
+    ) -> Pieces<Self::Word>;
     fn perform(&mut self, effect: Effect<Self::Word>);
     /// What the latest call left in `place`.
     fn call_result(&mut self, place: Place) -> Self::Word;
@@ -94,6 +100,11 @@ impl Twins {
             Some((first as u32 + 1) << (4 * at))
         });
         Self(groups.sum())
+    }
+
+    /// Whether the reads that agree here also agree in `result`.
+    pub(crate) fn are_kept_by(self, result: Self) -> bool {
+        self == Self::NONE || self == result
     }
 
     /// The same for the inputs in another `order`.

@@ -2,14 +2,13 @@
 
 use copyproof_mir::opcode::{Addressing, IntegerOp, Layout, MemoryOp, Role};
 use copyproof_mir::{
-    Cell, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, RegOperand, Shape,
-    Unit,
+    Cell, Instruction, Location, Operand, Operation, PhysReg, RegOperand, Shape, Unit,
 };
 use smallvec::SmallVec;
 
 use super::registers::{copy, slot, write_result};
 use super::{Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, Twins};
-use crate::semantics::{Computation, NoWrap, Port};
+use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
 
 type Inputs<W> = SmallVec<[Input<W>; 4]>;
@@ -116,14 +115,7 @@ impl Program<'_> {
         let mut results = Results::new();
         for def in Self::operands(instruction, Role::Data, true) {
             let lanes = self.function.lanes(def);
-            let no_wrap = NoWrap {
-                signed: instruction.flags.has(InstructionFlags::NSW),
-                unsigned: instruction.flags.has(InstructionFlags::NUW),
-            };
-            let result = Computation {
-                no_wrap,
-                ..computation(instruction, Port::Result(0), lanes.shape.bits)
-            };
+            let result = computation(instruction, Port::Result(0), lanes.shape.bits);
             results.push((lanes.cells()[0], lanes.shape, machine.compute(&result, &inputs, twins)));
         }
         if facts.sets_flags() {
@@ -155,15 +147,15 @@ impl Program<'_> {
                 machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, twins);
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (data, _) = self.read_all(machine, Self::operands(instruction, Role::Data, false));
+        let (data, twins) = self.read_all(machine, Self::operands(instruction, Role::Data, false));
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
         let (kind, stored) = if op.store {
             (
-                Some(EffectKind::Store { count, bytes, ordering }),
+                Some(EffectKind::Store { count, bytes, ordering, twins }),
                 store_pieces(machine, op, instruction, &data),
             )
         } else {
-            let pieces = machine.load(&address, count, bytes);
+            let pieces = machine.load(&address, count, bytes, ordering.is_some());
             self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
             (
                 ordering.map(|ordering| EffectKind::OrderedLoad { size: op.size(), ordering }),
@@ -250,6 +242,6 @@ fn computation(instruction: &Instruction, port: Port, bits: u8) -> Computation {
         port,
         bits,
         immediates,
-        no_wrap: NoWrap::default(),
+        promises: instruction.flags.promises(),
     }
 }

@@ -88,9 +88,11 @@ struct Auditor<'a> {
 
 impl Auditor<'_> {
     fn ask(&self, exact: bool) -> Answer {
-        let can_open = |id: NodeId| {
-            exact
-                && matches!(&self.graph[id], Node::Computed(computation, _, Twins::NONE) if !computation.is_nonlinear())
+        let can_open = |id: NodeId| match &self.graph[id] {
+            Node::Computed(computation, _, Twins::NONE) if exact => {
+                !computation.is_nonlinear() && !computation.has_doubtful_promise()
+            }
+            _ => false,
         };
         // Z3 derives a goal itself where it can see both sides' operations. Otherwise the goal is
         // given, and its premises are required.

@@ -223,17 +223,14 @@ impl Machine for Builder<'_> {
         self.graph.compute(*computation, inputs, twins)
     }
 
-    fn load(&mut self, address: &NodeId, count: u8, bytes: u8) -> Pieces<NodeId> {
+    fn load(&mut self, address: &NodeId, count: u8, bytes: u8, is_ordered: bool) -> Pieces<NodeId> {
+        // An ordered load gets a moment of its own: no other load is known to see what it sees.
+        self.changes += u32::from(is_ordered);
         let (address, moment) = (*address, self.moment());
         let (effects, stack_pointer) =
             (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
-        self.behaviour.loads.push(Load {
-            at: self.at,
-            effects,
-            size: count * bytes,
-            address,
-            stack_pointer,
-        });
+        let load = Load { at: self.at, effects, size: count * bytes, address, stack_pointer };
+        self.behaviour.loads.extend((!is_ordered).then_some(load));
         let piece =
             |index: u8| Node::Load(Access { moment, offset: index * bytes, bytes }, address);
         (0..count).map(|index| self.graph.add(piece(index), self.birth)).collect()

@@ -76,7 +76,8 @@ pub(super) fn obligations(
             |at, subject, alternatives| all.push(Obligation { segment, at, subject, alternatives });
         for (number, expected) in before.effects.iter().enumerate() {
             let gap = |problem| Gap { at: expected.at, problem };
-            let actual = after.effects.get(number).filter(|actual| actual.kind == expected.kind);
+            let actual =
+                after.effects.get(number).filter(|actual| expected.kind.is_kept_by(&actual.kind));
             let actual = actual.ok_or_else(|| {
                 gap(format!("the result has no match for the {}", expected.kind.noun()))
             })?;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::claim::Claim;
 use super::graph::{Graph, Node, NodeId};
 use crate::machine::{Pieces, Twins};
+use crate::semantics::Computation;
 use crate::smt::Term;
 use crate::value::{Bits, Value};
 
@@ -88,7 +89,9 @@ impl<'e, B: Bits> Evaluator<'e, B> {
                     .iter()
                     .map(|input| self.value(input.word, bound).extract(0, input.bits))
                     .collect();
-                computation.evaluate(&inputs).resize(128, false)
+                let evaluate =
+                    if bound { Computation::evaluate_at_worst } else { Computation::evaluate };
+                evaluate(computation, &inputs).resize(128, false)
             }
             // Nothing that the original computes could depend on such an unknown.
             _ if bound && self.graph.is_result_only(id) => Value::undefined(128),

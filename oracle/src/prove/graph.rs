@@ -3,8 +3,7 @@
 //! Register names and copies leave no trace in it. A node stands for the *latest* value that it
 //! took, so it means something wherever its birthplace dominates.
 
-use copyproof_mir::opcode::IntegerOp;
-use copyproof_mir::{Operation, Unit};
+use copyproof_mir::Unit;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -150,8 +149,9 @@ impl Graph {
         inputs: &[Input<NodeId>],
         twins: Twins,
     ) -> NodeId {
-        if computation.operation == Operation::Integer(IntegerOp::MoveBits) {
-            return self.splice(inputs[0].word, computation.bits, ZERO);
+        let is_zero = |at: usize| self.within(inputs[at].word, 0, inputs[at].bits) == ZERO;
+        if let Some(at) = computation.moved_input(is_zero) {
+            return self.splice(inputs[at].word, computation.bits, ZERO);
         }
         if let Some((select, order)) = computation.as_select() {
             return self.compute(select, &order.map(|at| inputs[at]), twins.reordered(order));

@@ -239,7 +239,7 @@ fn congruence(graph: &Graph, claim: Claim, commuted: bool) -> Option<Claims> {
         (Node::Computed(ours, before, twins), Node::Computed(theirs, after, kept)) => {
             if !ours.is_refined_by(theirs)
                 || before.len() != after.len()
-                || ![Twins::NONE, *kept].contains(twins)
+                || !twins.are_kept_by(*kept)
             {
                 return None;
             }

@@ -1,5 +1,6 @@
 //! Instructions on general registers.
 
+use copyproof_mir::InstructionFlags;
 use copyproof_mir::opcode::{
     BitfieldOp, IntegerOp, SecondOperand, ShiftOp, decode_logical_immediate,
 };
@@ -92,10 +93,10 @@ fn sum<B: Bits>(
         return sum.flags();
     }
     let mut result = sum.result;
-    if c.no_wrap.signed {
+    if c.promises.has(InstructionFlags::NSW) {
         result = result.poisoned_by(&sum.overflow);
     }
-    if c.no_wrap.unsigned {
+    if c.promises.has(InstructionFlags::NUW) {
         result = result.poisoned_by(&if subtract { sum.carry.not() } else { sum.carry });
     }
     result

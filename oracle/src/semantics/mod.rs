@@ -8,8 +8,8 @@ mod integer;
 mod memory;
 mod vector;
 
-use copyproof_mir::Operation;
 use copyproof_mir::opcode::{IntegerOp, LaneOp, LogicOp, SecondOperand, VectorKind, VectorOp};
+use copyproof_mir::{InstructionFlags, Operation};
 
 use crate::value::{Bits, Value};
 
@@ -21,7 +21,8 @@ pub(crate) struct Computation {
     pub(crate) bits: u8,
     /// The instruction's immediates in order, then zeros.
     pub(crate) immediates: [i64; 3],
-    pub(crate) no_wrap: NoWrap,
+    /// Flags such as `nsw`, which make the result poison when they are false.
+    pub(crate) promises: InstructionFlags,
 }
 
 /// Which of an instruction's values a computation gives, and so what its inputs are.
@@ -42,13 +43,6 @@ pub(crate) enum Port {
     Stored(u8),
 }
 
-/// The overflows that make the result poison.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct NoWrap {
-    pub(crate) signed: bool,
-    pub(crate) unsigned: bool,
-}
-
 impl Computation {
     pub(crate) fn evaluate<B: Bits>(&self, inputs: &[Value<B>]) -> Value<B> {
         let result = match self.operation {
@@ -62,6 +56,35 @@ impl Computation {
         result
     }
 
+    /// Whether a promise may make it poison where [`Self::evaluate`] gives a value. Only the
+    /// overflow of a sum's result has a settled meaning.
+    pub(crate) fn has_doubtful_promise(&self) -> bool {
+        !self.promises.is_empty() && (self.port == Port::Flags || !self.promises_only_no_overflow())
+    }
+
+    fn promises_only_no_overflow(&self) -> bool {
+        use IntegerOp::{Arithmetic, WithCarry};
+        matches!(self.operation, Operation::Integer(Arithmetic { .. } | WithCarry { .. }))
+            && self
+                .promises
+                .without(InstructionFlags::NSW)
+                .without(InstructionFlags::NUW)
+                .is_empty()
+    }
+
+    /// What it gives at least, whatever its promises mean.
+    pub(crate) fn evaluate_at_worst<B: Bits>(&self, inputs: &[Value<B>]) -> Value<B> {
+        if !self.has_doubtful_promise() {
+            return self.evaluate(inputs);
+        }
+        if !self.promises_only_no_overflow() {
+            return Value::undefined(self.bits);
+        }
+        let sum = Self { port: Port::Result(0), bits: inputs[0].width(), ..*self }.evaluate(inputs);
+        // Overflow makes all of the sum poison, and so the difference from itself.
+        self.evaluate(inputs).poisoned_by(&sum.xor(&sum).bit(0))
+    }
+
     /// An immediate that the verifier has found to be a small count or code.
     fn immediate(&self, index: usize) -> u8 {
         self.immediates[index] as u8
@@ -69,10 +92,8 @@ impl Computation {
 
     /// Whether `other` gives the same value from the same inputs, and is poison no more often.
     pub(crate) fn is_refined_by(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.no_wrap, other.no_wrap);
-        (ours.signed || !theirs.signed)
-            && (ours.unsigned || !theirs.unsigned)
-            && *self == Self { no_wrap: ours, ..*other }
+        other.promises.without(self.promises).is_empty()
+            && *self == Self { promises: self.promises, ..*other }
     }
 
     /// Whether it multiplies or divides, which Z3 can't reason about in useful time.
@@ -90,6 +111,18 @@ impl Computation {
                 )
             }
             _ => false,
+        }
+    }
+
+    /// The input that it passes on unchanged, given which inputs are zero.
+    pub(crate) fn moved_input(&self, is_zero: impl Fn(usize) -> bool) -> Option<usize> {
+        let or =
+            IntegerOp::Logic { op: LogicOp::Or, invert: false, second: SecondOperand::Shifted };
+        match self.operation {
+            _ if !self.promises.is_empty() || self.port == Port::Flags => None,
+            Operation::Integer(IntegerOp::MoveBits) => Some(0),
+            Operation::Integer(op) if op == or && self.immediates[0] == 0 && is_zero(0) => Some(1),
+            _ => None,
         }
     }
 

@@ -54,3 +54,44 @@ fn saved_registers_are_observed_only_after_the_prologue() {
 fn debug_values_are_never_observed() {
     proved("liveins: $x0, $x1; DBG_VALUE {$x0|$x1}, $noreg; RET_ReallyLR");
 }
+
+#[test]
+fn a_call_writes_the_link_register_even_if_it_does_not_say_so() {
+    miscompiled(
+        "liveins: $x0; {$x19|$lr} = COPY $x0; BL &f, csr_aarch64_aapcs, implicit $sp;
+         $x0 = COPY {$x19|$lr}; RET_ReallyLR implicit $x0",
+    );
+}
+
+#[test]
+fn a_call_keeps_its_defs_of_preserved_registers_and_its_type_check() {
+    unproved(&format!("{CALL}{{, implicit-def dead $x21|}}; RET_ReallyLR"));
+    unproved(&format!("{CALL}{{, cfi-type 7|}}; RET_ReallyLR"));
+}
+
+#[test]
+fn an_ordered_load_sees_a_value_of_its_own() {
+    let loads = |result| {
+        format!(
+            "liveins: $x0; $x1 = LDRXui $x0, 0; $x2 = LDRXui $x0, 0 :: (volatile load (s64));
+             $x0 = COPY {{$x2|{result}}}; RET_ReallyLR implicit $x0"
+        )
+    };
+    proved(&loads("$x2"));
+    unproved(&loads("$x1"));
+    unproved(
+        "liveins: $x0; {|$x1 = LDRXui $x0, 0}; $x0 = LDRXui $x0, 0 :: (load acquire (s64)); RET_ReallyLR",
+    );
+}
+
+#[test]
+fn an_atomic_access_keeps_its_scope() {
+    unproved(
+        "liveins: $x0; STRXui $x0, $x0, 0 :: (store {|syncscope(\"singlethread\") }monotonic (s64)); RET_ReallyLR",
+    );
+}
+
+#[test]
+fn the_zero_register_may_replace_a_virtual_operand_of_a_return() {
+    proved("{%0:gpr64 = COPY $xzr|}; RET_ReallyLR implicit {%0|$xzr}");
+}

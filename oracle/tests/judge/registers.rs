@@ -106,3 +106,17 @@ fn a_stale_flag_is_held_against_whoever_made_it() {
     expect(Verdict::InvalidOutput, &read_twice("{|killed}"));
     assert_eq!(proved(&read_twice("killed")).warnings.len(), 1);
 }
+
+#[test]
+fn one_stale_flag_does_not_excuse_another_kind() {
+    expect(
+        Verdict::InvalidOutput,
+        "liveins: $x1; {|dead} $x0 = COPY {killed|} $x1; RET_ReallyLR implicit $x0, implicit $x1",
+    );
+}
+
+#[test]
+fn an_or_with_a_copy_of_zero_is_a_move() {
+    let moves = "$x0 = ORRXrs {$x1|$xzr}, $x0, 0;".repeat(8);
+    proved(&format!("liveins: $x0; $x1 = COPY $xzr; {moves} RET_ReallyLR implicit $x0"));
+}
