@@ -108,9 +108,9 @@ fn a_stale_flag_is_held_against_whoever_made_it() {
 }
 
 #[test]
-fn one_stale_flag_does_not_excuse_another_kind() {
+fn a_new_stale_flag_does_not_pass_for_the_original_s() {
     expect(
-        Verdict::InvalidOutput,
+        Verdict::InvalidInput,
         "liveins: $x1; {|dead} $x0 = COPY {killed|} $x1; RET_ReallyLR implicit $x0, implicit $x1",
     );
 }
