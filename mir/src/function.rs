@@ -18,6 +18,15 @@ pub struct Module {
     pub functions: Vec<Function>,
 }
 
+impl Module {
+    /// The names of the functions that `ir`, a module's embedded IR, defines. They are sorted.
+    pub fn names_defined_in(ir: &str) -> Vec<&str> {
+        let mut names: Vec<_> = crate::parse::embedded::declarations(ir).into_keys().collect();
+        names.sort_unstable();
+        names
+    }
+}
+
 impl From<Function> for Module {
     fn from(function: Function) -> Self {
         Self { embedded_ir: None, functions: vec![function] }

@@ -29,7 +29,12 @@ pub(crate) fn in_fresh_context<R: Send + Sync>(work: impl FnOnce() -> R + Send +
 #[derive(Clone)]
 pub(crate) enum Term {
     Constant(Concrete),
-    Symbolic(BV, u8),
+    Symbolic {
+        ast: BV,
+        width: u8,
+        /// The most additions, multiplications and divisions on one path down from it.
+        depth: u32,
+    },
 }
 
 pub(crate) enum Answer {
@@ -47,8 +52,6 @@ pub(crate) fn satisfy(condition: &Term, patience: Patience) -> Answer {
     let solver = tactics[0].and_then(&tactics[1]).and_then(&tactics[2]).solver();
     let mut params = Params::new();
     params.set_u32("rlimit", patience as u32);
-    // Z3 counts little of its work on deep terms. This is several times what the limit allows.
-    params.set_u32("timeout", patience as u32 / 140);
     solver.set_params(&params);
     solver.assert(condition.is_set());
     match solver.check() {
@@ -74,27 +77,44 @@ impl Solution {
 impl Term {
     /// The variable called `name`. One name is one variable within a context.
     pub(crate) fn variable(name: &str, width: u8) -> Self {
-        Self::Symbolic(BV::new_const(name, width.into()), width)
+        Self::derived(BV::new_const(name, width.into()), width, &[])
     }
 
     /// The unknown function called `name`, applied to `self`.
     pub(crate) fn apply(&self, name: &str, width: u8) -> Self {
         let (domain, range) = (Sort::bitvector(self.width().into()), Sort::bitvector(width.into()));
         let result = FuncDecl::new(name, &[&domain], &range).apply(&[&self.ast()]);
-        Self::Symbolic(result.as_bv().expect("the range is a bit vector"), width)
+        Self::derived(result.as_bv().expect("the range is a bit vector"), width, &[self])
     }
 
     /// One bit: whether the two differ.
     pub(crate) fn differs_from(&self, other: &Self) -> Self {
         match self.as_constant().zip(other.as_constant()) {
             Some((a, b)) => Self::constant(1, (a != b).into()),
-            None => Self::from_bool(&self.ast().eq(other.ast()).not()),
+            None => Self::from_bool(&self.ast().eq(other.ast()).not(), &[self, other]),
         }
+    }
+
+    /// How deep its arithmetic is. Z3 turns arithmetic into gates without heeding its limit.
+    pub(crate) fn depth(&self) -> u32 {
+        if let Self::Symbolic { depth, .. } = self { *depth } else { 0 }
+    }
+
+    fn derived(ast: BV, width: u8, inputs: &[&Self]) -> Self {
+        let depth = inputs.iter().map(|input| input.depth()).max().unwrap_or(0);
+        Self::Symbolic { ast, width, depth }
+    }
+
+    fn deeper(mut self) -> Self {
+        if let Self::Symbolic { depth, .. } = &mut self {
+            *depth += 1;
+        }
+        self
     }
 
     fn ast(&self) -> BV {
         match self {
-            Self::Symbolic(ast, _) => ast.clone(),
+            Self::Symbolic { ast, .. } => ast.clone(),
             Self::Constant(_) if self.width() > 64 => {
                 self.extract(64, self.width() - 64).ast().concat(self.extract(0, 64).ast())
             }
@@ -106,8 +126,8 @@ impl Term {
         self.ast().eq(BV::from_u64(1, 1))
     }
 
-    fn from_bool(condition: &Bool) -> Self {
-        Self::Symbolic(condition.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1)), 1)
+    fn from_bool(condition: &Bool, inputs: &[&Self]) -> Self {
+        Self::derived(condition.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1)), 1, inputs)
     }
 
     /// A commutative operation with a `neutral` constant, and perhaps an `absorbing` one.
@@ -132,7 +152,7 @@ impl Term {
             {
                 Self::Constant(*number)
             }
-            _ => Self::Symbolic(build(&self.ast(), other.ast()), self.width()),
+            _ => Self::derived(build(&self.ast(), other.ast()), self.width(), &[self, other]),
         }
     }
 }
@@ -149,38 +169,46 @@ impl Bits for Term {
     fn width(&self) -> u8 {
         match self {
             Self::Constant(number) => number.width(),
-            Self::Symbolic(_, width) => *width,
+            Self::Symbolic { width, .. } => *width,
         }
     }
 
     fn extract(&self, lowest: u8, width: u8) -> Self {
         match self {
             Self::Constant(number) => Self::Constant(number.extract(lowest, width)),
-            Self::Symbolic(_, whole) if width == *whole => self.clone(),
-            Self::Symbolic(ast, _) => {
-                Self::Symbolic(ast.extract((lowest + width - 1).into(), lowest.into()), width)
-            }
+            Self::Symbolic { width: whole, .. } if width == *whole => self.clone(),
+            Self::Symbolic { ast, .. } => Self::derived(
+                ast.extract((lowest + width - 1).into(), lowest.into()),
+                width,
+                &[self],
+            ),
         }
     }
 
     fn concat(&self, low: &Self) -> Self {
         match (self, low) {
             (Self::Constant(high), Self::Constant(low)) => Self::Constant(high.concat(low)),
-            _ => Self::Symbolic(self.ast().concat(low.ast()), self.width() + low.width()),
+            _ => Self::derived(
+                self.ast().concat(low.ast()),
+                self.width() + low.width(),
+                &[self, low],
+            ),
         }
     }
 
     fn sign_extend(&self, width: u8) -> Self {
         match self {
             Self::Constant(number) => Self::Constant(number.sign_extend(width)),
-            Self::Symbolic(ast, old) => Self::Symbolic(ast.sign_ext((width - old).into()), width),
+            Self::Symbolic { ast, width: old, .. } => {
+                Self::derived(ast.sign_ext((width - old).into()), width, &[self])
+            }
         }
     }
 
     fn not(&self) -> Self {
         match self {
             Self::Constant(number) => Self::Constant(number.not()),
-            Self::Symbolic(ast, width) => Self::Symbolic(ast.bvnot(), *width),
+            Self::Symbolic { ast, width, .. } => Self::derived(ast.bvnot(), *width, &[self]),
         }
     }
 
@@ -197,17 +225,20 @@ impl Bits for Term {
     }
 
     fn add(&self, other: &Self) -> Self {
-        self.combine(other, (0, None), Concrete::add, |a, b| a.bvadd(b))
+        let sum = self.combine(other, (0, None), Concrete::add, |a, b| a.bvadd(b));
+        if other.as_constant() == Some(0) { sum } else { sum.deeper() }
     }
 
     fn multiply(&self, other: &Self) -> Self {
-        self.combine(other, (1, Some(0)), Concrete::multiply, |a, b| a.bvmul(b))
+        self.combine(other, (1, Some(0)), Concrete::multiply, |a, b| a.bvmul(b)).deeper()
     }
 
     fn divide(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Constant(a), Self::Constant(b)) => Self::Constant(a.divide(b)),
-            _ => Self::Symbolic(self.ast().bvudiv(other.ast()), self.width()),
+            _ => {
+                Self::derived(self.ast().bvudiv(other.ast()), self.width(), &[self, other]).deeper()
+            }
         }
     }
 
@@ -218,7 +249,7 @@ impl Bits for Term {
     fn below(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Constant(a), Self::Constant(b)) => Self::Constant(a.below(b)),
-            _ => Self::from_bool(&self.ast().bvult(other.ast())),
+            _ => Self::from_bool(&self.ast().bvult(other.ast()), &[self, other]),
         }
     }
 
@@ -227,7 +258,11 @@ impl Bits for Term {
             (Some(0), ..) => otherwise.clone(),
             (Some(_), ..) => then.clone(),
             (None, Self::Constant(a), Self::Constant(b)) if a == b => then.clone(),
-            _ => Self::Symbolic(self.is_set().ite(&then.ast(), &otherwise.ast()), then.width()),
+            _ => Self::derived(
+                self.is_set().ite(&then.ast(), &otherwise.ast()),
+                then.width(),
+                &[self, then, otherwise],
+            ),
         }
     }
 }

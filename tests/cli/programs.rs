@@ -49,3 +49,16 @@ fn a_wrong_flag_or_a_missing_program_is_no_crash() {
         assert!(printed.errors.contains("-no-such-flag"), "{printed:?}");
     }
 }
+
+#[test]
+fn llc_gets_a_body_for_each_function_of_the_embedded_ir_and_its_triple() {
+    if !has_llc(22) {
+        return;
+    }
+    let ir = "--- |\n  target triple = \"arm64-apple-macosx\"\n  define void @left_out() { ret void }\n  \
+              define void @f() { ret void }\n...\n";
+    let reserved_write = function("f", "liveins: $x1; $x18 = COPY $x1; RET_ReallyLR");
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mir", [ir.into(), healthy("left_out"), reserved_write].concat());
+    sandbox.run(0, "check in.mir --function f --pass all --llc llc-22");
+}

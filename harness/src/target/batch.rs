@@ -2,12 +2,12 @@
 //!
 //! Starting llc costs as much as two hundred functions, and any failure loses its whole output.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use copyproof_mir::{Function, parse};
+use copyproof_mir::{Function, Module, parse};
 
 use super::process::{self, End, Finished};
 use super::{Manner, Outcome, Remarks};
@@ -163,6 +163,7 @@ impl<F: Filter> Batch<'_, F> {
         let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
         input.extend(group.iter().map(|index| self.texts[*index].as_str()));
+        input.extend(self.stand_ins(group));
         let finished = process::run(command, &input, limit).map_err(failed_to_run)?;
         let failure = match finished.end {
             End::TimedOut if limit < allowed => {
@@ -213,6 +214,19 @@ impl<F: Filter> Batch<'_, F> {
             writeln!(text, "--- |\n{ir}...").expect("a string takes any text");
         }
         text
+    }
+
+    /// Trivial bodies for what the embedded IR defines outside `group`. llc would run the pass on a
+    /// function with no blocks for each, and crash.
+    fn stand_ins(&self, group: &[usize]) -> impl Iterator<Item = String> {
+        let present: HashSet<&str> =
+            group.iter().map(|i| self.functions[*i].name.as_str()).collect();
+        let defined = Module::names_defined_in(self.manner.embedded_ir.unwrap_or_default());
+        defined.into_iter().filter(move |name| !present.contains(name)).map(|name| {
+            let mut stand_in = Function::new(name);
+            stand_in.add_block();
+            stand_in.to_string()
+        })
     }
 
     /// The culprit's place in `group`.

@@ -10,7 +10,7 @@ fn is_convention(word: &str) -> bool {
 }
 
 /// The declaration of each function that `ir` defines, by name.
-pub(super) fn declarations(ir: &str) -> FxHashMap<&str, Declaration> {
+pub(crate) fn declarations(ir: &str) -> FxHashMap<&str, Declaration> {
     let lines = ir.lines().map(str::trim);
     let triple = lines.clone().find_map(|line| line.strip_prefix("target triple"));
     let triple = triple.and_then(|rest| rest.split('"').nth(1)).filter(|name| !name.is_empty());

@@ -5,7 +5,7 @@
 
 mod body;
 mod document;
-mod embedded;
+pub(crate) mod embedded;
 mod instruction;
 mod names;
 mod span;

@@ -51,13 +51,19 @@ impl<'e, B: Bits> Evaluator<'e, B> {
     }
 
     /// One bit: whether the unknowns agree with what is given, and yet one of `claims` is false.
-    pub(super) fn refutation(mut self, claims: &[Claim]) -> B {
+    pub(super) fn refutation(self, claims: &[Claim]) -> B {
+        let [agree, broken] = self.test(claims);
+        agree.and(&broken)
+    }
+
+    /// The two conditions of a refutation, apart.
+    pub(super) fn test(mut self, claims: &[Claim]) -> [B; 2] {
         let mut broken = B::constant(1, 0);
         for claim in claims {
             let (before, after) = (self.value(claim.before, false), self.value(claim.after, true));
             broken = broken.or(&range(claim, &before).lost_in(&range(claim, &after)).is_nonzero());
         }
-        broken.and(&self.contradiction.not())
+        [self.contradiction.not(), broken]
     }
 
     fn value(&mut self, id: NodeId, bound: bool) -> Value<B> {

@@ -88,14 +88,12 @@ impl<'g> Query<'g> {
     pub(super) fn follows_from(&self, premises: &[Claim], queries_left: &mut u32) -> bool {
         // What the sides have in common needs opening only when, say, one side takes its flags.
         [false, true].into_iter().any(|open_common| {
-            let fails_on =
-                |trial| self.refutation(premises, open_common, &sample(trial)).value == 1;
-            if *queries_left == 0 || (0..TRIALS).any(fails_on) {
+            if *queries_left == 0 || !self.survives_trials(premises, open_common) {
                 return false;
             }
             let (follows, cost) = in_fresh_context(|| {
-                let refutation = self.refutation(premises, open_common, &z3_unknown);
-                match satisfy(&refutation, Patience::Long) {
+                let [agree, broken] = self.test(premises, open_common, &z3_unknown);
+                match satisfy(&agree.and(&broken), Patience::Long) {
                     Answer::Impossible => (true, 1),
                     Answer::Possible(_) => (false, COST_OF_A_MODEL),
                     Answer::Unknown => (false, COST_OF_GIVING_UP),
@@ -106,12 +104,32 @@ impl<'g> Query<'g> {
         })
     }
 
-    fn refutation<B: Bits>(
+    /// Whether the claim holds on each concrete trial that fits the premises, and some trial does.
+    /// Premises that none fits are guesses that are about to fall.
+    fn survives_trials(&self, premises: &[Claim], open_common: bool) -> bool {
+        // Values that one value refines must agree, which random ones never would.
+        let leader = |id: NodeId| {
+            let after = premises.iter().find(|premise| premise.before == id)?.after;
+            premises.iter().find(|premise| premise.after == after).map(|first| first.before)
+        };
+        let outcomes = (0..TRIALS).map(|trial| {
+            let inputs = Inputs::for_trial(0, trial, Default::default());
+            let sample = |id, is_mask| {
+                let value = if is_mask { 0 } else { inputs.wide(leader(id).unwrap_or(id)) };
+                Concrete::constant(128, value)
+            };
+            self.test(premises, open_common, &sample).map(|bit| bit.value == 1)
+        });
+        let mut fitting = outcomes.filter(|[agree, _]| *agree).peekable();
+        fitting.peek().is_some() && fitting.all(|[_, broken]| !broken)
+    }
+
+    fn test<B: Bits>(
         &self,
         premises: &[Claim],
         open_common: bool,
         unknown: &dyn Fn(NodeId, bool) -> B,
-    ) -> B {
+    ) -> [B; 2] {
         let opens = |id: NodeId| {
             let members = self.cones.each_ref().map(|cone| cone.get(&id));
             let is_common = members.iter().all(Option::is_some)
@@ -122,13 +140,8 @@ impl<'g> Query<'g> {
                 && (open_common || !is_common)
         };
         let given = |id| premises.iter().copied().filter(|premise| premise.after == id).collect();
-        Evaluator::new(self.graph, &opens, &given, unknown).refutation(&[self.claim])
+        Evaluator::new(self.graph, &opens, &given, unknown).test(&[self.claim])
     }
-}
-
-fn sample(trial: u64) -> impl Fn(NodeId, bool) -> Concrete {
-    let inputs = Inputs::for_trial(0, trial, Default::default());
-    move |id, is_mask| Concrete::constant(128, if is_mask { 0 } else { inputs.wide(id) })
 }
 
 fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {

@@ -17,6 +17,9 @@ const MOST_QUERIES: u32 = 96;
 /// A query that Z3 gives up on takes as long as many that it answers.
 const COST_OF_GIVING_UP: u32 = 24;
 
+/// Deeper arithmetic can cost Z3 minutes and gigabytes.
+const MOST_DEPTH: u32 = 64;
+
 /// How many turns of one path are tried the other way before other paths get their go, besides
 /// those never seen to go that way.
 const REVISITS_PER_PATH: usize = 4;
@@ -114,7 +117,7 @@ impl Explorer<'_> {
         runs: &[SymbolicRun; 2],
         condition: &Term,
     ) -> Option<Trial> {
-        if condition.as_constant() == Some(0) {
+        if condition.as_constant() == Some(0) || condition.depth() > MOST_DEPTH {
             return None;
         }
         self.queries_left = self.queries_left.checked_sub(1)?;

@@ -2,7 +2,7 @@
 
 use copyproof_oracle::{HAS_UNICORN, Oracle, Settings, Verdict, judge};
 
-use crate::{function, miscompiled};
+use crate::{function, miscompiled, unproved};
 
 #[test]
 fn z3_finds_the_one_input_that_reaches_a_bug() {
@@ -56,4 +56,13 @@ fn testing_alone_never_proves() {
     let mut settings = Settings::default();
     settings.oracles.retain(|oracle| *oracle != Oracle::Prover);
     assert_eq!(judge(&same, &same, &settings).verdict, Verdict::Unproved);
+}
+
+#[test]
+fn z3_is_spared_arithmetic_that_is_too_deep_for_it() {
+    let chain = "$x0 = EORXrr $x0, $x1; $x1 = ADDXri $x0, 1, 0;".repeat(150);
+    unproved(&format!(
+        "liveins: $x0, $x1; {{$x0 = MADDXrrr $x0, $x1, $xzr|$x0 = MSUBXrrr $x0, $x1, $xzr; $x0 = SUBXrr $xzr, $x0}};
+         {chain} RET_ReallyLR implicit $x0"
+    ));
 }
