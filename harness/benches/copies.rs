@@ -71,7 +71,9 @@ fn compare_rewrites(count: usize) {
         results(&TargetChoice::default(), PASS, &inputs).zip(results(&llc(), PASS, &inputs));
     let (mut by_llc, mut by_both) = (0, 0);
     for (input, (ours, theirs)) in inputs.functions.iter().zip(pairs) {
-        let [ours, theirs] = [ours, theirs].map(|result| copy_sources(&result.unwrap()));
+        // llc's own printing makes a function that reads the frame pointer ill-formed.
+        let Some(results) = ours.zip(theirs) else { continue };
+        let [ours, theirs] = [results.0, results.1].map(|result| copy_sources(&result));
         for (def, sources) in copy_sources(input) {
             if theirs.get(&def) != Some(&sources) {
                 by_llc += 1;

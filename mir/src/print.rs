@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use index_vec::{IndexSlice, index_vec};
+
 use crate::{
-    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand,
+    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand, VirtReg,
 };
 
 impl Display for Module {
@@ -36,12 +38,20 @@ impl Display for Function {
 impl Function {
     /// The blocks alone, as they stand under `body:`.
     pub fn body(&self) -> impl Display {
-        fmt::from_fn(|f| self.blocks.iter().try_for_each(|block| self.write_block(f, block)))
+        // A register's class stands at its defs. An ill-formed function may have none.
+        let mut lacks_def = index_vec![true; self.virtuals.len()];
+        let defs = self.instructions().flat_map(Instruction::defs);
+        defs.filter_map(RegOperand::virt).for_each(|reg| lacks_def[reg] = false);
+        fmt::from_fn(move |f| {
+            let printer = Printer { function: self, lacks_def: &lacks_def };
+            self.blocks.iter().try_for_each(|block| printer.write_block(f, block))
+        })
     }
 
     /// One of this function's instructions as text.
     pub fn show(&self, instruction: &Instruction) -> impl Display {
-        fmt::from_fn(|f| self.write_instruction(f, instruction))
+        let printer = Printer { function: self, lacks_def: IndexSlice::from_slice(&[]) };
+        fmt::from_fn(move |f| printer.write_instruction(f, instruction))
     }
 
     /// The register and sub-register that `operand` names, without flags or class.
@@ -66,13 +76,20 @@ impl Function {
             false => format!("%{}", info.name),
         }
     }
+}
 
+struct Printer<'p> {
+    function: &'p Function,
+    lacks_def: &'p IndexSlice<VirtReg, [bool]>,
+}
+
+impl Printer<'_> {
     fn write_block(&self, f: &mut Formatter, block: &Block) -> fmt::Result {
         writeln!(f, "  bb.{}{}:", block.number, block.label.as_deref().unwrap_or_default())?;
         if let Some(successors) = &block.listed_successors {
             f.write_str("    successors:")?;
             write_list(f, successors, |f, (id, probability)| {
-                write!(f, "%bb.{}", self.blocks[*id].number)?;
+                write!(f, "%bb.{}", self.function.blocks[*id].number)?;
                 probability.map_or(Ok(()), |probability| write!(f, "({probability:#010x})"))
             })?;
             writeln!(f)?;
@@ -135,7 +152,7 @@ impl Function {
             }
             Operand::NoReg => f.write_str("$noreg"),
             Operand::Imm(value) => value.fmt(f),
-            Operand::Block(id) => write!(f, "%bb.{}", self.blocks[*id].number),
+            Operand::Block(id) => write!(f, "%bb.{}", self.function.blocks[*id].number),
             Operand::SubReg(index) => write!(f, "%subreg.{index}"),
             Operand::Mask(mask) => mask.fmt(f),
             Operand::Symbol(text) | Operand::Text(text) => f.write_str(text),
@@ -150,10 +167,11 @@ impl Function {
             (operand.renamable, "renamable "),
         ];
         flags.iter().filter(|(set, _)| *set).try_for_each(|(_, word)| f.write_str(word))?;
-        self.show_reg(operand).fmt(f)?;
+        self.function.show_reg(operand).fmt(f)?;
         match operand.reg {
-            // A register with only `undef` uses has no def to state its class.
-            Reg::Virt(reg) if !operand.reads() => write!(f, ":{}", self.virtuals[reg].class_name),
+            Reg::Virt(reg) if !operand.reads() || self.lacks_def.get(reg) == Some(&true) => {
+                write!(f, ":{}", self.function.virtuals[reg].class_name)
+            }
             _ => Ok(()),
         }
     }

@@ -10,6 +10,7 @@ fn what_is_printed_is_what_was_read() {
          early-clobber $x2 = frame-setup STRXpost undef $x9, $x2, -8 :: (volatile store (s64));
          BL &f, csr_aarch64_aapcs, implicit-def $lr, implicit $sp;
          DBG_VALUE $noreg, $noreg;
+         $x0 = COPY %1:gpr64;
          $x0 = NO_SUCH_OPCODE $z0, target-flags(aarch64-page) @g, %stack.0;
          RET_ReallyLR",
     );

@@ -1,6 +1,8 @@
 //! Whether one trace refines another.
 
-use super::{End, Trace};
+use rustc_hash::FxHashSet;
+
+use super::{End, Read, Trace};
 use crate::machine::{Effect, Observation, Place};
 use crate::value::{Bits, Concrete, Value};
 
@@ -13,6 +15,8 @@ pub(crate) enum Difference {
     Effect(usize),
     /// The result ends, or runs for ever, before it gets to this effect.
     Missing(usize),
+    /// The result loads from this address, which the original never touches and so may be unmapped.
+    Load(u64),
 }
 
 /// The result must have had far more fuel than the original used, so that running out of it
@@ -36,7 +40,25 @@ pub(crate) fn first_difference(
             }
         }
     }
-    None
+    (before.end == End::Returned).then(|| invented_load(before, after))?.map(Difference::Load)
+}
+
+fn invented_load(before: &Trace<Concrete>, after: &Trace<Concrete>) -> Option<u64> {
+    // Nearly always, the result makes the original's loads or some of them.
+    let mut left = before.loads.iter();
+    if after.loads.iter().all(|load| left.any(|earlier| earlier == load)) {
+        return None;
+    }
+    let bytes = |(start, size): Read<Concrete>| {
+        (0..size).map(move |offset| (start.value as u64).wrapping_add(offset.into()))
+    };
+    let stores = before.effects.iter().filter_map(|effect| {
+        let address = effect.observation(Place::Address)?;
+        Some((*address.word.bits(), effect.stored_bytes().count() as u8))
+    });
+    let touched: FxHashSet<u64> =
+        before.loads.iter().copied().chain(stores).flat_map(bytes).collect();
+    after.loads.iter().copied().flat_map(bytes).find(|address| !touched.contains(address))
 }
 
 /// What `observation` of effect `expected` saw, and what `actual` has in the same place. Bits

@@ -39,11 +39,15 @@ pub(crate) trait World {
 
 pub(crate) struct Trace<B> {
     pub(crate) effects: Vec<Effect<Value<B>>>,
+    pub(crate) loads: Vec<Read<B>>,
     pub(crate) end: End,
     /// Where it ended.
     pub(crate) last: Location,
     pub(crate) steps: usize,
 }
+
+/// The address and the size in bytes of a load.
+pub(crate) type Read<B> = (B, u8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
@@ -72,6 +76,7 @@ pub(crate) struct Execution<'w, W: World> {
     /// `None` is undefined throughout, as most cells are most of the time.
     cells: Vec<Option<Slot<Value<W::Bits>>>>,
     effects: Vec<Effect<Value<W::Bits>>>,
+    loads: Vec<Read<W::Bits>>,
     lost_address: bool,
 }
 
@@ -120,7 +125,7 @@ pub(crate) fn execute<W: World>(
             at = Location { block, index: 0 };
         }
     };
-    Trace { effects: machine.effects, end, last: at, steps }
+    Trace { effects: machine.effects, loads: machine.loads, end, last: at, steps }
 }
 
 impl<'w, W: World> Execution<'w, W> {
@@ -131,7 +136,8 @@ impl<'w, W: World> Execution<'w, W> {
             let value = Value::defined(world.argument(unit));
             cells[unit.index()] = Some(Slot { value, rest: Value::undefined(128) });
         }
-        let mut machine = Self { world, cells, effects: Vec::new(), lost_address: false };
+        let mut machine =
+            Self { world, cells, effects: Vec::new(), loads: Vec::new(), lost_address: false };
         program.enter(&mut machine, None, Function::ENTRY);
         machine
     }
@@ -194,6 +200,7 @@ impl<W: World> Machine for Execution<'_, W> {
 
     fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
         let address = self.resolve(address);
+        self.loads.extend(address.clone().map(|address| (address, count * bytes)));
         let mut byte = |offset: u8| match &address {
             Some(address) => self.world.load_byte(&address.add(&Bits::constant(64, offset.into()))),
             None => Value::undefined(8),

@@ -48,6 +48,9 @@ pub(super) fn explain(
                 site(1, &after.effects[effect])
             )
         }
+        Difference::Load(address) => {
+            format!("the result loads from {address:#x}, which the original never accesses")
+        }
         Difference::Missing(effect) => {
             let (block, expected) = (
                 pair[1].function.blocks[after.last.block].number,

@@ -38,7 +38,9 @@ impl<'f> Hardware<'f> {
                     trial.runs[1].trace.end,
                     End::UndefinedBranch | End::UndefinedAddress
                 );
-                return Sighting { differs: trial.difference.is_some() && followed, values: None };
+                // It doesn't report loads.
+                let is_visible = !matches!(trial.difference, None | Some(Difference::Load(_)));
+                return Sighting { differs: is_visible && followed, values: None };
             };
             let seen = trial.runs[0].trace.effects[effect]
                 .observation(place)

@@ -15,7 +15,9 @@ fn stores_keep_their_order() {
 #[test]
 fn a_plain_load_may_be_dropped_but_not_invented() {
     proved("liveins: $x0; {$x1 = LDRXui $x0, 0|}; RET_ReallyLR");
-    unproved("liveins: $x0; {|$x1 = LDRXui $x0, 0}; RET_ReallyLR");
+    miscompiled("liveins: $x0; {|$x1 = LDRXui $x0, 0}; RET_ReallyLR");
+    miscompiled("liveins: $x0; $x1 = LDRXui $x0, {0|1}; RET_ReallyLR");
+    unproved("liveins: $x0; STRXui $x0, $x0, 0; {|$x1 = LDRXui $x0, 0}; RET_ReallyLR");
     miscompiled("liveins: $x0; {$x1 = LDRXui $x0, 0 :: (volatile load (s64))|}; RET_ReallyLR");
 }
 
