@@ -91,6 +91,7 @@ fn require(holds: bool, problem: &'static str) -> Check {
 
 fn copyable(to: Shape, from: Shape) -> Check {
     let problem = "a copy of the flags, or between registers of different sizes, is not modelled";
+    require(to.count == from.count, "the two sides of a copy have different numbers of members")?;
     if to.can_copy_from(from) { Ok(()) } else { Err((Rule::Unsupported, problem)) }
 }
 

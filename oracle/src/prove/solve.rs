@@ -12,8 +12,9 @@ use crate::execute::Inputs;
 use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
 use crate::value::{Bits, Concrete};
 
-/// How many operations deep each side is opened, and how many nodes it may have.
-const DEPTH: u8 = 4;
+/// How many operations deep each side is opened, and how many nodes it may have. Two folds
+/// can meet in one claim: a select of a compare of a select of a compare.
+const DEPTH: u8 = 6;
 const MOST_NODES: usize = 24;
 
 /// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.

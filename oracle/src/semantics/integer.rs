@@ -92,14 +92,14 @@ fn sum<B: Bits>(
     if c.port == Port::Flags {
         return sum.flags();
     }
-    let mut result = sum.result;
-    if c.promises.has(InstructionFlags::NSW) {
-        result = result.poisoned_by(&sum.overflow);
+    let wraps = if subtract { sum.carry.not() } else { sum.carry };
+    let overflows = [(InstructionFlags::NSW, sum.overflow), (InstructionFlags::NUW, wraps)];
+    let promised = overflows.into_iter().filter(|(flag, _)| c.promises.has(*flag));
+    match promised.map(|(_, overflow)| overflow).reduce(|a, b| a.or(&b)) {
+        Some(is_broken) if c.port == Port::BrokenPromise => is_broken,
+        Some(is_broken) => sum.result.poisoned_by(&is_broken),
+        None => sum.result,
     }
-    if c.promises.has(InstructionFlags::NUW) {
-        result = result.poisoned_by(&if subtract { sum.carry.not() } else { sum.carry });
-    }
-    result
 }
 
 fn shifted<B: Bits>(value: &Value<B>, shift: u8) -> Value<B> {

@@ -33,6 +33,8 @@ pub(crate) enum Port {
     Result(u8),
     /// NZCV, from the same inputs.
     Flags,
+    /// Whether a sum overflows although it promises not to, from the same inputs.
+    BrokenPromise,
     /// Whether a branch is taken.
     Condition,
     /// From the base and the offset register.
@@ -80,9 +82,8 @@ impl Computation {
         if !self.promises_only_no_overflow() {
             return Value::undefined(self.bits);
         }
-        let sum = Self { port: Port::Result(0), bits: inputs[0].width(), ..*self }.evaluate(inputs);
-        // Overflow makes all of the sum poison, and so the difference from itself.
-        self.evaluate(inputs).poisoned_by(&sum.xor(&sum).bit(0))
+        let is_broken = Self { port: Port::BrokenPromise, bits: 1, ..*self }.evaluate(inputs);
+        self.evaluate(inputs).poisoned_by(&is_broken)
     }
 
     /// An immediate that the verifier has found to be a small count or code.

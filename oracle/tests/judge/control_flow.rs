@@ -66,6 +66,27 @@ fn a_compare_folds_into_an_add_only_for_the_flags_that_agree() {
 }
 
 #[test]
+fn one_folded_compare_may_feed_another_that_needs_nsw() {
+    proved(
+        "liveins: $x0, $x1, $x2;
+         {$x3 = ANDXri $x2, 5760; $xzr = SUBSXri $x3, 0, 0|$x3 = ANDSXri $x2, 5760}, implicit-def $nzcv;
+         $x0 = CSNEGXr $x0, $x1, 12, implicit $nzcv;
+         {$x3 = nsw ADDXrr $x0, $x2; $xzr = SUBSXri $x3, 0, 0|$x3 = nsw ADDSXrr $x0, $x2}, implicit-def $nzcv;
+         $x0 = CSINCXr $x2, $x1, 11, implicit $nzcv; RET_ReallyLR implicit $x0",
+    );
+}
+
+#[test]
+fn a_compare_and_a_branch_fold_together() {
+    proved(
+        "liveins: $x0, $x1;
+         {$x2 = BICXrs $x0, $x1, 7; $xzr = SUBSXri $x2, 0, 0|$x2 = BICSXrs $x0, $x1, 7}, implicit-def $nzcv;
+         {$x3 = CSINCXr $xzr, $xzr, 0, implicit $nzcv; CBNZX $x3, %bb.2|Bcc 1, %bb.2, implicit $nzcv};
+         bb.1:; STRXui $xzr, $sp, 0; bb.2:; RET_ReallyLR",
+    );
+}
+
+#[test]
 fn any_number_of_trips_between_the_banks_keeps_a_value() {
     let trips = "$d0 = FMOVXDr $x0; $x0 = FMOVDXr $d0;".repeat(6);
     proved(&format!("liveins: $x0; {{{trips}|}} RET_ReallyLR implicit $x0"));
