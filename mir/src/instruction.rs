@@ -219,6 +219,13 @@ impl Operand {
     /// Whether it stands outside the opcode's fixed list of operands.
     pub fn is_implicit(&self) -> bool {
         matches!(self, Self::Mask(_) | Self::Reg(RegOperand { implicit: true, .. }))
+            || self.is_upper_half_use()
+    }
+
+    /// Whether it is such as `implicit killed $w0_hi`, with which LLVM 22 ends the life of the
+    /// upper half of a register.
+    pub(crate) fn is_upper_half_use(&self) -> bool {
+        matches!(self, Self::Text(text) if text.starts_with("implicit ") && text.ends_with("_hi"))
     }
 }
 

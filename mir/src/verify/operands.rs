@@ -2,7 +2,9 @@
 
 use super::{Flaw, Form, Rule, Verifier};
 use crate::opcode::{OperandSpec, RegSpec};
-use crate::{Instruction, InstructionFlags, Location, Operand, Operation, Reg, RegOperand};
+use crate::{
+    Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, Reg, RegOperand,
+};
 
 impl Verifier<'_> {
     /// Names whatever the function uses that we can't model.
@@ -62,7 +64,17 @@ impl Verifier<'_> {
             }
             _ => {}
         }
+        // An implicit use matters to a value only beside an implicit def, or where it is observed.
+        let ignores_uses = || {
+            self.form != Form::Allocated
+                && !matches!(
+                    instruction.operation(),
+                    Operation::Call | Operation::TailCall | Operation::Return
+                )
+                && instruction.defs().all(|def| !def.implicit || def.phys() == Some(PhysReg::NZCV))
+        };
         instruction.operands.iter().find_map(|operand| match operand {
+            _ if operand.is_upper_half_use() && ignores_uses() => None,
             Operand::Text(text) => Some(format!("the operand `{text}`")),
             Operand::Reg(RegOperand { reg: Reg::Virt(reg), .. }) => {
                 let info = &self.function.virtuals[*reg];

@@ -14,7 +14,9 @@ use copyproof_mir::{Abi, Cell, Function};
 use smallvec::SmallVec;
 
 pub(crate) use control::Next;
-pub(crate) use effect::{Effect, EffectKind, Observation, Place, call_results, observed_operands};
+pub(crate) use effect::{Effect, EffectKind, Observation, Place};
+#[cfg(feature = "unicorn")]
+pub(crate) use effect::{call_results, observed_operands};
 
 use crate::semantics::Computation;
 
