@@ -63,12 +63,27 @@ pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
 
 /// Function number `index` of the run that `seed` starts.
 pub fn seeded(config: &Config, seed: u64, index: u64) -> Function {
-    // Enough for the largest plan.
+    function(&format!("f{index}"), config, &mut Unstructured::new(&random_bytes(seed, index)))
+}
+
+/// A fuzzer's input, grown to describe a whole function however short it is.
+///
+/// libFuzzer lengthens its inputs slowly, and would spend minutes on empty functions. So the first
+/// bytes seed a random function, and each later one changes one choice in it.
+pub fn stretched(input: &[u8]) -> Vec<u8> {
+    let (seed, changes) = input.split_at(input.len().min(4));
+    let mut bytes = random_bytes(seed.iter().fold(0, |all, byte| all << 8 | u64::from(*byte)), 0);
+    bytes.iter_mut().zip(changes).for_each(|(byte, change)| *byte ^= change);
+    bytes.into()
+}
+
+/// Enough for the largest plan.
+fn random_bytes(seed: u64, index: u64) -> [u8; 160 * Dice::RECORD] {
     let mut bytes = [0; 160 * Dice::RECORD];
     // Streams that start from one state are correlated, so the index goes into the state too.
     let state = (u128::from(seed) << 64 | u128::from(index)).wrapping_mul(SCRAMBLER);
     Pcg64::new(state, index.into()).fill_bytes(&mut bytes);
-    function(&format!("f{index}"), config, &mut Unstructured::new(&bytes))
+    bytes
 }
 
 const SCRAMBLER: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;

@@ -1,7 +1,7 @@
 //! Whatever the bytes, the function verifies, prints, and is the same each time.
 
 use arbitrary::Unstructured;
-use copyproof_generate::{Config, function, seeded};
+use copyproof_generate::{Config, function, seeded, stretched};
 use copyproof_mir::{Abi, AbiOptions, Form, Function, parse, verify};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -107,4 +107,10 @@ fn changing_one_byte_keeps_most_instructions() {
         }
         assert!(kept * 100 > total * 90, "{:?} kept {kept} of {total}", config.form);
     }
+}
+
+#[test]
+fn a_fuzzer_s_shortest_inputs_give_functions_of_full_size() {
+    let size = |byte| from_bytes(&Config::default(), &stretched(&[byte])).instruction_count();
+    assert!((0..100).map(size).sum::<usize>() > 2000);
 }

@@ -3,7 +3,7 @@
 //! Each takes the fuzzer's bytes. A failure comes back as text for a person: MIR, not bytes.
 
 use arbitrary::Unstructured;
-use copyproof_generate::{Config, function, mutate};
+use copyproof_generate::{Config, function, mutate, stretched};
 use copyproof_mir::{Abi, AbiOptions, Form, Function, parse, verify};
 use copyproof_oracle::{Original, RunOptions, Settings, Verdict, judge, run};
 use copyproof_passes::Fault;
@@ -52,7 +52,8 @@ pub fn pass(target: &str, bytes: &[u8]) -> Outcome {
 
 /// The passes, the options and the function that `bytes` stand for in the target named `target`.
 pub(crate) fn decode(target: &str, bytes: &[u8]) -> Option<(Chain, TargetChoice, Function)> {
-    let mut u = Unstructured::new(bytes);
+    let bytes = stretched(bytes);
+    let mut u = Unstructured::new(&bytes);
     let is_variant = u.arbitrary().unwrap_or(false);
     let phis = if is_variant { "strong-phi-elimination" } else { "phi-node-elimination" };
     let names = match target {
@@ -72,7 +73,7 @@ pub(crate) fn decode(target: &str, bytes: &[u8]) -> Option<(Chain, TargetChoice,
 /// the same. Bytes that aren't text edit a generated function's text.
 pub fn parser(bytes: &[u8]) -> Outcome {
     let text = str::from_utf8(bytes)
-        .map_or_else(|_| damaged_text(&mut Unstructured::new(bytes)), String::from);
+        .map_or_else(|_| damaged_text(&mut Unstructured::new(&stretched(bytes))), String::from);
     let Ok(module) = parse(&text) else { return Ok(()) };
     let printed = module.to_string();
     let again =
@@ -109,7 +110,8 @@ fn damaged_text(u: &mut Unstructured) -> String {
 
 /// Unicorn agrees with the interpreter on every defined bit that a function shows.
 pub fn emulator(bytes: &[u8]) -> Outcome {
-    let mut u = Unstructured::new(bytes);
+    let bytes = stretched(bytes);
+    let mut u = Unstructured::new(&bytes);
     let mut options = RunOptions::default();
     (options.seed, options.most_steps) = (u.arbitrary().unwrap_or_default(), 100_000);
     let values: [u128; 4] = u.arbitrary().unwrap_or_default();
@@ -132,7 +134,8 @@ pub struct Mutant {
 /// Mutates a built-in pass's result, and fails if the mutant is proved although the interpreter
 /// tells it from the original. `None` if the mutation leaves nothing that can be run.
 pub fn mutant(bytes: &[u8]) -> Result<Option<Mutant>, String> {
-    let mut u = Unstructured::new(bytes);
+    let bytes = stretched(bytes);
+    let mut u = Unstructured::new(&bytes);
     let mutation: [u8; 32] = u.arbitrary().unwrap_or_default();
     let pass = u.choose(PassKind::ALL).copied().unwrap_or(PassKind::MachineCp);
     let before = generate(pass.forms()[0], &mut u);

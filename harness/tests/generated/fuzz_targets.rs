@@ -6,7 +6,7 @@ use crate::random_bytes;
 
 fn passes_on(count: usize, check: impl Fn(&[u8]) -> Result<(), String>) {
     for (number, bytes) in random_bytes(1, count, 2000).enumerate() {
-        let length = [2000, 600, 200, number % 100][number % 4];
+        let length = [2000, 200, number % 100, 3][number % 4];
         check(&bytes[..length]).unwrap_or_else(|report| panic!("{report}"));
     }
 }
