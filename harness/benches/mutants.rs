@@ -1,4 +1,4 @@
-//! The prover's soundness on mutants of right results: `cargo bench --bench mutants -- COUNT`.
+//! The prover's soundness on mutants of right results: `cargo bench --bench mutants -- COUNT FIRST`.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -9,7 +9,8 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
 fn main() {
-    let count = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(1_000_000_u64);
+    let mut numbers = std::env::args().filter_map(|arg| arg.parse::<u64>().ok());
+    let (count, first) = (numbers.next().unwrap_or(1_000_000), numbers.next().unwrap_or(0));
     let judge = |number: u64| {
         let (mut rng, mut bytes) = (Pcg64Mcg::seed_from_u64(number), [0; 2000]);
         loop {
@@ -22,7 +23,7 @@ fn main() {
         }
     };
     let (start, mut tally) = (Instant::now(), BTreeMap::<_, u64>::new());
-    let outcomes: Vec<_> = (0..count).into_par_iter().map(judge).collect();
+    let outcomes: Vec<_> = (first..first + count).into_par_iter().map(judge).collect();
     outcomes.into_iter().for_each(|outcome| *tally.entry(outcome).or_default() += 1);
     println!("{count} mutants in {:.0?}; none is both told apart and proved", start.elapsed());
     for ((is_told_apart, is_proved), count) in tally {
