@@ -117,3 +117,12 @@ fn a_mask_and_a_zero_test_fold_into_a_bit_test() {
     proved(&folded(0));
     miscompiled(&folded(1));
 }
+
+#[test]
+fn a_signed_compare_does_not_fold_into_an_add_that_may_overflow() {
+    miscompiled(
+        "liveins: $x0, $x1;
+         {$x2 = ADDXrr $x0, $x1; $xzr = SUBSXri $x2, 0, 0|$x2 = ADDSXrr $x0, $x1}, implicit-def $nzcv;
+         $x0 = CSINCXr $xzr, $xzr, 11, implicit $nzcv; RET_ReallyLR implicit $x0",
+    );
+}

@@ -120,3 +120,15 @@ fn an_or_with_a_copy_of_zero_is_a_move() {
     let moves = "$x0 = ORRXrs {$x1|$xzr}, $x0, 0;".repeat(8);
     proved(&format!("liveins: $x0; $x1 = COPY $xzr; {moves} RET_ReallyLR implicit $x0"));
 }
+
+#[test]
+fn what_only_looks_like_a_move_is_not_proved_to_be_one() {
+    for code in [
+        "$x0 = ORRXrs $xzr, $x0, 1",
+        "$x0 = ORNXrs $xzr, $x0, 0",
+        "$x1 = COPY $xzr; $x1 = MOVKXi $x1, 1, 32; $x0 = ORRXrs $x1, $x0, 0",
+        "$s0 = FMOVWSr $w0; $w0 = FMOVSWr $s0",
+    ] {
+        miscompiled(&format!("liveins: $x0; {{|{code}}}; RET_ReallyLR implicit $x0"));
+    }
+}
