@@ -32,7 +32,12 @@ pub(crate) fn annotate(function: &mut Function, config: &Config, mix: &Mix, dice
     }
 }
 
-fn mark_renamable(instruction: &mut Instruction, reserved: UnitSet, percent: u8, dice: &mut Dice) {
+pub(crate) fn mark_renamable(
+    instruction: &mut Instruction,
+    reserved: UnitSet,
+    percent: u8,
+    dice: &mut Dice,
+) {
     for operand in instruction.regs_mut().filter(|operand| !operand.implicit) {
         operand.renamable = dice.chance(percent) && !operand.units().intersects(reserved);
     }

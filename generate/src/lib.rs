@@ -8,6 +8,7 @@
 mod builder;
 mod catalog;
 mod dice;
+mod features;
 mod flags;
 mod immediate;
 mod instance;
@@ -18,6 +19,7 @@ mod pool;
 mod rename;
 mod shrink;
 mod state;
+mod vary;
 
 use arbitrary::Unstructured;
 use copyproof_mir::{AbiOptions, Form, Function};
@@ -26,10 +28,12 @@ use rand_pcg::Pcg64;
 
 use builder::Builder;
 use dice::Dice;
+pub use features::features;
 pub use instance::instance;
 use mix::Mix;
 pub use mutate::mutate;
 pub use shrink::{canonical, shrink_candidates};
+pub use vary::vary;
 
 /// What kind of function to generate.
 #[derive(Clone, Debug)]
@@ -50,20 +54,29 @@ impl Default for Config {
 
 /// The function that these bytes describe. Any bytes will do, and so will none.
 pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
-    let mix = Mix::draw(config.form, u);
+    with_mix(name, config, &Mix::draw(config.form, u), u)
+}
+
+fn with_mix(name: &str, config: &Config, mix: &Mix, u: &mut Unstructured) -> Function {
     let mut finishing = Dice::take(u);
     let blocks = plan::plan(config.form, &mut Dice::take(u));
-    let mut function = Builder::build(name, config, &mix, &blocks, u);
+    let mut function = Builder::build(name, config, mix, &blocks, u);
     if config.has_virtuals() {
         rename::rename(&mut function, config.form, &blocks, &mut finishing);
     }
-    flags::annotate(&mut function, config, &mix, &mut finishing);
+    flags::annotate(&mut function, config, mix, &mut finishing);
     function
 }
 
 /// Function number `index` of the run that `seed` starts.
 pub fn seeded(config: &Config, seed: u64, index: u64) -> Function {
     function(&format!("f{index}"), config, &mut Unstructured::new(&random_bytes(seed, index)))
+}
+
+/// Like [`seeded`], but every function uses every feature. It shows what swarm testing buys.
+pub fn seeded_without_swarm(config: &Config, seed: u64, index: u64) -> Function {
+    let (mix, bytes) = (Mix::average(config.form), random_bytes(seed, index));
+    with_mix(&format!("f{index}"), config, &mix, &mut Unstructured::new(&bytes))
 }
 
 /// A fuzzer's input, grown to describe a whole function however short it is.

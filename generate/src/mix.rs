@@ -3,6 +3,8 @@
 //! A bug needs a few features to meet, and most others get in the way. So each function leaves
 //! out about half of them, rather than using a little of everything.
 
+use std::sync::LazyLock;
+
 use arbitrary::Unstructured;
 use copyproof_mir::{Form, Shape};
 use smallvec::SmallVec;
@@ -108,6 +110,10 @@ const VIRTUAL: &Menu = &[
     (Step::LoweredTie, 15, 12),
 ];
 
+fn menus(form: Form) -> [&'static Menu; 2] {
+    [COMMON, if form == Form::Allocated { PHYSICAL } else { VIRTUAL }]
+}
+
 const fn d(count: u8) -> Shape {
     Shape::D.times(count)
 }
@@ -139,6 +145,9 @@ const PALETTES: [&[Shape]; 16] = {
     ]
 };
 
+/// Each shape as often as the palettes have it.
+static EVERY_SHAPE: LazyLock<Vec<Shape>> = LazyLock::new(|| PALETTES.concat());
+
 /// The palettes from this one on have vector tuples.
 const FIRST_WITH_TUPLES: usize = 9;
 
@@ -160,10 +169,9 @@ impl Step {
 
 impl Mix {
     pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
-        let own: &Menu = if form == Form::Allocated { PHYSICAL } else { VIRTUAL };
         let mut steps = SmallVec::new();
         let mut total = 0;
-        for menu in [COMMON, own] {
+        for menu in menus(form) {
             let (mut used, mut weights) = (Dice::take(u), Dice::take(u));
             for &(step, share, most) in menu {
                 // Now and then one kind of step takes over most of a function.
@@ -194,6 +202,39 @@ impl Mix {
             renamable: dice.pick(&[100, 100, 100, 100, 100, 90, 60, 0]),
             endings: dice.pick(&[100, 100, 100, 70, 0]),
             reads_zeroed_bits: dice.chance(25),
+        }
+    }
+
+    /// The mix of a generator without swarm testing: every feature, at its average rate.
+    pub(crate) fn average(form: Form) -> Self {
+        let mut total = 0;
+        let running_sum = |&(step, share, most): &(Step, u8, u8)| {
+            total += (u16::from(share) * u16::from(most)).div_ceil(20);
+            (step, total)
+        };
+        Self {
+            steps: menus(form).into_iter().flatten().map(running_sum).collect(),
+            shapes: EVERY_SHAPE.as_slice(),
+            locality: 50,
+            last_use: 25,
+            undefined: 8,
+            cross_bank: 10,
+            real_moves: 20,
+            implicit: 12,
+            special: 6,
+            temporaries: 16,
+            returned: 28,
+            renamable: 90,
+            endings: 75,
+            reads_zeroed_bits: true,
+        }
+    }
+
+    /// Takes a palette that has `shape`, if there is one.
+    pub(crate) fn focus_on(&mut self, shape: Shape, dice: &mut Dice) {
+        let fitting: Vec<_> = PALETTES.into_iter().filter(|all| all.contains(&shape)).collect();
+        if !fitting.is_empty() {
+            self.shapes = dice.pick(&fitting);
         }
     }
 

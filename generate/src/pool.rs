@@ -50,13 +50,22 @@ impl Pool {
     pub(crate) fn add_variable(&mut self, function: &mut Function, class: RegClass) -> Place {
         let reg = function.add_virtual(class);
         let place = Place::of(function, RegOperand::read(reg));
-        let cells = match class.shape.bank {
+        self.admit(place);
+        place
+    }
+
+    /// Adds `whole`, a general or vector register, unless it is here already.
+    pub(crate) fn admit(&mut self, whole: Place) {
+        let cells = match whole.shape().bank {
             Bank::General => &mut self.general,
             _ => &mut self.vector,
         };
-        cells.extend_from_slice(place.lanes.cells());
-        self.variables.push(reg);
-        place
+        for cell in whole.lanes.cells() {
+            if !cells.contains(cell) {
+                cells.push(*cell);
+            }
+        }
+        self.variables.extend(whole.operand.virt().filter(|reg| !self.variables.contains(reg)));
     }
 
     pub(crate) fn cells(&self, bank: Bank) -> &[Cell] {

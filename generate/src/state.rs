@@ -3,12 +3,12 @@
 use copyproof_mir::{Cell, Function, Instruction, Lanes, Operation, RegOperand, Unit};
 
 /// Errs towards undefined: a bit that it calls defined is so on every input.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct State {
     cells: Vec<Content>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Content {
     /// How many low bits are defined. `None` if no def reaches here, which makes a read illegal.
     pub(crate) bits: Option<u8>,
@@ -104,7 +104,7 @@ impl State {
         };
         match instruction.operation() {
             Operation::ImplicitDef => [0; 4],
-            Operation::Call => [u8::MAX; 4],
+            Operation::Call | Operation::Phi => [u8::MAX; 4],
             Operation::Copy if !instruction.reg(1).undef => {
                 let source = function.lanes(instruction.reg(1));
                 let bits = |cell: &Cell| self.of(*cell).bits.unwrap_or(0).min(source.shape.bits);

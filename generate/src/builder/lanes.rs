@@ -110,7 +110,7 @@ impl Builder<'_> {
     }
 
     /// Writes `place` with a real instruction, often one that is cheap to repeat elsewhere.
-    fn compute(&mut self, place: Place) {
+    pub(super) fn compute(&mut self, place: Place) {
         let shape = place.shape();
         let usual = if shape.bank == Bank::General { Family::Integer } else { Family::Vector };
         let family = self.dice.pick(&[Family::Constant, usual]);

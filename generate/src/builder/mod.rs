@@ -12,6 +12,7 @@ mod lanes;
 mod loops;
 mod machine;
 mod markers;
+mod resume;
 mod ties;
 mod trips;
 
@@ -26,6 +27,7 @@ use crate::mix::{Mix, Step};
 use crate::plan::PlannedBlock;
 use crate::pool::{Place, Pool};
 use crate::state::State;
+pub(crate) use resume::{Task, resume};
 
 pub(crate) struct Builder<'a> {
     config: &'a Config,
@@ -56,21 +58,7 @@ impl<'a> Builder<'a> {
         blocks: &[PlannedBlock],
         u: &mut Unstructured,
     ) -> Function {
-        let function = Function::new(name);
-        let mut builder = Self {
-            config,
-            mix,
-            reserved: Abi::of(&function, &config.abi).reserved,
-            function,
-            block: Function::ENTRY,
-            pool: Pool::default(),
-            state: State::default(),
-            dice: Dice::take(u),
-            written: Vec::with_capacity(64),
-            copied: Vec::with_capacity(32),
-            fuel: Vec::new(),
-            parking: None,
-        };
+        let mut builder = Self::new(Function::new(name), config, mix, Dice::take(u));
         for planned in blocks {
             let id = builder.function.add_block();
             builder.function.blocks[id].instructions.reserve(usize::from(planned.steps) * 2 + 4);
@@ -80,11 +68,29 @@ impl<'a> Builder<'a> {
         builder.function
     }
 
+    fn new(function: Function, config: &'a Config, mix: &'a Mix, dice: Dice) -> Self {
+        let mut state = State::default();
+        for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
+            state.of_mut(unit.into()).bits = Some(unit.bank().bits());
+        }
+        Self {
+            config,
+            mix,
+            reserved: Abi::of(&function, &config.abi).reserved,
+            function,
+            block: Function::ENTRY,
+            pool: Pool::default(),
+            state,
+            dice,
+            written: Vec::with_capacity(64),
+            copied: Vec::with_capacity(32),
+            fuel: Vec::new(),
+            parking: None,
+        }
+    }
+
     /// Draws the registers, and gives them their first values.
     fn enter(&mut self) {
-        for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
-            self.state.of_mut(unit.into()).bits = Some(unit.bank().bits());
-        }
         if self.config.has_virtuals() {
             self.declare_variables();
             if self.mix.uses(Step::Park) {

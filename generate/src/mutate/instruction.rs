@@ -13,7 +13,7 @@ use super::{pick, pick_instruction};
 use crate::shrink::repair::is_optional;
 
 /// Takes another opcode of the same family and operands, such as SUB or ADDS for ADD.
-pub(super) fn use_similar_opcode(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn use_similar_opcode(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| is_related(i.operation(), i.operation()))?;
     let old = function[at].opcode;
     let similar = Opcode::all().filter(|new| {
@@ -50,7 +50,7 @@ fn set_opcode(instruction: &mut Instruction, opcode: Opcode) {
 }
 
 /// Works on W registers in place of X registers, or the other way round.
-pub(super) fn change_width(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn change_width(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| other_width(i.opcode).is_some())?;
     let mut instruction = function[at].clone();
     let opcode = other_width(instruction.opcode)?;
@@ -74,7 +74,11 @@ fn other_width(opcode: Opcode) -> Option<Opcode> {
 }
 
 /// The view of `operand`'s register that has `shape` and starts where `operand` does.
-fn resized(function: &Function, operand: &RegOperand, shape: Shape) -> Option<RegOperand> {
+pub(crate) fn resized(
+    function: &Function,
+    operand: &RegOperand,
+    shape: Shape,
+) -> Option<RegOperand> {
     let (old, whole) = (function.shape(operand), function.whole_lanes(operand.reg).shape);
     if old == shape {
         return Some(*operand);
@@ -96,7 +100,7 @@ fn resized(function: &Function, operand: &RegOperand, shape: Shape) -> Option<Re
 }
 
 /// Copies half the bits, or one member fewer.
-pub(super) fn narrow_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn narrow_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| copied(i).is_some())?;
     let [to, from] = copied(&function[at])?;
     let old = function.shape(&to);
@@ -118,7 +122,7 @@ fn copied(instruction: &Instruction) -> Option<[RegOperand; 2]> {
 }
 
 /// Takes an ORR move for a COPY, which doesn't zero the upper bits, or the other way round.
-pub(super) fn confuse_move_and_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn confuse_move_and_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let is_general = |operand: &RegOperand| {
         let shape = function.shape(operand);
         shape.bank == Bank::General && shape.count == 1
@@ -138,7 +142,7 @@ pub(super) fn confuse_move_and_copy(function: &mut Function, u: &mut Unstructure
     Some(())
 }
 
-pub(super) fn promise_no_overflow(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn promise_no_overflow(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let flag = pick(u, [InstructionFlags::NSW, InstructionFlags::NUW])?;
     let at = pick_instruction(function, u, |instruction| {
         let adds =
@@ -150,7 +154,7 @@ pub(super) fn promise_no_overflow(function: &mut Function, u: &mut Unstructured)
 }
 
 /// Makes a branch, a select or a conditional compare act on the opposite condition.
-pub(super) fn invert_condition(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn invert_condition(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     use IntegerOp::{ConditionalCompare, Select};
     let at = pick_instruction(function, u, |instruction| {
         let operation = instruction.operation();

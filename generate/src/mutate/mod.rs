@@ -2,9 +2,9 @@
 //!
 //! A mutant needn't behave differently: the interpreter says which do.
 
-mod instruction;
-mod operand;
-mod placement;
+pub(crate) mod instruction;
+pub(crate) mod operand;
+pub(crate) mod placement;
 
 use arbitrary::Unstructured;
 use copyproof_mir::analysis::recompute_live_ins;
@@ -84,7 +84,7 @@ fn mend_edges(function: &mut Function, abi: &Abi) {
 }
 
 /// A virtual register that lost its def becomes undefined, as it would after a real fault.
-fn mend_liveness(function: &mut Function, abi: &Abi) {
+pub(crate) fn mend_liveness(function: &mut Function, abi: &Abi) {
     let undefine =
         |reg| Instruction::new(Opcode::IMPLICIT_DEF, vec![RegOperand::write(reg).into()]);
     let defs: Vec<_> = read_before_written(function).into_iter().map(undefine).collect();
@@ -94,7 +94,7 @@ fn mend_liveness(function: &mut Function, abi: &Abi) {
     clear_stale_flags(function, abi);
 }
 
-fn pick<T>(u: &mut Unstructured, items: impl IntoIterator<Item = T>) -> Option<T> {
+pub(crate) fn pick<T>(u: &mut Unstructured, items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items: Vec<T> = items.into_iter().collect();
     Some(items.swap_remove(u.choose_index(items.len()).ok()?))
 }
@@ -104,7 +104,7 @@ fn code(function: &Function) -> impl Iterator<Item = (Location, &Instruction)> {
     function.located().filter(|(_, instruction)| !instruction.is_debug())
 }
 
-fn pick_instruction(
+pub(crate) fn pick_instruction(
     function: &Function,
     u: &mut Unstructured,
     wanted: impl Fn(&Instruction) -> bool,

@@ -9,12 +9,12 @@ use copyproof_mir::{
 
 use super::{code, pick, pick_instruction};
 
-pub(super) fn read_another_register(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn read_another_register(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let (at, index) = pick_register(function, u, |i, o| !o.is_def && is_chosen_freely(i, o))?;
     replace_register(function, u, at, index)
 }
 
-pub(super) fn write_another_register(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn write_another_register(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let (at, index) = pick_register(function, u, |_, operand| operand.is_def && !operand.implicit)?;
     replace_register(function, u, at, index)
 }
@@ -63,7 +63,7 @@ fn peer(function: &Function, old: Reg, other: Reg, class: Option<RegClass>) -> O
 }
 
 /// Takes other members of a tuple: by another sub-register index, or the next physical tuple.
-pub(super) fn take_another_lane(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn take_another_lane(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let mut choices = Vec::new();
     for (at, instruction) in code(function) {
         for (index, operand) in instruction.operands.iter().enumerate() {
@@ -107,7 +107,7 @@ fn other_indices(whole: Shape, index: SubReg) -> impl Iterator<Item = SubReg> {
 }
 
 /// Moves an immediate by one step, or flips one of its bits.
-pub(super) fn change_immediate(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn change_immediate(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let changeable = code(function).filter(|(_, i)| i.operation() != Operation::CallFrame);
     let immediates = changeable.flat_map(|(at, instruction)| {
         let specs = instruction.opcode.facts().operands.iter().zip(&instruction.operands);
@@ -124,7 +124,7 @@ pub(super) fn change_immediate(function: &mut Function, u: &mut Unstructured) ->
 }
 
 /// Swaps two inputs of one size, whether or not the instruction commutes.
-pub(super) fn swap_operands(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn swap_operands(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let mut pairs = Vec::new();
     for (at, instruction) in code(function) {
         let inputs = instruction.indexed_regs().filter(|(_, o)| !o.is_def && !o.implicit);
@@ -142,7 +142,7 @@ pub(super) fn swap_operands(function: &mut Function, u: &mut Unstructured) -> Op
 }
 
 /// Claims that a use takes no value, or that a partial def keeps no lanes.
-pub(super) fn add_undef(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn add_undef(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let takes_flag = |instruction: &Instruction, operand: &RegOperand| {
         let reads = !operand.is_def || operand.sub.is_some();
         reads && !operand.undef && is_chosen_freely(instruction, operand)
@@ -153,7 +153,7 @@ pub(super) fn add_undef(function: &mut Function, u: &mut Unstructured) -> Option
 }
 
 /// Gives a PHI the input of another PHI in its block, or of another of its edges, or swaps the two.
-pub(super) fn change_phi_input(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn change_phi_input(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| i.operation() == Operation::Phi)?;
     let (index, old) = pick(u, function[at].indexed_regs().skip(1).map(|(i, o)| (i, *o)))?;
     let phis = function.blocks[at.block].phis().iter().enumerate();

@@ -7,20 +7,20 @@ use copyproof_mir::{BlockId, Function, Instruction, Location, Operand, Operation
 use super::{code, pick, pick_instruction};
 use crate::shrink::layout::jump;
 
-pub(super) fn lose_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn lose_copy(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| i.operation() == Operation::Copy || i.is_move())?;
     take(function, at);
     Some(())
 }
 
-pub(super) fn lose_instruction(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn lose_instruction(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| !i.operation().is_terminator())?;
     take(function, at);
     Some(())
 }
 
 /// Repeats an instruction somewhere later in its block, as a careless rematerialisation does.
-pub(super) fn duplicate(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn duplicate(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, can_move)?;
     let (repeated, block) = (function[at].clone(), &mut function.blocks[at.block]);
     block.instructions.insert(pick(u, at.index + 1..=block.first_terminator())?, repeated);
@@ -29,7 +29,7 @@ pub(super) fn duplicate(function: &mut Function, u: &mut Unstructured) -> Option
 
 /// Swaps two neighbours. Those that share no register or memory are a last resort, since
 /// their order rarely matters.
-pub(super) fn swap_neighbours(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn swap_neighbours(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let neighbours = code(function).zip(code(function).skip(1));
     let (dependent, independent): (Vec<_>, Vec<_>) = neighbours
         .filter(|((first, a), (second, b))| {
@@ -52,7 +52,7 @@ fn interact(function: &Function, a: &Instruction, b: &Instruction) -> bool {
 }
 
 /// Sinks an instruction to the top of a successor, or hoists it to the end of a predecessor.
-pub(super) fn move_across_edge(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn move_across_edge(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let (at, cfg) = (pick_instruction(function, u, can_move)?, Cfg::of(function));
     let sunk = cfg.successors[at.block].iter().map(|block| (*block, true));
     let hoisted = cfg.predecessors[at.block].iter().map(|block| (*block, false));
@@ -64,7 +64,7 @@ pub(super) fn move_across_edge(function: &mut Function, u: &mut Unstructured) ->
 }
 
 /// Sends a branch to another block that has no PHIs.
-pub(super) fn change_target(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn change_target(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |instruction| instruction.target().is_some())?;
     let fits =
         |id: &BlockId| function.blocks[*id].phis().is_empty() && function[at].target() != Some(*id);
@@ -74,7 +74,7 @@ pub(super) fn change_target(function: &mut Function, u: &mut Unstructured) -> Op
 }
 
 /// Swaps the two sides of a conditional branch, but not its condition.
-pub(super) fn swap_targets(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn swap_targets(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let at = pick_instruction(function, u, |i| matches!(i.operation(), Operation::Branch(_)))?;
     let taken = function[at].target()?;
     let other = function.successors(at.block).into_iter().find(|id| *id != taken)?;
@@ -84,7 +84,7 @@ pub(super) fn swap_targets(function: &mut Function, u: &mut Unstructured) -> Opt
 }
 
 /// Omits a register from a block's live-ins, which makes its value undefined there.
-pub(super) fn drop_live_in(function: &mut Function, u: &mut Unstructured) -> Option<()> {
+pub(crate) fn drop_live_in(function: &mut Function, u: &mut Unstructured) -> Option<()> {
     let blocks = function.blocks.iter_enumerated();
     let all = blocks.flat_map(|(id, block)| (0..block.live_ins.len()).map(move |at| (id, at)));
     let (id, at) = pick(u, all)?;
@@ -92,7 +92,7 @@ pub(super) fn drop_live_in(function: &mut Function, u: &mut Unstructured) -> Opt
     Some(())
 }
 
-fn can_move(instruction: &Instruction) -> bool {
+pub(crate) fn can_move(instruction: &Instruction) -> bool {
     !instruction.operation().is_terminator() && instruction.operation() != Operation::Phi
 }
 

@@ -7,14 +7,16 @@
 
 mod joins;
 mod single_defs;
+mod span;
 mod webs;
 
 use std::collections::BTreeMap;
 
-use copyproof_mir::{BlockId, Form, Function, Instruction, Reg, RegClass, VirtReg};
+use copyproof_mir::{BlockId, Form, Function, Instruction, Reg, RegClass, VirtInfo, VirtReg};
 
 use crate::dice::Dice;
 use crate::plan::{PlannedBlock, dominators};
+pub(crate) use span::{rename_span, renumber};
 
 struct Renamer<'a> {
     /// Its `virtuals` are the variables until the end, although renamed operands index `values`.
@@ -39,16 +41,7 @@ struct Value {
 }
 
 pub(crate) fn rename(function: &mut Function, form: Form, plan: &[PlannedBlock], dice: &mut Dice) {
-    let mut renamer = Renamer {
-        folds: dice.pick(&[0, 50, 100]),
-        extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
-        function,
-        dice,
-        values: Vec::new(),
-        current: BTreeMap::new(),
-        pending: Vec::new(),
-        output: Vec::new(),
-    };
+    let mut renamer = Renamer::new(function, dice);
     if matches!(form, Form::Ssa | Form::NoPhis) {
         renamer.function.blocks.indices().for_each(|block| renamer.rename_block(block));
         renamer.join_blocks((form == Form::NoPhis).then(|| dominators(plan)).as_deref());
@@ -58,7 +51,20 @@ pub(crate) fn rename(function: &mut Function, form: Form, plan: &[PlannedBlock],
     renamer.number_values();
 }
 
-impl Renamer<'_> {
+impl<'a> Renamer<'a> {
+    fn new(function: &'a mut Function, dice: &'a mut Dice) -> Self {
+        Self {
+            folds: dice.pick(&[0, 50, 100]),
+            extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
+            function,
+            dice,
+            values: Vec::new(),
+            current: BTreeMap::new(),
+            pending: Vec::new(),
+            output: Vec::new(),
+        }
+    }
+
     fn new_value(&mut self, class: RegClass) -> VirtReg {
         self.values.push(Value { class, same_as: None });
         VirtReg::new(self.values.len() - 1)
@@ -88,7 +94,7 @@ impl Renamer<'_> {
     /// Replaces the variables by the values that are left, numbered in order of appearance.
     fn number_values(&mut self) {
         let mut blocks = std::mem::take(&mut self.function.blocks);
-        self.function.virtuals.raw.clear();
+        let variables = std::mem::take(&mut self.function.virtuals);
         let mut numbers = vec![None; self.values.len()];
         let instructions = blocks.iter_mut().flat_map(|block| &mut block.instructions);
         for operand in instructions.flat_map(Instruction::regs_mut) {
@@ -96,7 +102,15 @@ impl Renamer<'_> {
                 continue;
             };
             let class = self.values[value].class;
-            let number = numbers[value].get_or_insert_with(|| self.function.add_virtual(class));
+            let number = numbers[value].get_or_insert_with(|| {
+                // Real code has classes that only TableGen has a name for.
+                let mut models = variables.iter().filter(|_| class.name().is_none());
+                let Some(model) = models.find(|info| info.class == Some(class)) else {
+                    return self.function.add_virtual(class);
+                };
+                let name = self.function.virtuals.len().to_string().into();
+                self.function.virtuals.push(VirtInfo { name, ..model.clone() })
+            });
             operand.reg = Reg::Virt(*number);
         }
         self.function.blocks = blocks;

@@ -17,7 +17,7 @@ pub(super) fn is_needed(function: &Function, key: &str) -> bool {
 
 /// Drops what names virtual registers, blocks or instructions by number, unless the body needs
 /// it. The body states each register's class.
-pub(super) fn drop_numbered_attributes(function: &mut Function) {
+pub(crate) fn drop_numbered_attributes(function: &mut Function) {
     const KEYS: [&str; 6] = [
         "registers",
         "liveins",

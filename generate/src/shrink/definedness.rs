@@ -13,7 +13,7 @@ use super::defined_bits::State;
 use super::tag::Tag;
 
 /// How many bits each instruction finds undefined in each cell that it reads.
-pub(super) struct UndefinedReads(BTreeMap<Tag, Reads>);
+pub(crate) struct UndefinedReads(BTreeMap<Tag, Reads>);
 
 type Reads = BTreeMap<Cell, Missing>;
 
@@ -22,7 +22,7 @@ type Missing = [u8; 2];
 
 impl UndefinedReads {
     /// Every register operand of `function` must have lanes.
-    pub(super) fn of(function: &Function, abi: &Abi) -> Self {
+    pub(crate) fn of(function: &Function, abi: &Abi) -> Self {
         let cfg = Cfg::of(function);
         let liveness = Liveness::of(function, &cfg);
         let mut reads = Self(BTreeMap::new());
@@ -77,7 +77,7 @@ impl UndefinedReads {
     }
 
     /// The reads that see more undefined bits than they did in `original`.
-    pub(super) fn beyond(&self, original: &Self) -> BTreeSet<(Tag, Cell)> {
+    pub(crate) fn beyond(&self, original: &Self) -> BTreeSet<(Tag, Cell)> {
         let mut worse = BTreeSet::new();
         for (tag, cells) in &self.0 {
             let before = original.0.get(tag);

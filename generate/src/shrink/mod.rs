@@ -4,12 +4,12 @@
 //! meaning. Each edited function is repaired, and offered only if it then verifies, is smaller,
 //! reads no more undefined bits and is no likelier to spin. So steps are free to guess.
 
-mod attributes;
+pub(crate) mod attributes;
 mod branch;
 mod canonical;
 mod decoration;
 mod defined_bits;
-mod definedness;
+pub(crate) mod definedness;
 mod delete;
 mod edit;
 mod forward;
@@ -20,9 +20,9 @@ mod measure;
 mod observe;
 pub(crate) mod repair;
 mod replace;
-mod subject;
+pub(crate) mod subject;
 mod sweep;
-mod tag;
+pub(crate) mod tag;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

@@ -70,7 +70,7 @@ pub(crate) fn clear_stale_flags(function: &mut Function, abi: &Abi) {
 
 /// To LLVM a partial def reads its register even where it keeps no lane, so `killed` or `dead`
 /// before one is wrong. It also takes such a flag on a part for one on the whole register.
-fn keep_pieced_registers_alive(function: &mut Function) {
+pub(crate) fn keep_pieced_registers_alive(function: &mut Function) {
     let defs = function.instructions().flat_map(Instruction::defs);
     let partial = defs.filter(|def| def.sub.is_some() && !def.undef);
     let pieced: BTreeSet<VirtReg> = partial.filter_map(RegOperand::virt).collect();

@@ -106,7 +106,7 @@ impl Subject {
 
 /// Implicit defs that enclose no explicit def of their instruction. Allocation leaves none, so a
 /// case that rests on one would be dismissed.
-fn stray_implicit_defs(function: &Function) -> usize {
+pub(crate) fn stray_implicit_defs(function: &Function) -> usize {
     let strays = |instruction: &Instruction| {
         let explicit = instruction.defs().filter(|def| !def.implicit);
         let optional = instruction.defs().filter(|def| is_optional(instruction.opcode, def));

@@ -1,0 +1,85 @@
+//! Neighbours are well-formed, differ from their origin, and depend on the seed alone.
+
+use copyproof_generate::{Config, features, seeded, seeded_without_swarm, vary};
+use copyproof_mir::{Abi, Form, Function, parse, verify};
+
+const FORMS: [Form; 4] = [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAddress];
+
+fn parsed(body: &str) -> Function {
+    let text = format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n{body}...\n");
+    parse(&text).unwrap().functions.remove(0)
+}
+
+#[test]
+fn lines_of_neighbours_stay_well_formed() {
+    for form in FORMS {
+        let config = Config { form, ..Config::default() };
+        let mut varied = 0;
+        for index in 0..150 {
+            let mut function = seeded(&config, 1, index);
+            for step in 0..6 {
+                let Some(next) = vary(&function, &config, index * 6 + step) else { continue };
+                assert_eq!(verify(&next, &Abi::of(&next, &config.abi), form), [], "{next}");
+                assert!(!next.same_code_as(&function));
+                assert_eq!(parse(&next.to_string()).unwrap().to_string(), next.to_string());
+                (function, varied) = (next, varied + 1);
+            }
+        }
+        assert!(varied > 850, "{form:?}: {varied}");
+    }
+}
+
+#[test]
+fn the_seed_alone_decides_the_neighbour() {
+    let config = Config::default();
+    let text = |seed| vary(&seeded(&config, 2, 0), &config, seed).unwrap().to_string();
+    assert_eq!(text(1), text(1));
+    assert_ne!(text(1), text(2));
+}
+
+#[test]
+fn a_loop_keeps_its_counter() {
+    let config = Config::default();
+    let function = parsed(
+        "  bb.0:\n    liveins: $x0\n    $x1 = MOVZXi 3, 0\n  bb.1:\n    liveins: $x0, $x1\n    \
+         $x0 = ADDXrr $x0, $x1\n    $x1 = SUBXri $x1, 1, 0\n    CBNZX $x1, %bb.1\n  bb.2:\n    \
+         liveins: $x0\n    RET_ReallyLR implicit $x0\n",
+    );
+    let neighbours: Vec<_> = (0..200).filter_map(|seed| vary(&function, &config, seed)).collect();
+    assert!(neighbours.len() > 150);
+    for neighbour in neighbours {
+        let text = neighbour.to_string().replace("killed ", "");
+        assert!(text.contains(" = MOVZXi 3, 0") && text.contains("CBNZX $x1"), "{text}");
+        assert!(text.contains("$x1 = SUBXri $x1, 1, 0"), "{text}");
+    }
+}
+
+#[test]
+fn a_function_of_another_form_has_no_neighbour() {
+    let ssa = seeded(&Config { form: Form::Ssa, ..Config::default() }, 3, 0);
+    assert!(vary(&ssa, &Config::default(), 0).is_none());
+}
+
+#[test]
+fn features_name_what_is_there() {
+    let function = parsed(
+        "  bb.0:\n    liveins: $x0\n    $d0 = COPY $x0\n    $q1_q2 = IMPLICIT_DEF\n    RET_ReallyLR\n",
+    );
+    let names: Vec<_> = features(&function).collect();
+    assert_eq!(names, ["tuple", "cross-bank-copy", "implicit-def"]);
+}
+
+#[test]
+fn without_swarm_testing_each_function_mixes_more_features() {
+    for form in FORMS {
+        let config = Config { form, ..Config::default() };
+        let count = |make: fn(&Config, u64, u64) -> Function| -> usize {
+            let functions = (0..300).map(|index| make(&config, 4, index));
+            functions
+                .inspect(|f| assert_eq!(verify(f, &Abi::of(f, &config.abi), form), []))
+                .map(|function| features(&function).count())
+                .sum()
+        };
+        assert!(count(seeded_without_swarm) > count(seeded), "{form:?}");
+    }
+}
