@@ -26,6 +26,12 @@ pub(crate) fn annotate(function: &mut Function, config: &Config, mix: &Mix, dice
         });
     }
     if !config.has_virtuals() {
+        // Allocation lists the register that it assigned, however little of it is read.
+        for reg in function.blocks.iter_mut().skip(1).flat_map(|block| &mut block.live_ins) {
+            if dice.chance(mix.wide_live_ins) {
+                *reg = reg.unit(0).whole();
+            }
+        }
         for instruction in function.instructions_mut().filter(|i| !i.is_debug()) {
             mark_renamable(instruction, abi.reserved, mix.renamable, dice);
         }

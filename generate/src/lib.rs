@@ -59,7 +59,7 @@ pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
 
 fn with_mix(name: &str, config: &Config, mix: &Mix, u: &mut Unstructured) -> Function {
     let mut finishing = Dice::take(u);
-    let blocks = plan::plan(config.form, &mut Dice::take(u));
+    let blocks = plan::plan(config.form, mix.is_narrow, &mut Dice::take(u));
     let mut function = Builder::build(name, config, mix, &blocks, u);
     if config.has_virtuals() {
         rename::rename(&mut function, config.form, &blocks, &mut finishing);

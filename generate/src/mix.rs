@@ -41,6 +41,12 @@ pub(crate) struct Mix {
     pub(crate) endings: u8,
     /// Whether code reads the zeros above a narrow result that no operand mentions.
     pub(crate) reads_zeroed_bits: bool,
+    /// An access has a memory operand. Without one, LLVM neither moves nor deletes it.
+    pub(crate) memory_operands: u8,
+    /// A live-in names more than is read.
+    pub(crate) wide_live_ins: u8,
+    /// Whether it is short and has few kinds of step, which makes those meet all the more.
+    pub(crate) is_narrow: bool,
 }
 
 /// What one record of input adds to a block: from one instruction to a dozen.
@@ -49,6 +55,12 @@ pub(crate) enum Step {
     Copy,
     /// An earlier copy again, or reversed, perhaps through another view of its registers.
     Echo,
+    /// A read of a register that was just in use, through any view of it.
+    Reread,
+    /// The same for a write.
+    Overwrite,
+    /// A sign or zero extension whose source is read again.
+    Extend,
     ReservedCopy,
     Machine(Family),
     Call,
@@ -82,7 +94,9 @@ type Menu = [(Step, u8, u8)];
 const COMMON: &Menu = &[
     (Step::Copy, 100, 60),
     (Step::Echo, 60, 28),
-    (Step::ReservedCopy, 20, 8),
+    (Step::Reread, 40, 20),
+    (Step::Overwrite, 40, 20),
+    (Step::ReservedCopy, 28, 10),
     (Step::Machine(Family::Integer), 60, 20),
     (Step::Machine(Family::Conditional), 30, 12),
     (Step::Machine(Family::Constant), 50, 14),
@@ -101,6 +115,7 @@ const VIRTUAL: &Menu = &[
     (Step::Assemble, 55, 24),
     (Step::Permute, 40, 16),
     (Step::Rotate, 40, 14),
+    (Step::Extend, 10, 10),
     (Step::Widen, 35, 12),
     (Step::PhysicalDetour, 20, 8),
     (Step::Test, 45, 12),
@@ -171,13 +186,17 @@ impl Mix {
     pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
         let mut steps = SmallVec::new();
         let mut total = 0;
+        let mut style = Dice::take(u);
+        let is_narrow = style.chance(35);
         for menu in menus(form) {
             let (mut used, mut weights) = (Dice::take(u), Dice::take(u));
             for &(step, share, most) in menu {
                 // Now and then one kind of step takes over most of a function.
                 let weight =
                     weights.between(most / 4, most) * if weights.chance(12) { 4 } else { 1 };
-                if used.chance(share) {
+                if used.chance(if is_narrow && share < 100 { share / 2 } else { share }) {
+                    // Plain copies would otherwise crowd out the few other steps.
+                    let weight = if is_narrow && step == Step::Copy { weight / 3 } else { weight };
                     total += u16::from(weight);
                     steps.push((step, total));
                 }
@@ -186,7 +205,7 @@ impl Mix {
         let mut dice = Dice::take(u);
         // The coalescer is at its weakest with tuples that have undefined members.
         let on_tuples = form == Form::TwoAddress && dice.chance(45);
-        let undefined: &[u8] = if on_tuples { &[0, 6, 12, 24] } else { &[0, 0, 0, 6, 12, 24] };
+        let undefined: &[u8] = if on_tuples { &[0, 6, 12, 24] } else { &[0, 0, 0, 8, 16, 24] };
         Self {
             steps,
             shapes: dice.pick(&PALETTES[if on_tuples { FIRST_WITH_TUPLES } else { 0 }..]),
@@ -202,6 +221,9 @@ impl Mix {
             renamable: dice.pick(&[100, 100, 100, 100, 100, 90, 60, 0]),
             endings: dice.pick(&[100, 100, 100, 70, 0]),
             reads_zeroed_bits: dice.chance(25),
+            memory_operands: style.pick(&[0, 0, 100]),
+            wide_live_ins: style.pick(&[0, 0, 0, 50]),
+            is_narrow,
         }
     }
 
@@ -227,6 +249,9 @@ impl Mix {
             renamable: 90,
             endings: 75,
             reads_zeroed_bits: true,
+            memory_operands: 33,
+            wide_live_ins: 12,
+            is_narrow: false,
         }
     }
 

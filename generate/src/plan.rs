@@ -25,18 +25,31 @@ pub(crate) enum Exit {
 }
 
 /// Blocks in layout order. Each is reached by a forward edge, and none jumps to the entry.
-pub(crate) fn plan(form: Form, dice: &mut Dice) -> Vec<PlannedBlock> {
+pub(crate) fn plan(form: Form, is_short: bool, dice: &mut Dice) -> Vec<PlannedBlock> {
     // The chance of several blocks, by how much the form's passes look across them.
     let branchy = match form {
         Form::Allocated | Form::NoPhis => 35,
         Form::Ssa => 92,
         Form::TwoAddress | Form::Any => 70,
     };
-    let large = dice.chance(4);
-    let steps = if large { dice.between(30, 100) } else { dice.between(8, 24) };
+    let large = !is_short && dice.chance(6);
+    let (fewest, most) = if large {
+        (30, 100)
+    } else if is_short {
+        (5, 14)
+    } else {
+        (8, 24)
+    };
+    let steps = dice.between(fewest, most);
     // Virtual code spends more instructions on a step, and on its arguments and results.
     let steps = if form == Form::Allocated { steps } else { steps / 3 * 2 };
-    let most = if large { 12 } else { 6 };
+    let most = if large {
+        12
+    } else if is_short {
+        4
+    } else {
+        6
+    };
     let count = usize::from(if dice.chance(branchy) {
         dice.between(if form == Form::Ssa { 3 } else { 2 }, most)
     } else {
@@ -61,6 +74,9 @@ pub(crate) fn plan(form: Form, dice: &mut Dice) -> Vec<PlannedBlock> {
             }
         } else if beyond_next > 0 && dice.chance(75) {
             Exit::Branch(forward(dice))
+        } else if dice.chance(4) {
+            // Both sides of the branch are one block.
+            Exit::Branch(BlockId::new(index + 1))
         } else {
             Exit::Fall
         };

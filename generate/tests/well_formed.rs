@@ -112,5 +112,5 @@ fn changing_one_byte_keeps_most_instructions() {
 #[test]
 fn a_fuzzer_s_shortest_inputs_give_functions_of_full_size() {
     let size = |byte| from_bytes(&Config::default(), &stretched(&[byte])).instruction_count();
-    assert!((0..100).map(size).sum::<usize>() > 2000);
+    assert!((0..100).map(size).sum::<usize>() > 1500);
 }

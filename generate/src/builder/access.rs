@@ -1,6 +1,6 @@
 //! Plain loads and stores, which give any place a value or observe it.
 
-use copyproof_mir::{Bank, Instruction, Opcode, Operand, PhysReg, Shape};
+use copyproof_mir::{Bank, Instruction, Opcode, Operand, Operation, PhysReg, Shape};
 
 use super::{Builder, letter};
 use crate::pool::Place;
@@ -46,10 +46,24 @@ impl Builder<'_> {
         self.emit_fitted(Instruction::complete(Opcode::named(&name), operands));
     }
 
+    pub(super) fn add_memory_operand(&mut self, instruction: &mut Instruction) {
+        if let Operation::Memory(op) = instruction.operation()
+            && self.dice.chance(self.mix.memory_operands)
+        {
+            let volatile = if self.dice.chance(10) { "volatile " } else { "" };
+            let (kind, bits) = (if op.store { "store" } else { "load" }, u32::from(op.size()) * 8);
+            // An alignment that is left out is the size, which needn't be a power of two.
+            let align = if bits > 8 { ", align 1" } else { "" };
+            instruction.trailer = Some(format!(":: ({volatile}{kind} (s{bits}){align})").into());
+        }
+    }
+
     /// The single registers that make up `place`.
     pub(super) fn members(&self, place: Place) -> impl Iterator<Item = Place> {
         (0..place.lanes.cells().len()).map(move |member| {
-            let view = self.view(place.lanes.cells()[member], place.shape().times(1));
+            let (cell, shape) = (place.lanes.cells()[member], place.shape().times(1));
+            let physical = cell.unit().map(|unit| Place::physical(unit.register(shape.bits)));
+            let view = physical.or_else(|| self.view(cell, shape));
             view.expect("the members of a place are places")
         })
     }

@@ -98,11 +98,21 @@ impl Builder<'_> {
         let source = self.loose_source(shape, &[], self.mix.undefined);
         let skipped = (0..self.dice.between(0, 3)).map(|number| Unit::new(shape.bank, number));
         let Some(reg) = self.claim(shape, &mut skipped.collect()) else { return };
-        self.emit_copy(Place::physical(reg), source.operand);
+        if self.dice.chance(20) {
+            self.compute(Place::physical(reg));
+        } else {
+            self.emit_copy(Place::physical(reg), source.operand);
+        }
         self.stray();
-        if self.state.is_readable(&reg.lanes()) {
-            let destination = self.destination(shape, &[]);
-            self.emit_copy(destination, RegOperand::read(reg));
+        // What comes back may be one member, or the low half.
+        let unit = reg.unit(self.dice.below(shape.count.into()) as u8);
+        let part = unit.register(self.dice.pick(&[shape.bits, shape.bits / 2]));
+        let read = Place::physical(if self.dice.chance(25) { part } else { reg });
+        if self.state.is_defined(&read.lanes) && self.dice.chance(20) {
+            self.consume(read);
+        } else if self.state.is_readable(&read.lanes) {
+            let destination = self.destination(read.shape(), &[]);
+            self.emit_copy(destination, read.operand);
         }
     }
 

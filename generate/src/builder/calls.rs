@@ -94,7 +94,11 @@ impl Builder<'_> {
                 }));
             }
         }
-        let mut exit = if self.dice.chance(6) {
+        let mut exit = if let Some(target) =
+            self.dice.chance(5).then(|| self.tail_callee()).flatten()
+        {
+            Instruction::complete(Opcode::named("TCRETURNri"), vec![target.into(), Operand::Imm(0)])
+        } else if self.dice.chance(6) {
             let operands = vec![Operand::Symbol("&ext".into()), Operand::Imm(0)];
             Instruction::complete(Opcode::named("TCRETURNdi"), operands)
         } else {
@@ -102,6 +106,16 @@ impl Builder<'_> {
         };
         exit.operands.extend(self.export(values).into_iter().map(implicit_use));
         self.emit(exit);
+    }
+
+    /// An address in one of the few registers that a tail call may go through.
+    fn tail_callee(&mut self) -> Option<RegOperand> {
+        let class = RegClass::from_name("tcgpr64").expect("a named class");
+        let target = self.find(Shape::X, |this, place| {
+            this.state.is_defined(&place.lanes)
+                && place.operand.phys().is_none_or(|reg| class.contains(reg))
+        })?;
+        Some(self.fitted(target.operand, class, true))
     }
 
     /// The hardware registers in which results may lie. Virtual code leaves none there.

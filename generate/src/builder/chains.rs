@@ -29,7 +29,12 @@ impl Builder<'_> {
                 }
             }
             for _ in strays.iter().filter(|stray| **stray == position) {
-                self.stray();
+                let slot = self.dice.pick(&slots);
+                match self.dice.below(4) {
+                    0 => self.read_view_of(slot),
+                    1 => self.write_view_of(slot),
+                    _ => self.stray(),
+                }
             }
             // A stray may have ended the value, and this must stay legal.
             if !self.state.is_readable(&from.lanes) {
@@ -82,13 +87,14 @@ impl Builder<'_> {
         }
     }
 
-    /// Gives `place` a new value, from a load or a copy.
+    /// Gives `place` a new value, from a load, a computation or a copy.
     fn make(&mut self, place: Place) {
         let other = |this: &Self, other: &Place| {
             this.state.is_defined(&other.lanes) && !other.touches(&place)
         };
         match self.find(place.shape(), other).filter(|_| self.dice.chance(25)) {
             Some(source) => self.copy(place, source),
+            None if self.dice.chance(40) => self.compute(place),
             None => self.load(place),
         }
     }
@@ -98,7 +104,8 @@ impl Builder<'_> {
         let (cell, shape) = (self.dice.pick(value.lanes.cells()), value.shape().times(1));
         let member = self.view(cell, shape).filter(|member| self.state.is_defined(&member.lanes));
         match (member, self.dice.below(8)) {
-            (Some(member), 0..=5) => self.store(member),
+            (Some(member), 0..=3) => self.store(member),
+            (_, 4 | 5) => self.read_view_of(value),
             (Some(member), 6) => self.make(member),
             _ => self.stray(),
         }

@@ -11,7 +11,10 @@ impl Builder<'_> {
         let is_good = |this: &Self, place: &Place| {
             this.state.is_defined(&place.lanes) && place.is_apart_from(avoid)
         };
-        if let Some(place) = self.recent(shape).filter(|place| is_good(self, place)) {
+        let favourite = self.favourite.take_if(|place| place.shape() == shape);
+        if let Some(place) =
+            favourite.or_else(|| self.recent(shape)).filter(|place| is_good(self, place))
+        {
             return place;
         }
         let is_news =

@@ -100,7 +100,10 @@ impl Builder<'_> {
 
     /// Moves a value within the pool, by a COPY or by a real instruction.
     pub(super) fn copy(&mut self, to: Place, from: Place) {
-        self.copied.push((to, from));
+        let is_pooled = |place: Place| self.pool.cells(place.shape().bank).contains(&place.first());
+        if !self.config.has_virtuals() || is_pooled(to) && is_pooled(from) {
+            self.copied.push((to, from));
+        }
         if !(self.dice.chance(self.mix.real_moves) && self.real_move(to, from)) {
             let mut copy = Instruction::copy(self.def(to), from.operand);
             self.add_super_registers(&mut copy);
@@ -112,9 +115,15 @@ impl Builder<'_> {
     pub(super) fn real_move(&mut self, to: Place, from: Place) -> bool {
         let (shape, source) = (to.shape(), Operand::from(from.operand));
         let (name, inputs) = match (shape, from.shape()) {
+            (Shape::W, Shape::W) | (Shape::X, Shape::X) if self.dice.chance(15) => {
+                (format!("ORR{}rr", letter(shape)), vec![zero(shape).operand.into(), source])
+            }
             (Shape::W, Shape::W) | (Shape::X, Shape::X) => {
                 let inputs = vec![zero(shape).operand.into(), source, Operand::Imm(0)];
                 (format!("ORR{}rs", letter(shape)), inputs)
+            }
+            (Shape::D, Shape::D) if self.dice.chance(30) => {
+                ("ORRv8i8".into(), vec![source.clone(), source])
             }
             (Shape::Q, _) => ("ORRv16i8".into(), vec![source.clone(), source]),
             (Shape::S, Shape::S) | (Shape::D, Shape::D) => {

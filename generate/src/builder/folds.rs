@@ -13,8 +13,17 @@ use crate::pool::Place;
 impl Builder<'_> {
     pub(super) fn test_and_select(&mut self) {
         let tested = self.tested_value();
+        // A later block may be the one to test it.
+        if self.dice.chance(15) {
+            let destination = self.destination(tested.shape(), &[]);
+            return self.emit_copy(destination, tested.operand);
+        }
         self.compare(tested);
         for _ in 0..self.dice.pick(&[1, 1, 1, 2]) {
+            if self.dice.chance(12) {
+                self.machine_step(Family::Conditional);
+                continue;
+            }
             let stem = self.dice.pick(&["CSEL", "CSINC", "CSINV", "CSNEG"]);
             let opcode = Opcode::named(&format!("{stem}{}r", letter(self.general_shape())));
             self.machine(opcode, None);
@@ -38,7 +47,11 @@ impl Builder<'_> {
 
     fn tested_value(&mut self) -> Place {
         let shape = self.general_shape();
-        let mut value = self.temporary(common(shape));
+        if self.dice.chance(12) {
+            return self.source(shape, &[]);
+        }
+        let class = if self.dice.chance(25) { RegClass::of(shape) } else { common(shape) };
+        let mut value = self.temporary(class);
         self.produce_testable(value);
         let mut is_zeroed = true;
         for _ in 0..self.dice.pick(&[0, 0, 0, 1, 1, 2]) {
@@ -62,6 +75,8 @@ impl Builder<'_> {
         }
         if self.dice.chance(25) {
             self.stray();
+        } else if self.dice.chance(12) {
+            self.machine_step(Family::Conditional);
         }
         // Other readers of the value forbid some folds, and must survive the rest.
         if self.dice.chance(30) {
@@ -77,7 +92,8 @@ impl Builder<'_> {
             0 => {
                 let source = self.source(shape, &[]);
                 let bits = i64::from(shape.bits);
-                let mask = bitmask(shape.bits, 1, self.dice.below(bits as usize) as i64);
+                let ones = self.dice.pick(&[1, 1, 1, 1, 1, 1, 1, 2]);
+                let mask = bitmask(shape.bits, ones, edgy(0, bits - 1, &mut self.dice));
                 self.produce(
                     &format!("AND{r}ri"),
                     result,
@@ -87,8 +103,16 @@ impl Builder<'_> {
             1 => {
                 self.ensure_flags();
                 let none = Operand::from(zero(shape).operand);
-                let inputs = [none.clone(), none, self.condition()];
-                self.produce(&format!("CSINC{r}r"), result, &inputs);
+                let mut inputs = [none.clone(), none, self.condition()];
+                // Near misses of a plain CSET show a pattern that matches too much.
+                let mut stem = "CSINC";
+                match self.dice.below(16) {
+                    0 => stem = self.dice.pick(&["CSEL", "CSINV", "CSNEG"]),
+                    1 => inputs[self.dice.below(2)] = self.source(shape, &[]).operand.into(),
+                    2 => inputs[2] = Operand::Imm(self.dice.below(16) as i64),
+                    _ => {}
+                }
+                self.produce(&format!("{stem}{r}r"), result, &inputs);
             }
             _ => {
                 let opcode = catalog::opcode(Family::Testable, shape, self.config, &mut self.dice);
@@ -102,9 +126,11 @@ impl Builder<'_> {
     fn promise_no_overflow(&mut self, opcode: Opcode) {
         let name = &opcode.facts().name;
         if (name.starts_with("ADD") || name.starts_with("SUB")) && self.dice.chance(20) {
+            let flag =
+                if self.dice.chance(20) { InstructionFlags::NUW } else { InstructionFlags::NSW };
             let instructions = &mut self.function.blocks[self.block].instructions;
             let made = instructions.iter_mut().rfind(|instruction| instruction.opcode == opcode);
-            made.into_iter().for_each(|made| made.flags.set(InstructionFlags::NSW));
+            made.into_iter().for_each(|made| made.flags.set(flag));
         }
     }
 
@@ -113,11 +139,22 @@ impl Builder<'_> {
         let shape = tested.shape();
         let discards = self.dice.chance(20);
         let result = if discards { zero(shape) } else { self.temporary(RegClass::of(shape)) };
+        let (r, value) = (letter(shape), Operand::from(tested.operand));
+        if self.dice.chance(12) {
+            let rotation = self.bit_of(shape);
+            let mask = Operand::Imm(bitmask(shape.bits, 1, rotation));
+            return self.produce(&format!("ANDS{r}ri"), result, &[value, mask]);
+        }
+        if self.dice.chance(8) {
+            let other = if self.dice.chance(50) { zero(shape) } else { tested };
+            let name = format!("{}{r}rr", self.dice.pick(&["SUBS", "ADDS", "ANDS"]));
+            return self.produce(&name, result, &[value, other.operand.into()]);
+        }
         let stem = self.dice.pick(&["SUBS", "SUBS", "SUBS", "ADDS"]);
         let (constant, shift) =
             self.dice.pick(&[(0, 0), (0, 0), (0, 0), (0, 0), (1, 0), (1, 0), (0, 12), (1, 12)]);
-        let inputs = [tested.operand.into(), Operand::Imm(constant), Operand::Imm(shift)];
-        self.produce(&format!("{stem}{}ri", letter(shape)), result, &inputs);
+        let inputs = [value, Operand::Imm(constant), Operand::Imm(shift)];
+        self.produce(&format!("{stem}{r}ri"), result, &inputs);
     }
 }
 

@@ -132,6 +132,7 @@ impl Builder<'_> {
                 RegOperand { early_clobber: spec.early_clobber, ..operand };
         }
         self.add_super_registers(&mut instruction);
+        self.add_memory_operand(&mut instruction);
         self.emit(instruction);
         results.into_iter().for_each(|(place, temporary)| self.emit_copy(place, temporary));
     }

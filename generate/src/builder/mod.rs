@@ -15,6 +15,7 @@ mod markers;
 mod resume;
 mod ties;
 mod trips;
+mod views;
 
 use arbitrary::Unstructured;
 use copyproof_mir::{
@@ -48,6 +49,8 @@ pub(crate) struct Builder<'a> {
     fuel: Vec<Place>,
     /// A variable outside the pool, for values from the other bank.
     parking: Option<Place>,
+    /// What the next source of this shape is to be.
+    favourite: Option<Place>,
 }
 
 impl<'a> Builder<'a> {
@@ -86,6 +89,7 @@ impl<'a> Builder<'a> {
             copied: Vec::with_capacity(32),
             fuel: Vec::new(),
             parking: None,
+            favourite: None,
         }
     }
 
@@ -111,6 +115,9 @@ impl<'a> Builder<'a> {
             Step::Echo => self.echo_copy(),
             Step::ReservedCopy => self.reserved_copy(),
             Step::Machine(family) => self.machine_step(family),
+            Step::Reread => self.reread(),
+            Step::Overwrite => self.overwrite(),
+            Step::Extend => self.extend(),
             Step::Call => self.call(),
             Step::SpillChain => self.spill_chain(),
             Step::Relay => self.relay(),

@@ -23,13 +23,16 @@ impl Renamer<'_> {
             let incoming = sources.iter().map(|from| (self.value_of(variable, *from), *from));
             phis.push(Phi { block, result, incoming: incoming.collect() });
         }
+        // Loop-closed form and simplified branches leave PHIs that have nothing to choose.
+        let idle = if dominators.is_none() { self.dice.pick(&[0, 0, 0, 30]) } else { 0 };
+        let kept: Vec<Phi> = phis.extract_if(.., |_| self.dice.chance(idle)).collect();
         // Each removal may leave another PHI with one input.
         let mut count = usize::MAX;
         while phis.len() < count {
             count = phis.len();
             phis.retain(|phi| !self.bypass(phi));
         }
-        for phi in phis {
+        for phi in phis.into_iter().chain(kept) {
             let mut operands = vec![RegOperand::write(phi.result).into()];
             for (value, from) in phi.incoming {
                 operands.extend([self.input(value, from).into(), Operand::Block(from)]);
