@@ -23,6 +23,8 @@ mod transfer;
 mod value;
 mod verdict;
 
+#[cfg(feature = "unicorn")]
+pub use emulate::foreign::{Deviation, ForeignCode, run_foreign};
 pub use encode::machine_words;
 pub use judge::{Original, Settings, SolverUse, judge};
 pub use smt::z3_version;

@@ -66,6 +66,9 @@ pub struct Counterexample {
     pub value: Option<WrongValue>,
     /// Why the prover found no proof, if it was asked.
     pub failed_proof: Option<String>,
+    /// The whole input, to run other code on.
+    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
+    pub(crate) environment: crate::execute::Inputs,
 }
 
 #[derive(Clone, Debug)]

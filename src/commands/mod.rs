@@ -9,6 +9,7 @@ mod opt;
 mod reduce;
 mod replay;
 mod run;
+mod write_up;
 
 use crate::output::Exit;
 
@@ -18,6 +19,7 @@ pub(crate) enum Command {
     Fuzz(fuzz::Fuzz),
     Reduce(reduce::Reduce),
     Replay(replay::Replay),
+    WriteUp(write_up::WriteUp),
     Gen(generate::Generate),
     Opt(opt::Opt),
     Run(run::Run),
@@ -32,6 +34,7 @@ impl Command {
             Self::Fuzz(command) => command.run(),
             Self::Reduce(command) => command.run(),
             Self::Replay(command) => command.run(),
+            Self::WriteUp(command) => command.run(),
             Self::Gen(command) => command.run(),
             Self::Opt(command) => command.run(),
             Self::Run(command) => command.run(),

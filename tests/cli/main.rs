@@ -8,3 +8,4 @@ mod llvm;
 mod programs;
 mod sandbox;
 mod small_commands;
+mod write_up;

@@ -153,10 +153,20 @@ pub(crate) fn run_line(
     version: Option<u32>,
     function: Option<&Function>,
 ) -> String {
+    let flags = pass_flags(passes, args, version, function);
+    format!("llc {} -verify-machineinstrs -o - %s", crate::case::join_flags(&flags))
+}
+
+/// The flags of that command that choose the target and the passes.
+pub(crate) fn pass_flags(
+    passes: &[PassKind],
+    args: &[String],
+    version: Option<u32>,
+    function: Option<&Function>,
+) -> Vec<String> {
     let live_variables = function.is_none_or(|function| takes_live_variables(passes, function));
     let args = &with_own_triple(args, function);
-    let flags = flags(passes, args, version.unwrap_or(*VERSIONS.end()), live_variables);
-    format!("llc {} -verify-machineinstrs -o - %s", crate::case::join_flags(&flags))
+    flags(passes, args, version.unwrap_or(*VERSIONS.end()), live_variables)
 }
 
 fn has_triple(args: &[String]) -> bool {

@@ -13,14 +13,14 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 const MOST_OUTPUT: u64 = 1 << 30;
 const MOST_ERRORS: u64 = 16 << 20;
 
-pub(super) struct Finished {
-    pub(super) end: End,
-    pub(super) output: String,
-    pub(super) errors: String,
+pub(crate) struct Finished {
+    pub(crate) end: End,
+    pub(crate) output: String,
+    pub(crate) errors: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
+pub(crate) enum End {
     Code(i32),
     Signal(i32),
     TimedOut,
@@ -28,7 +28,7 @@ pub(super) enum End {
 
 /// The streams are unnamed files, not pipes, so that a program that leaves its input unread or a
 /// child of its own running can't block us.
-pub(super) fn run(mut command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
+pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
     let (mut stdin, stdout, stderr) =
         (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
@@ -88,7 +88,7 @@ fn read(mut file: File, most: u64) -> io::Result<String> {
 
 impl End {
     /// Completes a sentence that starts with the program.
-    pub(super) fn describe(self) -> String {
+    pub(crate) fn describe(self) -> String {
         match self {
             Self::Code(code) => format!("exited with code {code}"),
             Self::Signal(signal) if signal == Signal::SEGV.as_raw() => {

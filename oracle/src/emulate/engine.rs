@@ -16,7 +16,7 @@ use crate::value::low_mask;
 /// Code and slots lie where no input is likely to point. All other addresses are data.
 const CODE: u64 = 0x5a3c_96e1_0000_0000;
 const REGION_BYTES: u64 = 16 << 20;
-const SLOTS: u64 = CODE + REGION_BYTES;
+pub(super) const SLOTS: u64 = CODE + REGION_BYTES;
 
 /// An engine's translation buffer only grows, so it is replaced after this many words of code.
 const WORDS_PER_ENGINE: usize = 100_000;

@@ -17,7 +17,7 @@ use crate::machine::{Place, Program, call_results, observed_operands};
 use crate::transfer::Transfers;
 
 /// `svc #0`. The engine knows each one by its address.
-const TRAP: u32 = 0xd400_0001;
+pub(super) const TRAP: u32 = 0xd400_0001;
 
 /// Up to this many instructions, every conditional branch reaches its target directly.
 const NEAR_LIMIT: usize = 1000;

@@ -4,6 +4,7 @@
 //! to know which bits of the hardware's answers mean anything.
 
 mod engine;
+pub(crate) mod foreign;
 mod lower;
 mod slots;
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::machine::Place;
 
 /// One complete environment. Whatever isn't set explicitly follows from the seed.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs {
     seed: u64,
     style: Style,
@@ -22,7 +22,7 @@ pub(crate) struct Inputs {
     pub(crate) results: FxHashMap<(u32, Place), u128>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 enum Style {
     /// Every value differs from every other, which shows a wrong register best.
     #[default]

@@ -67,7 +67,8 @@ pub(super) fn explain(
             )
         }
     };
-    (reason, Counterexample { inputs: inputs_read(pair[0], trial), value, failed_proof: None })
+    let (inputs, environment) = (inputs_read(pair[0], trial), trial.inputs.clone());
+    (reason, Counterexample { inputs, value, failed_proof: None, environment })
 }
 
 fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {
