@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod output;
+mod summary;
 
 use std::process::ExitCode;
 

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use copyproof_generate::Config;
 use copyproof_mir::{Form, Function, Module};
 use copyproof_oracle::{Judgement, Original, Settings, Verdict, judge};
 use rayon::prelude::*;
@@ -57,16 +56,6 @@ impl Checker {
 
     pub fn chain(&self) -> &Chain {
         &self.chain
-    }
-
-    /// Function number `index` of the campaign with this seed.
-    pub(crate) fn generate(&self, seed: u64, index: u64) -> Function {
-        let config = Config {
-            form: self.chain.input_form(),
-            llvm_version: self.target.llvm_version(),
-            abi: self.settings.abi,
-        };
-        copyproof_generate::seeded(&config, seed, index)
     }
 
     /// A verdict for each function of `module`, in order.

@@ -103,7 +103,10 @@ impl Reducer<'_> {
         let is_same_death = |message: &str| {
             let stage =
                 self.checked.guilty.map(|pass| format!("in {}: ", pass.name())).unwrap_or_default();
-            judgement.verdict != Verdict::Hung && generalise(&(stage + message)) == self.cause
+            match message {
+                "" => judgement.verdict == Verdict::Hung,
+                _ => generalise(&(stage + message)) == self.cause,
+            }
         };
         let manner = Manner {
             embedded_ir: self.embedded_ir.as_deref(),

@@ -74,7 +74,7 @@ pub fn replayable_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn is_mir(path: &Path) -> bool {
+pub(crate) fn is_mir(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "mir")
 }
 
@@ -162,7 +162,7 @@ fn standing(header: &Header, checker: &Checker, judgement: &Judgement) -> Standi
 
 /// The function that a pass's fuzz target makes of the bytes in `path`. libFuzzer keeps inputs in
 /// a folder that is named after their target.
-fn read_artifact(path: &Path, chain: Option<&Chain>) -> Result<Case> {
+pub(crate) fn read_artifact(path: &Path, chain: Option<&Chain>) -> Result<Case> {
     let bytes = std::fs::read(path).map_err(Error::at(path))?;
     let whole = std::path::absolute(path).map_err(Error::at(path))?;
     let folder = whole.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();

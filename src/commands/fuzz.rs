@@ -1,15 +1,18 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use copyproof_harness::{Campaign, Chain, Finding, Limit, Progress, Tally};
+use copyproof_harness::{Campaign, Chain, Finding, Limit, Progress, Tally, stop_on_signals};
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::generate::SupplyArgs;
 use crate::args::{PassChoice, TargetArgs, VerdictArgs, duration};
-use crate::output::{Exit, counted, remark, say, verdict_counts};
+use crate::output::{Exit, counted, remark, verdict_counts};
+use crate::summary::{conclude, undecided};
 
 /// How often progress is logged where there is no terminal to redraw.
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -29,9 +32,9 @@ pub(crate) struct Fuzz {
     /// [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The folder for findings
-    #[arg(long, value_name = "DIR", default_value = "copyproof-out")]
-    out: PathBuf,
+    /// The campaign's folder, from which the same command resumes [default: copyproof-out]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Do part I of N, counted from 1
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
     shard: (u64, u64),
@@ -41,15 +44,17 @@ pub(crate) struct Fuzz {
     /// Case files or folders whose findings don't fail the run
     #[arg(long, value_name = "PATH")]
     known: Vec<PathBuf>,
-    /// Make every function from the seed alone, as `gen` does. Every campaign does so
+    /// Don't mutate the functions that made the pass do something new; `gen` prints what is tried
     #[arg(long)]
     no_feedback: bool,
-    /// Don't vary the options of the built-in passes
+    /// Don't vary the options of llc or of the built-in passes
     #[arg(long)]
     no_vary: bool,
     /// Keep failures at their full size
     #[arg(long)]
     no_reduce: bool,
+    #[command(flatten)]
+    supply: SupplyArgs,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -57,8 +62,11 @@ pub(crate) struct Fuzz {
 }
 
 struct ProgressLine {
+    passes: String,
     bar: ProgressBar,
     start: Instant,
+    /// How many functions were judged before this start.
+    resumed: AtomicU64,
     logged: Mutex<Instant>,
 }
 
@@ -69,49 +77,31 @@ impl Fuzz {
             "--function picks from a file, and fuzz reads none; `gen` prints its functions"
         );
         let campaign = self.campaign();
+        stop_on_signals()?;
         let passes: Vec<_> = campaign.chains.iter().map(Chain::to_string).collect();
-        remark(format!("fuzzing {} with --seed {}", passes.join(" and "), campaign.seed));
         let progress = ProgressLine {
+            passes: passes.join(" and "),
             bar: ProgressBar::new_spinner(),
             start: Instant::now(),
+            resumed: AtomicU64::new(0),
             logged: Mutex::new(Instant::now()),
         };
-        let outcome = campaign.run(&progress);
+        let outcome = campaign.summarise(&progress);
         progress.bar.finish_and_clear();
-        let (tally, findings) = outcome?;
-
-        let mut reporter = self.verdicts.reporter();
-        for finding in &findings {
-            reporter.weigh(
-                finding.verdict,
-                if finding.known { Exit::Success } else { finding.verdict.into() },
-            );
-            print(finding, reporter.json);
+        let summary = outcome?;
+        if summary.is_interrupted {
+            remark("interrupted; the same command resumes this campaign");
         }
-        for verdict in tally
-            .verdicts
-            .keys()
-            .filter(|verdict| !verdict.is_failure() && Exit::from(**verdict) != Exit::Success)
-        {
-            reporter.weigh(*verdict, (*verdict).into());
-            remark(format!(
-                "examples of {verdict} functions are in {}",
-                self.out.join("undecided").display()
-            ));
+        for verdict in undecided(&summary) {
+            let folder = campaign.out.join("undecided");
+            remark(format!("examples of {verdict} functions are in {}", folder.display()));
         }
-        let mut mechanisms = json!({});
-        for (pass, counts) in &tally.mechanisms {
-            mechanisms[pass.name()] = json!(counts);
-            if !reporter.json {
-                let counts: Vec<_> =
-                    counts.iter().map(|(name, count)| format!("{count} {name}")).collect();
-                say(format!("{} fired: {}", pass.name(), counts.join(", ")));
-            }
+        let mut extra = json!({"seed": summary.seed, "interrupted": summary.is_interrupted});
+        // With a count, the summary is the same on every run.
+        if self.count.is_none() {
+            extra["seconds"] = json!(summary.seconds);
         }
-        reporter.tally = tally;
-        Ok(reporter.finish(
-            json!({"seed": campaign.seed, "findings": findings.len(), "mechanisms": mechanisms}),
-        ))
+        Ok(conclude(summary, self.verdicts.reporter(), extra))
     }
 
     fn campaign(&self) -> Campaign {
@@ -122,7 +112,11 @@ impl Fuzz {
             chains.extend((!chains.contains(&chain)).then_some(chain));
         }
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        let mut campaign = Campaign::new(target, chains, seed, self.out.clone());
+        let out = self.out.clone().unwrap_or_else(|| "copyproof-out".into());
+        let mut campaign = Campaign::new(target, chains, seed, out);
+        (campaign.refuse_others, campaign.any_seed) = (self.out.is_some(), self.seed.is_none());
+        campaign.feedback = !self.no_feedback;
+        self.supply.apply_to(&mut campaign);
         campaign.settings = self.verdicts.settings(None);
         campaign.limit = self.count.map_or(Limit::Time(self.time), Limit::Count);
         (campaign.shard, campaign.known, campaign.allowed) =
@@ -130,27 +124,6 @@ impl Fuzz {
         (campaign.fail_fast, campaign.reduce, campaign.vary) =
             (self.fail_fast, !self.no_reduce, !self.no_vary);
         campaign
-    }
-}
-
-fn print(finding: &Finding, json: bool) {
-    let Finding {
-        id, chain, verdict, reason, path, instructions, hits, known, explanation, ..
-    } = finding;
-    if json {
-        return say(json!({
-            "type": "finding", "id": id, "pass": chain.to_string(), "verdict": verdict.name(), "path": path.to_string_lossy(),
-            "instructions": instructions, "hits": hits, "reason": reason, "known": known,
-        }));
-    }
-    let (size, hits) = (counted(*instructions as u64, "instruction"), counted(*hits, "hit"));
-    say(format!(
-        "{id}{}: {verdict}: {reason}\n  {size}, {hits}: {}",
-        if *known { " (known)" } else { "" },
-        path.display()
-    ));
-    if !known {
-        say(explanation);
     }
 }
 
@@ -162,12 +135,24 @@ fn shard(text: &str) -> Result<(u64, u64)> {
 }
 
 impl Progress for ProgressLine {
+    fn began(&self, seed: u64, resumed: Option<&Tally>) {
+        remark(format!("fuzzing {} with --seed {seed}", self.passes));
+        if let Some(Tally { functions, .. }) = resumed {
+            self.resumed.store(*functions, Ordering::Relaxed);
+            remark(format!("resuming after {}", counted(*functions, "function")));
+        }
+    }
+
+    fn warned(&self, warning: &str) {
+        self.bar.suspend(|| remark(format!("warning: {warning}")));
+    }
+
     fn advanced(&self, tally: &Tally, findings: usize) {
         let seconds = self.start.elapsed().as_secs_f64();
         let (functions, findings) = (tally.functions, counted(findings as u64, "finding"));
         let line = format!(
             "{seconds:.0}s: {functions} functions ({:.0}/s), {}; {findings}",
-            functions as f64 / seconds,
+            functions.saturating_sub(self.resumed.load(Ordering::Relaxed)) as f64 / seconds,
             verdict_counts(tally)
         );
         if std::io::stderr().is_terminal() {

@@ -1,10 +1,12 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
-use copyproof_harness::{Chain, generate};
+use copyproof_harness::{Campaign, Chain};
 
 use crate::args::TargetArgs;
 use crate::output::{Exit, emit, remark};
 
-/// Print the functions that `fuzz` would try, as one .mir file
+/// Print the functions that `fuzz --no-feedback` would try, as one .mir file
 #[derive(clap::Args)]
 pub(crate) struct Generate {
     /// A pass or a chain
@@ -16,7 +18,26 @@ pub(crate) struct Generate {
     #[arg(long, value_name = "N", default_value = "1")]
     count: u64,
     #[command(flatten)]
+    supply: SupplyArgs,
+    #[command(flatten)]
     target: TargetArgs,
+}
+
+/// Where functions come from.
+#[derive(clap::Args)]
+pub(super) struct SupplyArgs {
+    /// Try and then mutate these: MIR files, folders of them, or a libFuzzer corpus
+    #[arg(long, value_name = "PATH")]
+    from: Vec<PathBuf>,
+    /// Give every function every feature, not a mix of its own
+    #[arg(long)]
+    no_swarm: bool,
+}
+
+impl SupplyArgs {
+    pub(super) fn apply_to(&self, campaign: &mut Campaign) {
+        (campaign.from, campaign.swarm) = (self.from.clone(), !self.no_swarm);
+    }
 }
 
 impl Generate {
@@ -26,7 +47,11 @@ impl Generate {
             remark(format!("generating with --seed {seed}"));
             seed
         });
-        let functions = generate(&self.target.choice(), &self.pass, seed)?;
+        let chains = vec![self.pass.clone()];
+        let mut campaign = Campaign::new(self.target.choice(), chains, seed, PathBuf::new());
+        self.supply.apply_to(&mut campaign);
+        let functions =
+            campaign.functions(&self.pass, &|warning| remark(format!("warning: {warning}")))?;
         functions.zip(0..self.count).take_while(|(function, _)| emit(function)).for_each(drop);
         Ok(Exit::Success)
     }

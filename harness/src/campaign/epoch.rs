@@ -1,60 +1,80 @@
-//! One unit of a campaign's work: judge a range of functions, then shrink a few of the failures.
+//! One unit of a campaign's work: a range of functions, judged batch by batch.
+//!
+//! A batch's failures are dealt with before the next is made. So an epoch that is cut short has
+//! found nothing that the whole epoch wouldn't.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use copyproof_mir::Function;
 use copyproof_oracle::{SolverUse, Verdict};
 
-use super::findings::origin;
-use super::{Limit, Running};
-use crate::check::BATCH;
-use crate::signature::{cause, id_by_cause};
+use super::running::Running;
+use super::shrinker::{Failure, Shrinker};
+use super::triage::Triage;
+use super::{Checkers, Harvest, Tally};
+use crate::feedback::{Corpus, edits};
+use crate::generate::Supply;
 use crate::target::Manner;
-use crate::{Checked, Checker, Result, reduce};
+use crate::{Checked, Checker, Result};
 
 /// Z3 checks every block of the proof of one function in so many.
 const AUDIT_EVERY: u64 = 512;
 
-/// How many failures with one symptom are shrunk in an epoch, where only shrinking tells their
-/// causes apart. The others count as further hits.
-const SHRUNK_PER_SYMPTOM: usize = 3;
-
-/// What can be told of a failure before it is shrunk: its verdict and cause, and whether a wrong
-/// value is undefined.
-pub(super) type Symptom = (Verdict, String, bool);
+/// A program costs much to start, but feedback only acts between batches.
+const BATCH_OF_A_PROGRAM: u64 = 250;
+const BATCH_IN_PROCESS: u64 = 50;
 
 pub(super) struct Epoch<'e> {
     running: &'e Running<'e>,
-    checker: &'e Checker,
-    failures: BTreeMap<Symptom, Vec<(Function, Checked)>>,
+    checkers: &'e Checkers<'e>,
+    supply: &'e Supply,
+    options: Vec<String>,
+    checker: Arc<Checker>,
+    corpus: Corpus,
+    own_triage: Mutex<Triage>,
+    /// Of the batches that are done.
+    pub(super) harvest: Harvest,
 }
 
 impl<'e> Epoch<'e> {
-    pub(super) fn new(running: &'e Running, checker: &'e Checker) -> Self {
-        Self { running, checker, failures: BTreeMap::new() }
+    pub(super) fn new(
+        running: &'e Running,
+        checkers: &'e Checkers,
+        supply: &'e Supply,
+        round: u64,
+    ) -> Result<Self> {
+        let options = checkers.options(running.seed, round)?;
+        let checker = checkers.hasty(&options)?;
+        let (corpus, own_triage, harvest) = Default::default();
+        Ok(Self { running, checkers, supply, options, checker, corpus, own_triage, harvest })
     }
 
-    pub(super) fn run(mut self, indices: Range<u64>) -> Result<()> {
-        // A built-in pass gains nothing from batches, and small ones stay in the cache.
-        let batch = if self.checker.target.is_in_process() { 50 } else { BATCH };
-        let mut outcome = Ok(());
-        for first in indices.clone().step_by(batch) {
-            if outcome.is_ok() && !self.running.is_over() {
-                outcome = self.judge_batch(first..indices.end.min(first + batch as u64));
+    /// Says whether it got through all of `indices`.
+    pub(super) fn run(&mut self, indices: Range<u64>) -> Result<bool> {
+        let is_in_process = self.checker.target.is_in_process();
+        let size = if is_in_process { BATCH_IN_PROCESS } else { BATCH_OF_A_PROGRAM };
+        let start = Instant::now();
+        for first in indices.clone().step_by(size as usize) {
+            let is_long =
+                first > indices.start && start.elapsed() > self.running.time_for_an_epoch();
+            if self.running.is_over() || is_long {
+                return Ok(false);
             }
-            if self.running.campaign.fail_fast {
-                self.file_failures()?;
-            }
+            let batch = self.run_batch(first..indices.end.min(first + size))?;
+            self.running.announce(&batch);
+            self.harvest.add(&batch);
         }
-        self.file_failures().and(outcome)
+        Ok(true)
     }
 
-    fn judge_batch(&mut self, indices: Range<u64>) -> Result<()> {
-        let Self { running, checker, .. } = *self;
-        let functions: Vec<_> =
-            indices.clone().map(|index| checker.generate(running.campaign.seed, index)).collect();
+    fn run_batch(&mut self, indices: Range<u64>) -> Result<Harvest> {
+        let (running, checker, mut batch) =
+            (self.running, self.checker.clone(), Harvest::default());
+        let make = |index| self.supply.function(running.seed, index, &self.corpus);
+        let (functions, are_mutants): (Vec<_>, Vec<_>) =
+            batch.timing("generating", || indices.clone().map(make).unzip());
         let settings = |offset: usize| {
             let mut settings = checker.settings.clone();
             if settings.solver == SolverUse::WhenNeeded
@@ -64,103 +84,62 @@ impl<'e> Epoch<'e> {
             }
             settings
         };
-        let transformed = checker.transform(
-            &functions,
-            settings,
-            Manner { deadline: running.end, ..Manner::default() },
-        )?;
-        let in_time = functions.iter().zip(transformed).take_while(|_| !running.is_over());
-        let judged: Vec<_> =
-            in_time.filter_map(|(function, one)| Some((function, checker.judge(one)?))).collect();
+        let manner = Manner { deadline: running.end, ..Manner::default() };
+        let transformed =
+            batch.timing("transforming", || checker.transform(&functions, settings, manner))?;
 
-        let (tally, findings) = &mut *running.results();
-        for (function, checked) in judged {
+        let (mut tally, mut failures) = (Tally::default(), Vec::new());
+        let all = functions.iter().zip(are_mutants).zip(transformed);
+        for ((function, is_mutant), transformed) in all.take_while(|_| !running.is_late()) {
+            let Some(mut checked) = batch.timing("judging", || checker.judge(transformed)) else {
+                continue;
+            };
+            if checked.judgement.verdict == Verdict::Hung {
+                checked =
+                    batch.timing("waiting for hangs", || self.shrinker().wait_out(function))?;
+            } else if checked.judgement.verdict == Verdict::Proved {
+                batch.timing("feedback", || self.learn(function, &checked));
+            }
             tally.count(function, &checked);
+            tally.count_features(function);
+            tally.mutated += u64::from(is_mutant);
             match checked.judgement.verdict {
                 Verdict::Proved => {}
-                verdict if verdict.is_failure() => self
-                    .failures
-                    .entry(symptom(&checked))
-                    .or_default()
-                    .push((function.clone(), checked)),
-                _ => findings.keep_undecided(checker, function, &checked)?,
+                verdict if verdict.is_failure() => {
+                    let (function, options) = (function.clone(), self.options.clone());
+                    failures.push(Failure { function, checked, options });
+                }
+                _ => running.folder().keep_undecided(&checker, function, &checked)?,
             }
         }
-        running.progress.advanced(tally, findings.len());
-        Ok(())
+        self.corpus.prune();
+
+        // A small function shrinks soonest.
+        failures.sort_by_key(|failure| failure.function.instruction_count());
+        for failure in failures {
+            let id = batch.timing("shrinking", || self.shrinker().put_down(failure))?;
+            *batch.hits.entry(id).or_default() += 1;
+        }
+        batch.passes.insert(checker.chain.to_string(), tally);
+        Ok(batch)
     }
 
-    fn file_failures(&mut self) -> Result<()> {
-        let Self { running, checker, .. } = *self;
-        for (symptom, mut failures) in std::mem::take(&mut self.failures) {
-            // A small function shrinks soonest.
-            failures.sort_by_key(|(function, _)| function.instruction_count());
-            let (mut unfiled, mut latest) = (failures.len() as u64, None);
-            let key = (checker.chain.to_string(), symptom);
-            let id = id_by_cause(&checker.chain, &failures[0].1.judgement);
-            let most_shrunk = if id.is_some() { 1 } else { SHRUNK_PER_SYMPTOM };
-            for (function, checked) in failures.into_iter().take(most_shrunk) {
-                if id.as_ref().is_some_and(|id| running.results().1.has_better(id, &function)) {
-                    latest = id;
-                    break;
-                }
-                // Against the clock, a common bug must not starve the search.
-                if let Limit::Time(_) = running.campaign.limit
-                    && let Some(id) = running.results().1.stand_in(&key, running.is_over())
-                {
-                    latest = Some(id);
-                    break;
-                }
-                latest = Some(self.file(&key, function, checked)?);
-                unfiled -= 1;
-            }
-            latest.iter().for_each(|id| running.results().1.add_hits(id, unfiled));
+    /// Even without feedback, triage needs to know which edits are common.
+    fn learn(&mut self, function: &Function, checked: &Checked) {
+        let changed = checked.after.as_ref().filter(|_| checked.changed);
+        let edits = changed.map(|after| edits(function, after)).unwrap_or_default();
+        if self.corpus.observe(&edits) && self.running.campaign.feedback {
+            self.corpus.keep(function.clone(), edits);
         }
-        Ok(())
     }
 
-    /// Shrinks one failure and records it. Returns the id of its finding.
-    fn file(
-        &self,
-        key: &(String, Symptom),
-        function: Function,
-        checked: Checked,
-    ) -> Result<String> {
-        let (running, campaign, start) = (self.running, self.running.campaign, Instant::now());
-        // Each step that keeps a hang costs the whole time limit.
-        let deadline =
-            running.shrinking_deadline().or((checked.judgement.verdict == Verdict::Hung)
-                .then(|| start + 3 * campaign.target.timeout));
-        let mut checker = self.checker.clone();
-        if checked.judgement.verdict == Verdict::OracleConflict {
-            checker.settings.solver = SolverUse::Audit;
+    fn shrinker(&self) -> Shrinker<'_> {
+        Shrinker {
+            running: self.running,
+            checkers: self.checkers,
+            options: &self.options,
+            corpus: &self.corpus,
+            triage: self.running.shared_triage.as_ref().unwrap_or(&self.own_triage),
         }
-        let origin = id_by_cause(&checker.chain, &checked.judgement).map(|_| origin(&function));
-        let (module, checked) = if campaign.reduce {
-            reduce(&checker, function.into(), checked, deadline)?
-        } else {
-            (function.into(), checked)
-        };
-        let findings = &mut running.results().1;
-        let (finding, is_new) = findings.add(&checker, &module.functions[0], &checked, origin)?;
-        if is_new {
-            running.progress.found(&finding);
-        }
-        if campaign.fail_fast && !finding.known && !campaign.allowed.contains(&finding.verdict) {
-            running.stop();
-        }
-        findings.note_shrinking(key.clone(), &finding.id, start.elapsed());
-        Ok(finding.id)
     }
-}
-
-fn symptom(checked: &Checked) -> Symptom {
-    let value = checked
-        .judgement
-        .counterexample
-        .as_ref()
-        .and_then(|counterexample| counterexample.value.as_ref());
-    let is_undefined =
-        value.is_some_and(|value| value.interpreter[1].undefined & value.lost_bits != 0);
-    (checked.judgement.verdict, cause(&checked.judgement), is_undefined)
 }

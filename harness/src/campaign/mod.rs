@@ -1,32 +1,28 @@
 //! Generates, transforms, judges, groups and shrinks, on every core.
 //!
-//! The unit of work is an [`epoch`]: a fixed range of one chain's functions, with its own budget
-//! for shrinking. With a count, what an epoch finds depends on nothing outside it, so the results
-//! are the same however epochs are dealt to threads and shards.
+//! The unit of work is an [`epoch`]: a fixed range of one chain's functions, with its own options,
+//! corpus and budget for shrinking. With a count, what an epoch finds depends on nothing outside
+//! it, so the results are the same however epochs are dealt to threads, shards and restarts.
 
 mod epoch;
-mod findings;
+mod options;
+mod running;
+mod shrinker;
+mod summary;
 mod tally;
+mod triage;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use copyproof_oracle::{Settings, Verdict};
 
-use self::epoch::Epoch;
-pub use self::findings::Finding;
-use self::findings::Findings;
+pub(crate) use self::options::Checkers;
+use self::running::Running;
+pub use self::summary::{Finding, Summary};
+pub(crate) use self::tally::Harvest;
 pub use self::tally::Tally;
-use crate::target::MOVES_ARE_COPIES;
-use crate::{Chain, Checker, Error, PassKind, Result, TargetChoice};
-
-/// How many functions an epoch has. Changing it changes what a seed finds.
-const EPOCH: u64 = 2000;
-
-/// How long shrinking may go on after the time is up.
-const GRACE: Duration = Duration::from_secs(3);
+use crate::{Chain, Error, Result, TargetChoice};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -35,18 +31,29 @@ pub struct Campaign {
     pub chains: Vec<Chain>,
     pub settings: Settings,
     pub seed: u64,
+    /// Whether `seed` gives way to that of an unfinished campaign in `out`.
+    pub any_seed: bool,
     pub limit: Limit,
     /// This shard's number from 1, and how many there are.
     pub shard: (u64, u64),
     pub out: PathBuf,
+    /// Whether it is an error for `out` to hold a campaign with other settings. If not, this one
+    /// takes its place, and leaves its findings there.
+    pub refuse_others: bool,
     /// Case files, or folders of them, whose findings are no news.
     pub known: Vec<PathBuf>,
+    /// MIR files, folders of them, or libFuzzer inputs, to try and then to mutate.
+    pub from: Vec<PathBuf>,
     /// Verdicts that don't stop a campaign that fails fast.
     pub allowed: Vec<Verdict>,
     pub fail_fast: bool,
     pub reduce: bool,
-    /// Whether the built-in passes' options change from epoch to epoch.
+    /// Whether the target's options change from epoch to epoch, unless it is given some.
     pub vary: bool,
+    /// Whether functions that made the pass do something rare are mutated.
+    pub feedback: bool,
+    /// Whether each generated function draws its own mix of features.
+    pub swarm: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,26 +65,18 @@ pub enum Limit {
 
 /// Told of a campaign's news as it happens, from any thread.
 pub trait Progress: Sync {
+    /// `resumed` is what was judged before, if the campaign goes on from there.
+    fn began(&self, _seed: u64, _resumed: Option<&Tally>) {}
     fn advanced(&self, tally: &Tally, findings: usize);
     fn found(&self, finding: &Finding);
+    /// Something was left out or set aside, and the campaign goes on.
+    fn warned(&self, _warning: &str) {}
 }
 
 /// Says nothing.
 impl Progress for () {
     fn advanced(&self, _: &Tally, _: usize) {}
     fn found(&self, _: &Finding) {}
-}
-
-/// What the threads of a running campaign share.
-struct Running<'c> {
-    campaign: &'c Campaign,
-    progress: &'c dyn Progress,
-    /// For each chain, the variants of its options.
-    checkers: Vec<Vec<Checker>>,
-    end: Option<Instant>,
-    next_epoch: AtomicU64,
-    is_stopped: AtomicBool,
-    results: Mutex<(Tally, Findings)>,
 }
 
 impl Campaign {
@@ -88,103 +87,40 @@ impl Campaign {
             chains,
             settings: Settings::default(),
             seed,
+            any_seed: false,
             limit: Limit::Time(Duration::from_secs(60)),
             shard: (1, 1),
             out,
+            refuse_others: false,
             known: Vec::new(),
+            from: Vec::new(),
             allowed: Vec::new(),
             fail_fast: false,
             reduce: true,
             vary: true,
+            feedback: true,
+            swarm: true,
         }
     }
 
-    /// Runs on the threads of the current `rayon` pool. Each finding is on disk from the moment
-    /// that it is found, even if this fails later.
+    /// Like [`Campaign::summarise`], for the counts and the findings alone.
     pub fn run(&self, progress: &dyn Progress) -> Result<(Tally, Vec<Finding>)> {
-        let end = if let Limit::Time(time) = self.limit {
-            Instant::now().checked_add(time)
-        } else {
-            None
-        };
-        let running = Running {
-            campaign: self,
-            progress,
-            checkers: self
-                .chains
-                .iter()
-                .map(|chain| self.variants(chain))
-                .collect::<Result<_>>()?,
-            end,
-            next_epoch: AtomicU64::new(0),
-            is_stopped: AtomicBool::new(false),
-            results: Mutex::new((Tally::default(), Findings::open(&self.out, &self.known)?)),
-        };
-        let outcomes = rayon::broadcast(|_| running.work().inspect_err(|_| running.stop()));
-        outcomes.into_iter().collect::<Result<()>>()?;
-        let (tally, findings) = running.results.into_inner().expect("no worker panicked");
-        Ok((tally, findings.into_sorted()))
+        self.summarise(progress).map(|summary| (summary.tally, summary.findings))
     }
 
-    fn variants(&self, chain: &Chain) -> Result<Vec<Checker>> {
-        if let Some([first, second]) = chain.misfit() {
+    /// Runs on the threads of the current `rayon` pool, or resumes if `out` holds this campaign
+    /// unfinished. Each finding is on disk from the moment that it is found, even if this fails.
+    pub fn summarise(&self, progress: &dyn Progress) -> Result<Summary> {
+        if let Some([first, second]) = self.chains.iter().find_map(Chain::misfit) {
             return Err(Error::Usage(format!(
                 "{} does not leave the form of MIR that {} takes",
                 first.name(),
                 second.name()
             )));
         }
-        let mut all = vec![Checker::new(&self.target, chain.clone(), self.settings.clone())?];
-        if self.vary
-            && all[0].target.is_builtin()
-            && chain.passes().contains(&PassKind::MachineCp)
-            && self.target.llc_args.is_empty()
-        {
-            let choice =
-                TargetChoice { llc_args: vec![MOVES_ARE_COPIES.into()], ..self.target.clone() };
-            all.push(Checker::new(&choice, chain.clone(), self.settings.clone())?);
+        if self.chains.is_empty() {
+            return Err(Error::Usage("a campaign needs a pass".into()));
         }
-        Ok(all)
-    }
-}
-
-impl Running<'_> {
-    fn work(&self) -> Result<()> {
-        let (shard, shards) = self.campaign.shard;
-        let chains = self.checkers.len() as u64;
-        while !self.is_over() {
-            let number = self
-                .next_epoch
-                .fetch_add(1, Ordering::Relaxed)
-                .saturating_mul(shards)
-                .saturating_add(shard - 1);
-            let (chain, round) = (number % chains, number / chains);
-            let first = round.saturating_mul(EPOCH);
-            let count = match self.campaign.limit {
-                Limit::Count(count) if first >= count.div_ceil(chains) => break,
-                Limit::Count(count) => count / chains + u64::from(chain < count % chains),
-                Limit::Time(_) => u64::MAX,
-            };
-            let variants = &self.checkers[chain as usize];
-            Epoch::new(self, &variants[round as usize % variants.len()])
-                .run(first..count.min(first.saturating_add(EPOCH)))?;
-        }
-        Ok(())
-    }
-
-    fn stop(&self) {
-        self.is_stopped.store(true, Ordering::Relaxed);
-    }
-
-    fn is_over(&self) -> bool {
-        self.is_stopped.load(Ordering::Relaxed) || self.end.is_some_and(|end| Instant::now() >= end)
-    }
-
-    fn shrinking_deadline(&self) -> Option<Instant> {
-        self.end.and_then(|end| end.checked_add(GRACE))
-    }
-
-    fn results(&self) -> std::sync::MutexGuard<'_, (Tally, Findings)> {
-        self.results.lock().expect("no worker panics with the lock held")
+        Running::begin(self, progress)?.finish()
     }
 }

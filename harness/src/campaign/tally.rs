@@ -1,13 +1,17 @@
 //! Counts of what has been judged.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
+use std::time::Instant;
 
 use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
+use serde::{Deserialize, Serialize};
 
+use crate::folder::by_name;
 use crate::{Checked, PassKind};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tally {
     pub functions: u64,
@@ -16,9 +20,26 @@ pub struct Tally {
     pub instructions: u64,
     /// Proofs of which Z3 checked every block.
     pub audited: u64,
+    /// Functions of a campaign that were made by changing another.
+    pub mutated: u64,
+    #[serde(with = "by_name::verdicts")]
     pub verdicts: BTreeMap<Verdict, u64>,
     /// For each built-in pass that ran, how often each of its mechanisms fired.
+    #[serde(with = "by_name::mechanisms")]
     pub mechanisms: BTreeMap<PassKind, BTreeMap<&'static str, u64>>,
+    /// How many functions of a campaign have each feature.
+    pub features: BTreeMap<String, u64>,
+}
+
+/// What some of a campaign's work has yielded. Parts add up in any order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Harvest {
+    /// By chain.
+    pub(crate) passes: BTreeMap<String, Tally>,
+    /// By finding.
+    pub(crate) hits: BTreeMap<String, u64>,
+    /// By stage, over all threads.
+    pub(crate) seconds: BTreeMap<String, f64>,
 }
 
 impl Tally {
@@ -35,4 +56,53 @@ impl Tally {
             }
         }
     }
+
+    pub(super) fn count_features(&mut self, function: &Function) {
+        for feature in copyproof_generate::features(function) {
+            *self.features.entry(feature.into()).or_default() += 1;
+        }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.functions += other.functions;
+        self.changed += other.changed;
+        self.instructions += other.instructions;
+        self.audited += other.audited;
+        self.mutated += other.mutated;
+        add_counts(&mut self.verdicts, &other.verdicts);
+        add_counts(&mut self.features, &other.features);
+        for (pass, counts) in &other.mechanisms {
+            add_counts(self.mechanisms.entry(*pass).or_default(), counts);
+        }
+    }
+}
+
+impl Harvest {
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (chain, tally) in &other.passes {
+            self.passes.entry(chain.clone()).or_default().add(tally);
+        }
+        add_counts(&mut self.hits, &other.hits);
+        add_counts(&mut self.seconds, &other.seconds);
+    }
+
+    pub(crate) fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        self.passes.values().for_each(|tally| total.add(tally));
+        total
+    }
+
+    /// Does `work`, and puts its time down to `stage`.
+    pub(super) fn timing<T>(&mut self, stage: &str, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        *self.seconds.entry(stage.into()).or_default() += start.elapsed().as_secs_f64();
+        result
+    }
+}
+
+fn add_counts<K: Ord + Clone, V: AddAssign + Copy + Default>(
+    totals: &mut BTreeMap<K, V>,
+    counts: &BTreeMap<K, V>,
+) {
+    counts.iter().for_each(|(key, count)| *totals.entry(key.clone()).or_default() += *count);
 }

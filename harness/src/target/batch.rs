@@ -29,6 +29,7 @@ pub(super) trait Filter {
 pub(super) struct Failure {
     pub(super) trouble: Trouble,
     pub(super) culprit: Option<Culprit>,
+    /// Empty for a hang.
     pub(super) message: String,
 }
 
@@ -129,6 +130,10 @@ impl<F: Filter> Batch<'_, F> {
         with_verifier: bool,
         set_aside: &mut Vec<usize>,
     ) -> Result<()> {
+        // It may only have been the one that was running when the others had used up the time.
+        if failure.trouble == Trouble::Hang && failure.culprit.is_some() {
+            return self.settle(vec![culprit], with_verifier);
+        }
         self.is_stopped |= self.manner.stop_at.is_some_and(|is_wanted| is_wanted(&failure.message));
         self.outcomes[culprit] = match failure.trouble {
             Trouble::Refusal => Outcome::Refused(failure.message),
@@ -141,10 +146,6 @@ impl<F: Filter> Batch<'_, F> {
             }
             Trouble::Objection => Outcome::Unreadable(failure.message),
             Trouble::Crash => Outcome::Crashed(failure.message),
-            // It may only have been the one that was running when the others had used up the time.
-            Trouble::Hang if failure.culprit.is_some() => {
-                return self.settle(vec![culprit], with_verifier);
-            }
             Trouble::Hang => Outcome::Hung(self.timeout),
         };
         Ok(())
@@ -155,18 +156,16 @@ impl<F: Filter> Batch<'_, F> {
         let instructions: usize =
             group.iter().map(|index| self.functions[*index].instruction_count()).sum();
         let allowed = self.timeout.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
-        let limit = self
-            .manner
-            .deadline
-            .map_or(allowed, |end| allowed.min(end.saturating_duration_since(Instant::now())));
+        let deadline = self.manner.deadline;
         let command = self.filter.command(with_verifier);
         let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
         input.extend(group.iter().map(|index| self.texts[*index].as_str()));
         input.extend(self.stand_ins(group));
-        let finished = process::run(command, &input, limit).map_err(failed_to_run)?;
+        let finished =
+            process::run_fairly(command, &input, allowed, deadline).map_err(failed_to_run)?;
         let failure = match finished.end {
-            End::TimedOut if limit < allowed => {
+            End::TimedOut if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 self.is_stopped = true;
                 return Ok(None);
             }

@@ -4,14 +4,19 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use process_control::{ChildExt, Control};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use crate::interrupt::{is_interrupted, is_interrupted_soon};
+
 /// How much is read of what a program prints, however much that is.
 const MOST_OUTPUT: u64 = 1 << 30;
 const MOST_ERRORS: u64 = 16 << 20;
+
+/// How often a program's time is added up, and an interruption noticed.
+const SLICE: Duration = Duration::from_millis(200);
 
 pub(crate) struct Finished {
     pub(crate) end: End,
@@ -26,9 +31,22 @@ pub(crate) enum End {
     TimedOut,
 }
 
+/// Runs `command` for at most `limit` by the clock.
+pub(crate) fn run(command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
+    run_fairly(command, input, limit, Instant::now().checked_add(limit))
+}
+
+/// Time spent waiting for a processor counts towards `deadline` but not `limit`, so that a busy
+/// machine makes nothing seem to hang.
+///
 /// The streams are unnamed files, not pipes, so that a program that leaves its input unread or a
 /// child of its own running can't block us.
-pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
+pub(super) fn run_fairly(
+    mut command: Command,
+    input: &str,
+    limit: Duration,
+    deadline: Option<Instant>,
+) -> io::Result<Finished> {
     let (mut stdin, stdout, stderr) =
         (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
@@ -36,13 +54,20 @@ pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     let mut child =
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     limit_processor_time(&child, limit);
-    let end = if ends_within(&mut child, limit)? {
+    let end = if ends_within(&mut child, limit, deadline)? {
         let status = child.wait()?;
         status.code().map_or(End::Signal(status.signal().unwrap_or_default()), End::Code)
     } else {
         stop(&mut child)?;
         End::TimedOut
     };
+    if is_interrupted() || end.is_by_request() && is_interrupted_soon() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
+    if end != End::Code(0) {
+        // A full disk brings the program down too, and that is no crash of the pass.
+        (&stdout).write_all(&[0; 1 << 16])?;
+    }
     let output = if end == End::Code(0) { read(stdout, MOST_OUTPUT)? } else { String::new() };
     Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
 }
@@ -61,8 +86,30 @@ fn limit_processor_time(child: &Child, limit: Duration) {
     }
 }
 
-fn ends_within(child: &mut Child, limit: Duration) -> io::Result<bool> {
-    Ok(child.controlled().time_limit(limit).wait()?.is_some())
+fn ends_within(child: &mut Child, limit: Duration, deadline: Option<Instant>) -> io::Result<bool> {
+    let (mut left, mut computed) = (limit, Duration::ZERO);
+    loop {
+        let slice = deadline.map_or(SLICE, |end| end.saturating_duration_since(Instant::now()));
+        let slice = slice.min(SLICE);
+        if left.is_zero() || slice.is_zero() || is_interrupted() {
+            return Ok(false);
+        }
+        if child.controlled().time_limit(slice).wait()?.is_some() {
+            return Ok(true);
+        }
+        let used = processor_time_if_runnable(child)
+            .map(|total| total.saturating_sub(std::mem::replace(&mut computed, total)));
+        left = left.saturating_sub(used.map_or(slice, |used| used.min(slice)));
+    }
+}
+
+/// `None` if it is waiting for anything but a processor, or the system doesn't tell.
+fn processor_time_if_runnable(child: &Child) -> Option<Duration> {
+    const TICK: Duration = Duration::from_millis(10);
+    let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).ok()?;
+    let mut fields = status.rsplit_once(") ")?.1.strip_prefix("R ")?.split(' ').skip(10);
+    let mut ticks = || fields.next()?.parse::<u32>().ok();
+    Some(TICK * ticks()? + TICK * ticks()?)
 }
 
 fn stop(child: &mut Child) -> io::Result<()> {
@@ -71,7 +118,7 @@ fn stop(child: &mut Child) -> io::Result<()> {
     if kill_process_group(id, Signal::KILL).is_err() {
         // On this signal, llc says which function it was working on.
         kill_process(id, Signal::ABORT)?;
-        if !ends_within(child, Duration::from_millis(500))? {
+        if !ends_within(child, Duration::from_millis(500), None)? {
             child.kill()?;
         }
     }
@@ -87,6 +134,15 @@ fn read(mut file: File, most: u64) -> io::Result<String> {
 }
 
 impl End {
+    /// A terminal or a scheduler signals the program as well as us, and maybe sooner.
+    fn is_by_request(self) -> bool {
+        let requests = [Signal::INT, Signal::TERM].map(Signal::as_raw);
+        // A shell adds 128 to the signal that ended its command.
+        requests
+            .iter()
+            .any(|signal| [Self::Signal(*signal), Self::Code(128 + signal)].contains(&self))
+    }
+
     /// Completes a sentence that starts with the program.
     pub(crate) fn describe(self) -> String {
         match self {

@@ -1,0 +1,127 @@
+//! The options that a campaign varies, and a checker for each set of them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use crate::generate::dice_for;
+use crate::target::MOVES_ARE_COPIES;
+use crate::{Campaign, Chain, Checker, Error, PassKind, Result, TargetChoice};
+
+/// A function gets at least this long before it is suspected of hanging.
+const LEAST_PATIENCE: Duration = Duration::from_millis(500);
+
+/// They differ in which instructions are cheap enough to repeat.
+const CPUS: [&str; 4] = ["apple-a14", "cortex-a57", "exynos-m5", "neoverse-n1"];
+
+/// Options that switch on more of a pass. None of these or of the next changes what is reserved,
+/// so the functions are the same under all of them.
+fn switches(pass: PassKind) -> &'static [&'static str] {
+    match pass {
+        PassKind::MachineCp => &["-enable-spill-copy-elim", MOVES_ARE_COPIES],
+        PassKind::Coalescer => &["-enable-subreg-liveness"],
+        PassKind::Peephole => &["-aggressive-ext-opt"],
+        PassKind::PhiElimination => &["-phi-elim-split-all-critical-edges"],
+        _ => &[],
+    }
+}
+
+/// Options that take a pass along other paths.
+fn knobs(pass: PassKind) -> &'static [&'static str] {
+    match pass {
+        PassKind::Coalescer => &[
+            "-join-globalcopies=false",
+            "-join-splitedges",
+            "-late-remat-update-threshold=0",
+            "-terminal-rule",
+        ],
+        PassKind::PhiElimination => &["-no-phi-elim-live-out-early-exit"],
+        PassKind::TwoAddress => &["-dataflow-edge-limit=16"],
+        _ => &[],
+    }
+}
+
+/// The checkers of one chain.
+pub(crate) struct Checkers<'c> {
+    campaign: &'c Campaign,
+    pub(super) chain: &'c Chain,
+    /// Far less than the user's time limit, so that a common hang doesn't eat the campaign.
+    pub(super) patience: Duration,
+    opened: Mutex<Opened>,
+}
+
+/// By options and time limit. `None` where the target lacks an option.
+type Opened = HashMap<(Vec<String>, Duration), Option<Arc<Checker>>>;
+
+impl<'c> Checkers<'c> {
+    /// Fails if the target can't run `chain` with the user's own flags.
+    pub(crate) fn open(campaign: &'c Campaign, chain: &'c Chain) -> Result<Self> {
+        let start = Instant::now();
+        Checker::new(&campaign.target, chain.clone(), campaign.settings.clone())?;
+        // That started llc twice, which tells a slow build from a fast one.
+        let for_llc = campaign.target.llc.as_ref().map(|_| LEAST_PATIENCE.max(6 * start.elapsed()));
+        let patience = campaign.target.timeout.min(for_llc.unwrap_or(Duration::MAX));
+        Ok(Self { campaign, chain, patience, opened: Mutex::default() })
+    }
+
+    /// The options of the chain's epoch number `round`: none, every switch, and a random few, in
+    /// turn.
+    pub(super) fn options(&self, seed: u64, round: u64) -> Result<Vec<String>> {
+        let Campaign { target, vary, .. } = self.campaign;
+        let takes_options = target.llc.is_some() || self.hasty(&[])?.target.is_builtin();
+        let mut options = Vec::new();
+        if *vary && takes_options && target.llc_args.is_empty() && !round.is_multiple_of(3) {
+            let (passes, mut dice) = (self.chain.passes(), dice_for(("options", seed, round)));
+            options.extend(passes.iter().flat_map(|pass| switches(*pass)).map(|s| s.to_string()));
+            if round % 3 == 2 {
+                options.extend(passes.iter().flat_map(|pass| knobs(*pass)).map(|s| s.to_string()));
+                options.extend(CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}")));
+                options.retain(|_| dice.random());
+            }
+        }
+        options.sort_unstable();
+        options.dedup();
+        let mut offered = Vec::new();
+        for option in options {
+            let checker = self.find(std::slice::from_ref(&option), self.patience)?;
+            offered.extend(checker.map(|_| option));
+        }
+        Ok(offered)
+    }
+
+    /// Calls a function `hung` after [`Self::patience`].
+    pub(crate) fn hasty(&self, options: &[String]) -> Result<Arc<Checker>> {
+        self.require(options, self.patience)
+    }
+
+    /// Waits as long as the user asked.
+    pub(super) fn patient(&self, options: &[String]) -> Result<Arc<Checker>> {
+        self.require(options, self.campaign.target.timeout)
+    }
+
+    fn require(&self, options: &[String], timeout: Duration) -> Result<Arc<Checker>> {
+        self.find(options, timeout)?.ok_or_else(|| {
+            Error::Unavailable(format!("llc refuses `{}`; try --no-vary", options.join(" ")))
+        })
+    }
+
+    fn find(&self, options: &[String], timeout: Duration) -> Result<Option<Arc<Checker>>> {
+        let opened = || self.opened.lock().expect("nothing panics with the lock held");
+        let key = (options.to_vec(), timeout);
+        if let Some(checker) = opened().get(&key) {
+            return Ok(checker.clone());
+        }
+        let Campaign { target, settings, .. } = self.campaign;
+        let llc_args = [&target.llc_args, options].concat();
+        let choice = TargetChoice { llc_args, timeout, ..target.clone() };
+        let checker = match Checker::new(&choice, self.chain.clone(), settings.clone()) {
+            Err(Error::Unavailable(_) | Error::Usage(_)) if !options.is_empty() => None,
+            checker => Some(Arc::new(checker?)),
+        };
+        opened().insert(key, checker.clone());
+        Ok(checker)
+    }
+}

@@ -1,0 +1,59 @@
+//! What a campaign hands back.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use copyproof_oracle::Verdict;
+
+use super::{Harvest, Tally};
+use crate::Chain;
+
+/// The results of one campaign, or of several merged.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// `None` unless all the campaigns have the same.
+    pub seed: Option<u64>,
+    pub tally: Tally,
+    /// The same for each chain.
+    pub passes: BTreeMap<String, Tally>,
+    /// The time in each stage, over all threads.
+    pub seconds: BTreeMap<String, f64>,
+    /// Sorted by id.
+    pub findings: Vec<Finding>,
+    /// Whether there is work left to resume.
+    pub is_interrupted: bool,
+}
+
+/// Failures that seem to have one cause.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    pub id: String,
+    pub chain: Chain,
+    pub verdict: Verdict,
+    pub reason: String,
+    /// The case file.
+    pub path: PathBuf,
+    pub instructions: usize,
+    /// How many generated functions are put down to it.
+    pub hits: u64,
+    pub known: bool,
+    /// The evidence, as [`explanation`](crate::explanation) gives it.
+    pub explanation: String,
+    /// The user's flags, and those of the varied ones that the case needs.
+    pub llc_args: Vec<String>,
+    /// How many seconds into its campaign it was first seen.
+    pub found_after: f64,
+}
+
+impl Summary {
+    pub(crate) fn new(harvest: Harvest, mut findings: Vec<Finding>) -> Self {
+        for finding in &mut findings {
+            // A finding is on disk before its epoch is counted.
+            finding.hits = harvest.hits.get(&finding.id).copied().unwrap_or(1);
+        }
+        let (tally, Harvest { passes, seconds, .. }) = (harvest.total(), harvest);
+        Self { seed: None, tally, passes, seconds, findings, is_interrupted: false }
+    }
+}

@@ -1,0 +1,112 @@
+//! Guesses which finding a failure belongs to, so that a common bug isn't shrunk again and again.
+//!
+//! An edit that survives shrinking, and that right results seldom have, is a telltale of its
+//! finding. Failures with no telltale are the ones most likely to be news.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use copyproof_oracle::Verdict;
+
+use crate::feedback::Edit;
+use crate::signature::cause;
+use crate::{Chain, Checked};
+
+/// How many failures with one symptom and no telltale an epoch shrinks, given a count.
+const SHRUNK_PER_SYMPTOM: usize = 4;
+
+/// Against the clock, the share of the time up to which failures with no telltale are shrunk, and
+/// the share up to which all are, for smaller cases and for bugs that hide behind another.
+const SHARE_FOR_STRANGERS: f64 = 0.4;
+const SHARE_FOR_REPEATS: f64 = 0.1;
+
+/// What can be told of a failure before it is shrunk: its chain, verdict and cause, and whether a
+/// wrong value is undefined.
+pub(super) type Symptom = (String, Verdict, String, bool);
+
+#[derive(Default)]
+pub(super) struct Triage {
+    by_symptom: HashMap<Symptom, Diagnoses>,
+    shrinking: Duration,
+}
+
+/// What the failures with one symptom have turned out to be.
+#[derive(Default)]
+struct Diagnoses {
+    shrunk: usize,
+    latest: String,
+    telltales: HashMap<Edit, String>,
+}
+
+/// How much shrinking there is room for.
+#[derive(Clone, Copy)]
+pub(super) enum Budget {
+    /// A fixed number in each epoch, so that the results repeat.
+    Counted,
+    /// A share of this much time.
+    Timed(Duration),
+}
+
+impl Triage {
+    /// The finding to put a failure down to. `None` if it should be shrunk.
+    pub(super) fn guess(
+        &self,
+        symptom: &Symptom,
+        edits: &[Edit],
+        budget: Budget,
+    ) -> Option<String> {
+        let Diagnoses { shrunk, latest, telltales } = self.by_symptom.get(symptom)?;
+        let told = edits.iter().find_map(|edit| telltales.get(edit));
+        let has_room = match (budget, told) {
+            (Budget::Counted, None) => *shrunk < SHRUNK_PER_SYMPTOM,
+            (Budget::Counted, Some(_)) => false,
+            (Budget::Timed(effort), None) => self.shrinking < effort.mul_f64(SHARE_FOR_STRANGERS),
+            (Budget::Timed(_), Some(_)) => self.has_room_for_repeats(budget),
+        };
+        (!has_room).then(|| told.unwrap_or(latest).clone())
+    }
+
+    /// Whether to shrink a failure only for a smaller case of a finding.
+    pub(super) fn has_room_for_repeats(&self, budget: Budget) -> bool {
+        match budget {
+            Budget::Counted => true,
+            Budget::Timed(effort) => self.shrinking < effort.mul_f64(SHARE_FOR_REPEATS),
+        }
+    }
+
+    pub(super) fn learn(&mut self, symptom: Symptom, id: &str, telltales: &[Edit], took: Duration) {
+        let diagnoses = self.by_symptom.entry(symptom).or_default();
+        diagnoses.shrunk += 1;
+        diagnoses.latest = id.into();
+        diagnoses.telltales.extend(telltales.iter().map(|edit| (*edit, id.into())));
+        self.shrinking += took;
+    }
+}
+
+pub(super) fn symptom(chain: &Chain, Checked { judgement, .. }: &Checked) -> Symptom {
+    let value = judgement.counterexample.as_ref().and_then(|found| found.value.as_ref());
+    let is_undefined =
+        value.is_some_and(|value| value.interpreter[1].undefined & value.lost_bits != 0);
+    (chain.to_string(), judgement.verdict, cause(judgement), is_undefined)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_common_bug_leaves_the_budget_to_others() {
+        let symptom = || (String::new(), Verdict::Miscompiled, String::new(), false);
+        let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
+        assert_eq!(triage.guess(&symptom(), &[1, 2], Budget::Timed(Duration::ZERO)), None);
+        triage.learn(symptom(), "common", &[2], second);
+        for budget in [Budget::Counted, Budget::Timed(4 * second)] {
+            assert_eq!(triage.guess(&symptom(), &[2, 3], budget).unwrap(), "common");
+            assert_eq!(triage.guess(&symptom(), &[1, 3], budget), None);
+        }
+        (1..SHRUNK_PER_SYMPTOM).for_each(|_| triage.learn(symptom(), "rare", &[], second));
+        for budget in [Budget::Counted, Budget::Timed(4 * second)] {
+            assert_eq!(triage.guess(&symptom(), &[1, 3], budget).unwrap(), "rare");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Prints what campaigns have found, for `fuzz` and `report`.
+
+use std::fmt::Display;
+
+use copyproof_harness::oracle::Verdict;
+use copyproof_harness::{Finding, Summary};
+use serde_json::{Map, Value, json};
+
+use crate::output::{Exit, Reporter, counted, joined, say};
+
+/// Prints the findings, the yield and the summary, with `extra` fields if that is JSON.
+pub(crate) fn conclude(summary: Summary, mut reporter: Reporter, extra: Value) -> Exit {
+    for finding in &summary.findings {
+        if !finding.known {
+            reporter.weigh(finding.verdict, finding.verdict.into());
+        }
+        print_finding(finding, reporter.json);
+    }
+    undecided(&summary).for_each(|verdict| reporter.weigh(verdict, verdict.into()));
+    if !reporter.json {
+        print_yield(&summary);
+    }
+    let Summary { tally, findings, .. } = summary;
+    let mechanisms: Map<_, _> =
+        tally.mechanisms.iter().map(|(pass, counts)| (pass.name().into(), json!(counts))).collect();
+    let fields = json!({
+        "findings": findings.len(), "mechanisms": mechanisms, "mutated": tally.mutated, "features": tally.features,
+    });
+    reporter.tally = tally;
+    reporter.finish(joined(extra, fields))
+}
+
+/// The verdicts that occurred, and are neither a proof nor a finding.
+pub(crate) fn undecided(summary: &Summary) -> impl Iterator<Item = Verdict> {
+    let verdicts = summary.tally.verdicts.keys().copied();
+    verdicts.filter(|verdict| !verdict.is_failure() && *verdict != Verdict::Proved)
+}
+
+fn print_finding(finding: &Finding, json: bool) {
+    let Finding {
+        id,
+        chain,
+        verdict,
+        reason,
+        path,
+        instructions,
+        hits,
+        known,
+        explanation,
+        llc_args,
+        ..
+    } = finding;
+    if json {
+        return say(json!({
+            "type": "finding", "id": id, "pass": chain.to_string(), "verdict": verdict.name(), "path": path.to_string_lossy(),
+            "instructions": instructions, "hits": hits, "reason": reason, "known": known, "llc_args": llc_args,
+        }));
+    }
+    let (size, hits) = (counted(*instructions as u64, "instruction"), counted(*hits, "hit"));
+    say(format!(
+        "{id}{}: {verdict}: {reason}\n  {size}, {hits}: {}",
+        if *known { " (known)" } else { "" },
+        path.display()
+    ));
+    if !llc_args.is_empty() {
+        say(format!("  with {}", llc_args.join(" ")));
+    }
+    if !known {
+        say(explanation);
+    }
+}
+
+fn print_yield(Summary { tally, seconds, .. }: &Summary) {
+    for (pass, counts) in &tally.mechanisms {
+        let counts = counts.iter().map(|(name, count)| format!("{count} {name}"));
+        print_list(format!("{} fired", pass.name()), counts);
+    }
+    let share = |count: &u64| 100.0 * *count as f64 / tally.functions as f64;
+    let features = tally.features.iter();
+    print_list("features", features.map(|(name, count)| format!("{:.0}% {name}", share(count))));
+    print_list("time", seconds.iter().map(|(stage, seconds)| format!("{seconds:.1}s {stage}")));
+}
+
+fn print_list(label: impl Display, items: impl Iterator<Item = String>) {
+    let items: Vec<_> = items.collect();
+    if !items.is_empty() {
+        say(format!("{label}: {}", items.join(", ")));
+    }
+}
