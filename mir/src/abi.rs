@@ -95,7 +95,16 @@ impl Abi {
         match after_prologue.then(|| callee_saved(function)) {
             Some(Some(mask)) => {
                 let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
-                abi.restored.extend(saved.map(|unit| unit.register(mask.kept_bits(unit))));
+                let is_whole = |unit: &Unit| unit.bank() == Bank::Vector && mask.kept_bits(unit.upper()) > 0;
+                let kept = |unit: Unit| if is_whole(&unit) { unit.upper() } else { unit }.register(mask.kept_bits(unit));
+                abi.restored.extend(saved.map(kept));
+                let predicates = Unit::scalable().filter(|unit| unit.bank() == Bank::Flags);
+                abi.restored.extend(predicates.map(Unit::whole).filter(|reg| mask.keeps(*reg)));
+                // Without embedded IR, only the frame shows an unusual convention.
+                for reg in function.saved_registers().filter(|reg| !mask.keeps(*reg) && !reg.units().intersects(reserved)) {
+                    abi.restored.retain(|known| known.units() != reg.units());
+                    abi.restored.push(reg);
+                }
             }
             Some(None) => abi.unknown_convention.clone_from(&declaration.convention),
             None => {}
@@ -129,6 +138,7 @@ fn callee_saved(function: &Function) -> Option<RegMask> {
         Some("swifterror") => "aapcs_swifterror",
         Some("swifttailcc") => "aapcs_swifttail",
         Some("aarch64_vector_pcs") => "aavpcs",
+        Some("aarch64_sve_vector_pcs") => "sve_aapcs",
         Some("preserve_mostcc") => "rt_mostregs",
         Some("preserve_allcc") => "rt_allregs",
         Some("preserve_nonecc") => "noneregs",

@@ -92,7 +92,13 @@ pub struct Location {
 
 impl Block {
     pub fn live_in_units(&self) -> UnitSet {
-        self.live_ins.iter().flat_map(|reg| reg.members()).collect()
+        self.live_registers().flat_map(PhysReg::members).collect()
+    }
+
+    /// `live_ins`, and the whole of each register of which a lane mask lists a part.
+    pub fn live_registers(&self) -> impl Iterator<Item = PhysReg> {
+        let masked = self.other_live_ins.iter().filter_map(|text| masked_register(text));
+        self.live_ins.iter().copied().chain(masked)
     }
 
     /// The index of the first branch or return, or the length if there is none.
@@ -111,6 +117,11 @@ impl Block {
         let last = self.instructions.iter().rfind(|instruction| !instruction.is_debug());
         last.is_some_and(|last| last.operation().is_barrier())
     }
+}
+
+/// The register of a live-in such as `$q0_q1:0x0000000000000010`.
+pub(crate) fn masked_register(live_in: &str) -> Option<PhysReg> {
+    PhysReg::from_name(live_in.strip_prefix('$')?.split_once(':')?.0)
 }
 
 impl Function {
@@ -165,17 +176,17 @@ impl Function {
         let block = &self.blocks[id];
         let next = id + 1;
         let listed = |list: &Vec<(BlockId, _)>| list.iter().any(|(target, _)| *target == next);
-        let reached = next < self.blocks.len_idx() && !block.ends_in_barrier();
+        let reached = next < self.blocks.len_idx() && !block.ends_in_barrier() && !self.blocks[next].is_landing_pad();
         (reached && block.listed_successors.as_ref().is_none_or(listed)).then_some(next)
     }
 
-    /// The blocks that the branches of `id` and its end lead to, each once.
+    /// The blocks that the branches and forks of `id` and its end lead to, each once.
     pub fn successors(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
         let last = self.blocks[id].instructions.iter().rev();
         let branches = last.take_while(|i| i.is_debug() || i.operation().is_terminator());
         let mut all = SmallVec::new();
-        for target in
-            self.fallthrough(id).into_iter().chain(branches.filter_map(Instruction::target))
+        let targets = branches.filter_map(Instruction::target).chain(self.side_exits(id));
+        for target in self.fallthrough(id).into_iter().chain(targets)
         {
             if !all.contains(&target) {
                 all.push(target);
@@ -212,8 +223,15 @@ impl Function {
         self.lanes(operand).shape
     }
 
+    /// Whether any operand is one of SVE's vectors or predicates.
+    pub fn uses_scalable_registers(&self) -> bool {
+        let classes = self.virtuals.iter().filter_map(|info| Some(info.class?.shape));
+        let physical = self.instructions().flat_map(Instruction::regs).filter_map(RegOperand::phys);
+        classes.chain(physical.map(PhysReg::shape)).any(Shape::is_scalable)
+    }
+
     /// The value of the top-level `key`.
-    pub(crate) fn attribute(&self, key: &str) -> Option<&str> {
+    pub fn attribute(&self, key: &str) -> Option<&str> {
         self.attributes.iter().find(|own| own.key == key).map(|own| own.value.trim())
     }
 

@@ -37,7 +37,7 @@ pub enum Operand {
     Mask(Arc<RegMask>),
     /// A global or external symbol.
     Symbol(Arc<str>),
-    /// Anything outside the model, as it was read.
+    /// Anything else, as it was read: a stack object, an address, a system register.
     Text(Arc<str>),
 }
 
@@ -91,6 +91,7 @@ impl InstructionFlags {
     pub const FRAME_SETUP: Self = Self(1);
     pub const NUW: Self = Self(1 << 9);
     pub const NSW: Self = Self(1 << 10);
+    pub(crate) const NO_EXCEPTION: Self = Self(1 << 12);
     /// A `{` follows: the next instructions are in a bundle with this one.
     pub(crate) const OPENS_BUNDLE: Self = Self(1 << 30);
     /// A `}` follows.
@@ -113,6 +114,11 @@ impl InstructionFlags {
     pub fn promises(self) -> Self {
         // nuw, nsw and exact; then nneg, disjoint, nusw and samesign.
         Self(self.0 & (0b111 << 9 | 0b1111 << 16))
+    }
+
+    /// The promises, and the fast-math flags.
+    pub fn assumptions(self) -> Self {
+        Self(self.promises().0 | self.0 & 0b111_1111 << 2)
     }
 
     pub fn without(self, others: Self) -> Self {
@@ -219,7 +225,7 @@ impl Operand {
     /// Whether it stands outside the opcode's fixed list of operands.
     pub fn is_implicit(&self) -> bool {
         matches!(self, Self::Mask(_) | Self::Reg(RegOperand { implicit: true, .. }))
-            || self.is_upper_half_use()
+            || matches!(self, Self::Text(text) if text.starts_with("implicit"))
     }
 
     /// Whether it is such as `implicit killed $w0_hi`, with which LLVM 22 ends the life of the
@@ -316,7 +322,7 @@ impl Instruction {
 
     /// Whether operand `index` must name the same register as another operand.
     pub fn is_tied(&self, index: usize) -> bool {
-        self.opcode.facts().ties().any(|(def, used)| index == def || index == used)
+        self.ties().any(|(def, used)| index == def || index == used)
     }
 
     pub fn mask(&self) -> Option<&RegMask> {

@@ -4,16 +4,22 @@
 
 mod abi;
 pub mod analysis;
+mod assembly;
 mod compare;
+mod fork;
+mod frame;
 mod function;
 mod instruction;
+mod opaque;
 pub mod opcode;
 mod parse;
 mod print;
 mod register;
+mod tables;
 mod verify;
 
 pub use abi::{Abi, AbiOptions, Declaration};
+pub use fork::Fork;
 pub use function::{Attribute, Block, BlockId, Function, Location, Module, VirtInfo};
 pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, RegOperand};
 pub use opcode::{Opcode, Operation};
@@ -21,4 +27,4 @@ pub use parse::{ParseError, parse};
 pub use register::{
     Bank, Cell, Lanes, PhysReg, RegClass, RegMask, Shape, SubReg, Unit, UnitSet, VirtReg,
 };
-pub use verify::{Flaw, Form, Rule, verify};
+pub use verify::{Flaw, Form, Rule, class_misfits, verify};

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use index_vec::{IndexSlice, index_vec};
 
 use crate::{
-    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Reg, RegOperand, VirtReg,
+    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Operation, Reg, RegOperand, UnitSet, VirtReg,
 };
 
 impl Display for Module {
@@ -51,7 +51,7 @@ impl Function {
     /// One of this function's instructions as text.
     pub fn show(&self, instruction: &Instruction) -> impl Display {
         let printer = Printer { function: self, lacks_def: IndexSlice::from_slice(&[]) };
-        fmt::from_fn(move |f| printer.write_instruction(f, instruction))
+        fmt::from_fn(move |f| printer.write_instruction(f, instruction, UnitSet::EMPTY))
     }
 
     /// The register and sub-register that `operand` names, without flags or class.
@@ -101,21 +101,28 @@ impl Printer<'_> {
             write_list(f, known.chain(others), |f, item| item.fmt(f))?;
             writeln!(f)?;
         }
+        let mut written_in_bundle: Option<UnitSet> = None;
         for instruction in &block.instructions {
             f.write_str("    ")?;
-            self.write_instruction(f, instruction)?;
+            self.write_instruction(f, instruction, written_in_bundle.unwrap_or_default())?;
             if instruction.flags.has(InstructionFlags::OPENS_BUNDLE) {
                 f.write_str(" {")?;
+                written_in_bundle = Some(UnitSet::EMPTY);
+            }
+            if let Some(written) = &mut written_in_bundle {
+                instruction.defs().for_each(|def| *written |= def.units());
             }
             if instruction.flags.has(InstructionFlags::CLOSES_BUNDLE) {
                 f.write_str("\n    }")?;
+                written_in_bundle = None;
             }
             writeln!(f)?;
         }
         Ok(())
     }
 
-    fn write_instruction(&self, f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    /// A read of `internal` takes its value from an earlier instruction of the same bundle.
+    fn write_instruction(&self, f: &mut Formatter, instruction: &Instruction, internal: UnitSet) -> fmt::Result {
         let results = instruction.operands.iter().map_while(|operand| {
             operand.reg().filter(|operand| operand.is_def && !operand.implicit)
         });
@@ -129,8 +136,16 @@ impl Printer<'_> {
         instruction.flags.names().try_for_each(|flag| write!(f, "{flag} "))?;
         f.write_str(instruction.name())?;
         let rest = &instruction.operands[printed..];
-        write_list(f, rest, |f, operand| self.write_operand(f, operand))?;
+        write_list(f, (printed..).zip(rest), |f, (index, operand)| {
+            self.write_operand(f, operand, internal)?;
+            let tie = instruction.assembly_ties().find(|(_, used)| *used == index);
+            tie.map_or(Ok(()), |(def, _)| write!(f, "(tied-def {def})"))
+        })?;
         match instruction.trailer.as_deref() {
+            // llc prints a directive's nameless label, but can't read it.
+            Some(directive) if instruction.operation() == Operation::Annotation => {
+                write!(f, " {}", directive.replace("<mcsymbol >", ""))
+            }
             Some(trailer) if rest.is_empty() || trailer.starts_with("::") => {
                 write!(f, " {trailer}")
             }
@@ -139,7 +154,7 @@ impl Printer<'_> {
         }
     }
 
-    fn write_operand(&self, f: &mut Formatter, operand: &Operand) -> fmt::Result {
+    fn write_operand(&self, f: &mut Formatter, operand: &Operand, internal: UnitSet) -> fmt::Result {
         match operand {
             Operand::Reg(operand) => {
                 f.write_str(match (operand.implicit, operand.is_def) {
@@ -148,6 +163,9 @@ impl Printer<'_> {
                     (false, true) => "def ",
                     (false, false) => "",
                 })?;
+                if !operand.is_def && operand.units().intersects(internal) {
+                    f.write_str("internal ")?;
+                }
                 self.write_reg(f, operand)
             }
             Operand::NoReg => f.write_str("$noreg"),

@@ -59,7 +59,7 @@ pub fn run(function: &Function, abi: &Abi, options: &RunOptions) -> RunReport {
         live_ins.flat_map(|reg| reg.members().map(|unit| unit.register(reg.shape().bits)));
     let arguments = singles
         .map(|reg| {
-            (reg.to_string(), Known::defined(reg.shape().bits, inputs.argument(reg.unit(0))))
+            (reg.to_string(), Known::defined(reg.shape().bits.min(128), inputs.argument(reg.unit(0))))
         })
         .collect();
 
@@ -119,8 +119,9 @@ fn written(
         function[at].defs().filter(|_| !function[at].is_debug()).map(|def| function.lanes(def))
     {
         for cell in lanes.cells().iter().filter(|cell| cell.unit() != Some(Unit::ZERO)) {
-            let value = machine.slot(*cell).value.extract(0, lanes.shape.bits);
-            all.push((function.cell_name(*cell, lanes.shape.bits), Known::from(&value)));
+            let bits = lanes.shape.bits.min(128);
+            let value = machine.slot(*cell).value.extract(0, bits);
+            all.push((function.cell_name(*cell, bits), Known::from(&value)));
         }
     }
     all

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use copyproof_mir::{Flaw, Position, Rule};
+use copyproof_mir::{Flaw, Function, Location, Position, Rule};
 
 use crate::Known;
 
@@ -46,6 +46,10 @@ pub struct Judgement {
     pub rule: Option<Rule>,
     /// Where in the original's text it is ill-formed or unsupported.
     pub position: Option<Position>,
+    /// The number of the block that the reason speaks of.
+    pub block: Option<u32>,
+    /// The instruction that it speaks of, as text. It is the original's, unless the result is ill-formed.
+    pub instruction: Option<String>,
     /// The oracles that bear the verdict out.
     pub confirmed_by: Vec<Oracle>,
     pub counterexample: Option<Box<Counterexample>>,
@@ -156,6 +160,8 @@ impl Judgement {
             reason: reason.into(),
             rule: None,
             position: None,
+            block: None,
+            instruction: None,
             confirmed_by: Vec::new(),
             counterexample: None,
             warnings: Vec::new(),
@@ -164,13 +170,28 @@ impl Judgement {
         }
     }
 
+    /// The same, about the place `at` of `function`.
+    pub(crate) fn about(self, function: &Function, at: Option<Location>) -> Self {
+        let block = at.map(|at| &function.blocks[at.block]);
+        let instruction = at.zip(block).and_then(|(at, block)| block.instructions.get(at.index));
+        let instruction = instruction.map(|instruction| function.show(instruction).to_string());
+        Self { block: block.map(|block| block.number), instruction, ..self }
+    }
+
+    /// The same, about the place that the message of `flaw` ends with.
+    fn about_flaw(self, flaw: &Flaw) -> Self {
+        let place = flaw.message.split_once(", at `").and_then(|(_, rest)| rest.rsplit_once("` in bb."));
+        let block = place.and_then(|(_, number)| number.parse().ok());
+        Self { block, instruction: place.map(|(instruction, _)| instruction.into()), ..self }
+    }
+
     pub(crate) fn of_original(flaw: &Flaw) -> Self {
         let verdict = if flaw.rule == Rule::Unsupported {
             Verdict::Unsupported
         } else {
             Verdict::InvalidInput
         };
-        Self { rule: Some(flaw.rule), position: flaw.position, ..Self::new(verdict, &flaw.message) }
+        Self { rule: Some(flaw.rule), position: flaw.position, ..Self::new(verdict, &flaw.message).about_flaw(flaw) }
     }
 
     pub(crate) fn of_result(flaw: &Flaw) -> Self {
@@ -181,7 +202,7 @@ impl Judgement {
         };
         Self {
             rule: Some(flaw.rule),
-            ..Self::new(verdict, format!("in the result, {}", flaw.message))
+            ..Self::new(verdict, format!("in the result, {}", flaw.message)).about_flaw(flaw)
         }
     }
 }

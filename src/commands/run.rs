@@ -135,7 +135,7 @@ fn print_json(function: &Function, report: &RunReport) {
 fn assignment(text: &str) -> Result<(PhysReg, u128)> {
     let (name, value) = text.split_once('=').context("write it as REG=VALUE")?;
     let reg = PhysReg::from_name(&name.trim().trim_start_matches('$').to_lowercase())
-        .filter(|reg| reg.shape().count == 1 && !reg.is_zero());
+        .filter(|reg| reg.shape().count == 1 && reg.shape().bits <= 128 && !reg.is_zero());
     let reg =
         reg.with_context(|| format!("`{name}` is not a single register that holds a value"))?;
     let (is_negative, digits) =

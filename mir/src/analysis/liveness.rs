@@ -25,7 +25,10 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn of(function: &Function, cfg: &Cfg) -> Self {
-        let declared = |id: &BlockId| function.blocks[*id].live_in_units().iter();
+        let declared = |id: &BlockId| {
+            let block = &function.blocks[*id];
+            (block.live_in_units() - block.set_by_unwinder()).iter()
+        };
         let physical =
             cfg.successors.iter().map(|targets| targets.iter().flat_map(declared).collect());
         Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
@@ -155,21 +158,20 @@ fn virtual_live_outs(function: &Function, cfg: &Cfg) -> IndexVec<BlockId, Vec<Ce
 }
 
 /// How many low bits of each hardware register are needed.
-type Demand = [u8; Unit::COUNT];
+type Demand = [u8; Unit::WITH_SCALABLE];
 
 /// Sets each block's live-ins to exactly the physical registers that may be read from there on.
 pub fn recompute_live_ins(function: &mut Function, abi: &Abi) {
     let cfg = Cfg::of(function);
     let mut demands: IndexVec<BlockId, Demand> =
-        index_vec![[0; Unit::COUNT]; function.blocks.len()];
+        index_vec![[0; Unit::WITH_SCALABLE]; function.blocks.len()];
     let mut pending: Vec<BlockId> = function.blocks.indices().collect();
     while let Some(id) = pending.pop() {
-        let mut demand = [0; Unit::COUNT];
+        let mut demand = [0; Unit::WITH_SCALABLE];
         for successor in &cfg.successors[id] {
-            demand
-                .iter_mut()
-                .zip(demands[*successor])
-                .for_each(|(bits, more)| *bits = more.max(*bits));
+            let mut needed = demands[*successor];
+            function.blocks[*successor].set_by_unwinder().iter().for_each(|unit| needed[unit.index()] = 0);
+            demand.iter_mut().zip(needed).for_each(|(bits, more)| *bits = more.max(*bits));
         }
         function.blocks[id].instructions.iter().rev().for_each(|i| demand_before(i, &mut demand));
         if std::mem::replace(&mut demands[id], demand) != demand {
@@ -177,15 +179,20 @@ pub fn recompute_live_ins(function: &mut Function, abi: &Abi) {
         }
     }
     for (block, demand) in function.blocks.iter_mut().zip(demands) {
-        let live = (UnitSet::ALL - abi.reserved).iter().filter(|unit| demand[unit.index()] > 0);
+        let units = (UnitSet::ALL - abi.reserved).iter().chain(Unit::scalable());
+        let live = units.filter(|unit| demand[unit.index()] > 0);
         block.live_ins = live.map(|unit| unit.register(demand[unit.index()])).collect();
     }
 }
 
 fn demand_before(instruction: &Instruction, demand: &mut Demand) {
     if let Some(mask) = instruction.mask() {
-        Unit::all()
-            .for_each(|unit| demand[unit.index()] = demand[unit.index()].min(mask.kept_bits(unit)));
+        for unit in Unit::all().chain(Unit::scalable()) {
+            let bits = &mut demand[unit.index()];
+            if *bits > 0 && !mask.keeps(unit.register(*bits)) {
+                *bits = mask.kept_bits(unit).min(*bits);
+            }
+        }
     }
     instruction.defs().flat_map(|def| def.units().iter()).for_each(|unit| demand[unit.index()] = 0);
     for reg in instruction.reads().filter_map(RegOperand::phys) {

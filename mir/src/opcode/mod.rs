@@ -1,11 +1,12 @@
 //! The opcode table: each opcode's operands, constraints and encoding.
 //!
 //! An entry also names an [`Operation`], to which the oracle gives a meaning. The table is built
-//! by one file for each group of instructions.
+//! by one file for each group of instructions. Every other opcode of LLVM is opaque.
 
 mod control;
 mod integer;
 mod memory;
+mod opaque;
 mod operand;
 mod operation;
 mod vector;
@@ -15,6 +16,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+pub use opaque::Conduct;
 pub use operand::{ImmSpec, Legal, OperandSpec, RegSpec, Role, decode_logical_immediate};
 pub use operation::*;
 
@@ -67,7 +69,10 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     for name in ["DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"] {
         table.pseudo(name, Operation::Debug, []);
     }
-    table.pseudo("CFI_INSTRUCTION", Operation::Annotation, []);
+    // The instructions in a bundle run one after another, and its head only sums them up.
+    for name in ["CFI_INSTRUCTION", "BUNDLE"] {
+        table.pseudo(name, Operation::Annotation, []);
+    }
     control::add(&mut table);
     integer::add(&mut table);
     memory::add(&mut table);
@@ -89,7 +94,8 @@ impl Opcode {
     pub const DBG_VALUE: Self = Self(9);
 
     pub fn from_name(name: &str) -> Option<Self> {
-        TABLE.by_name.get(name).copied()
+        let opaque = || Some(Self((TABLE.facts.len() + opaque::place_of(name)?) as u16));
+        TABLE.by_name.get(name).copied().or_else(opaque)
     }
 
     /// The opcode of a name that is written in our own source.
@@ -97,12 +103,22 @@ impl Opcode {
         Self::from_name(name).unwrap_or_else(|| panic!("the opcode table has no {name}"))
     }
 
+    /// Those that have an exact meaning.
     pub fn all() -> impl Iterator<Item = Self> {
         (1..TABLE.facts.len() as u16).map(Self)
     }
 
     pub fn facts(self) -> &'static Facts {
-        &TABLE.facts[usize::from(self.0)]
+        let (exact, place) = (&TABLE.facts, usize::from(self.0));
+        exact.get(place).unwrap_or_else(|| &opaque::details(place - exact.len()).0)
+    }
+
+    /// `None` for an opcode with an exact meaning.
+    pub(crate) fn conduct(self) -> Option<Conduct> {
+        match usize::from(self.0).checked_sub(TABLE.facts.len()) {
+            Some(place) => Some(opaque::details(place).1),
+            None => (self == Self::UNKNOWN).then_some(Conduct::WORST),
+        }
     }
 }
 

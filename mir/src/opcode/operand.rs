@@ -8,6 +8,7 @@ pub enum OperandSpec {
     Imm(ImmSpec),
     /// A branch target, encoded as a signed offset in words.
     Block(ImmSpec),
+    /// A symbol. In an opaque opcode, anything but a register.
     Symbol,
 }
 

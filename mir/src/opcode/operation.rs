@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
-    /// An opcode that the table lacks.
+    /// An opaque opcode, which [`crate::Instruction::conduct`] says more about.
     Unknown,
     Copy,
     ImplicitDef,
@@ -13,13 +13,14 @@ pub enum Operation {
     SubregToReg,
     RegSequence,
     Debug,
-    /// Unwinding information, which changes no register.
+    /// Unwinding information or the head of a bundle, which changes no register.
     Annotation,
     /// The start or the end of a call sequence.
     CallFrame,
     Integer(IntegerOp),
     Vector(VectorOp),
     Memory(MemoryOp),
+    /// To a block, or if it names none, through a register.
     Jump,
     Branch(BranchOp),
     Call,

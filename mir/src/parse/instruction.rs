@@ -27,6 +27,15 @@ const TRAILER_WORDS: [&str; 9] = [
 const OTHER_REFERENCES: [&str; 6] =
     ["%stack.", "%fixed-stack.", "%const.", "%jump-table.", "%ir-block.", "%ir."];
 
+/// Where an operand stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stand {
+    /// Before the `=`.
+    Result,
+    Operand,
+    InAssembly,
+}
+
 pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruction> {
     let mut instruction = Instruction::new(Opcode::UNKNOWN, Vec::with_capacity(4));
     instruction.position = Some(line.position());
@@ -37,18 +46,20 @@ pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruct
     }
     if let Some(equals) = rest.find_outside_brackets(b"=")? {
         for item in rest.until(equals).items()? {
-            let result = register(item, true, names)?.ok_or_else(|| item.expected("a register"))?;
+            let result = register(item, Stand::Result, names)?.ok_or_else(|| item.expected("a register"))?;
             instruction.operands.push(result);
         }
         rest = rest.from(equals + 1).trim();
     }
     rest = read_opcode(rest, &mut instruction)?;
     if instruction.operation() == Operation::Annotation {
-        // Its directive has commas and registers, but no operands.
+        // A directive has commas and registers, but no operands. A bundle's head repeats those
+        // of its instructions.
         instruction.trailer = Some(rest.text.into());
     } else {
         read_operands(rest, &mut instruction, names)?;
     }
+    instruction.distrust_misfit();
     instruction.mark_early_clobbers();
     Ok(instruction)
 }
@@ -65,7 +76,13 @@ fn read_opcode<'t>(text: Span<'t>, instruction: &mut Instruction) -> Result<Span
             return Err(word.expected("an opcode"));
         }
         Some(opcode) => instruction.opcode = opcode,
-        None => instruction.unknown_name = Some(word.text.into()),
+        None => {
+            // Each version of LLVM has its own variants for the classes of the target register.
+            if word.text.starts_with("TCRETURNri") {
+                instruction.opcode = Opcode::named("TCRETURNriALL");
+            }
+            instruction.unknown_name = Some(word.text.into());
+        }
     }
     Ok(rest)
 }
@@ -75,6 +92,7 @@ fn read_operands<'t>(
     instruction: &mut Instruction,
     names: &mut Names<'t>,
 ) -> Result<()> {
+    let stand = if instruction.is_assembly() { Stand::InAssembly } else { Stand::Operand };
     let mut trailer = memory_operands_start(text)?;
     let mut rest = Some(text.until(trailer).trim()).filter(|list| !list.is_empty());
     while let Some(list) = rest {
@@ -87,7 +105,7 @@ fn read_operands<'t>(
             break;
         }
         let (item, after) = list.first_item()?;
-        instruction.operands.push(operand(item, names)?);
+        instruction.operands.push(operand(item, stand, names)?);
         rest = after;
     }
     instruction.trailer = (trailer < text.text.len()).then(|| text.text[trailer..].into());
@@ -110,7 +128,7 @@ fn is_identifier(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-fn operand<'t>(item: Span<'t>, names: &mut Names<'t>) -> Result<Operand> {
+fn operand<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Operand> {
     let as_text = || Operand::Text(item.text.into());
     Ok(if item.text.starts_with("%bb.") {
         let (id, rest) = names.block(item)?;
@@ -120,7 +138,7 @@ fn operand<'t>(item: Span<'t>, names: &mut Names<'t>) -> Result<Operand> {
         Operand::Block(id)
     } else if let Some(name) = item.strip("%subreg.") {
         SubReg::from_name(name.text).map_or_else(as_text, Operand::SubReg)
-    } else if let Some(register) = register(item, false, names)? {
+    } else if let Some(register) = register(item, stand, names)? {
         register
     } else if item.text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
         immediate(item)?
@@ -155,7 +173,8 @@ fn immediate(item: Span) -> Result<Operand> {
 }
 
 /// Reads a register with its flags. `None` if `item` is some other kind of operand.
-fn register<'t>(item: Span<'t>, is_result: bool, names: &mut Names<'t>) -> Result<Option<Operand>> {
+fn register<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Option<Operand>> {
+    let (is_result, is_assembly) = (stand == Stand::Result, stand == Stand::InAssembly);
     let mut operand = RegOperand { is_def: is_result, ..RegOperand::read(PhysReg::XZR) };
     let (mut killed, mut dead, mut rest) = (false, false, item);
     // A result that stays text is printed after the opcode, where it needs the word `def`.
@@ -174,8 +193,8 @@ fn register<'t>(item: Span<'t>, is_result: bool, names: &mut Names<'t>) -> Resul
             "undef" => operand.undef = true,
             "early-clobber" => operand.early_clobber = true,
             "renamable" => operand.renamable = true,
-            "debug-use" => {}
-            "internal" => return as_text(),
+            // The printer works these out.
+            "debug-use" | "internal" => {}
             _ => break,
         }
         rest = after;
@@ -209,7 +228,8 @@ fn register<'t>(item: Span<'t>, is_result: bool, names: &mut Names<'t>) -> Resul
     };
     match tail.trim() {
         tail if tail.is_empty() => Ok(Some(operand.into())),
-        // A generic type, or a tie that only inline assembly has.
+        tail if tail.text.starts_with("(tied-def ") && is_assembly => Ok(Some(operand.into())),
+        // A generic type, or a tie that the opcode doesn't imply.
         tail if tail.text.starts_with('(') => as_text(),
         tail => Err(tail.expected("`,` after the register")),
     }

@@ -1,6 +1,9 @@
 //! Register classes.
 
+use std::sync::LazyLock;
+
 use super::{Bank, PhysReg, Shape, SubReg};
+use crate::tables;
 
 /// A set of physical registers of one shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +65,24 @@ const NAMED: &[(&str, Shape, u64)] = &[
     ("ccr", Shape::FLAGS, 1),
 ];
 
+/// SVE's classes, which are too many to list here.
+static SCALABLE: LazyLock<Vec<(&str, Shape, u64)>> = LazyLock::new(|| {
+    let read = |(name, members): (_, std::str::SplitWhitespace)| {
+        let first = members.clone().next()?.split('_');
+        let single = PhysReg::from_name(first.clone().next()?)?.shape();
+        let shape = single.times(first.count() as u8);
+        // Registers such as `$z0_z8` have no number. A virtual one is a tuple like any other.
+        let bits = members.map(|reg| PhysReg::from_name(reg).map_or(VECTORS, |reg| 1 << reg.number()));
+        let is_wanted = shape.is_scalable() && shape.exists();
+        is_wanted.then(|| (name, shape, bits.fold(0, |all, bit| all | bit)))
+    };
+    tables::register_lists("class").filter_map(read).collect()
+});
+
+fn named_classes() -> impl Iterator<Item = &'static (&'static str, Shape, u64)> {
+    NAMED.iter().chain(std::iter::once_with(|| &*SCALABLE).flatten())
+}
+
 impl RegClass {
     /// The usual class of `shape`: every vector register, or where 31 is the zero register.
     pub fn of(shape: Shape) -> Self {
@@ -69,6 +90,7 @@ impl RegClass {
             Bank::General if shape.count > 1 => EVEN,
             Bank::General => COMMON | ZERO,
             Bank::Vector => VECTORS,
+            Bank::Flags if shape.is_predicate() => 0xffff,
             Bank::Flags => 1,
         };
         Self { shape, members }
@@ -88,7 +110,7 @@ impl RegClass {
 
     fn from_constrained_name(name: &str) -> Option<Self> {
         let named = |name: &str| {
-            let (_, shape, members) = *NAMED.iter().find(|(known, ..)| *known == name)?;
+            let (_, shape, members) = *named_classes().find(|(known, ..)| *known == name)?;
             Some(Self { shape, members })
         };
         let mut links = name.rsplit("_in_");
@@ -101,7 +123,7 @@ impl RegClass {
 
     /// The name that every LLVM version gives this class, if it has one of its own.
     pub fn name(self) -> Option<&'static str> {
-        NAMED.iter().find(|(_, s, m)| (*s, *m) == (self.shape, self.members)).map(|named| named.0)
+        named_classes().find(|(_, s, m)| (*s, *m) == (self.shape, self.members)).map(|named| named.0)
     }
 
     pub fn contains(self, reg: PhysReg) -> bool {
@@ -138,7 +160,7 @@ impl RegClass {
     }
 
     fn part_number(self, number: u8, index: SubReg) -> u8 {
-        PhysReg::new(self.shape, number + index.members().next().unwrap_or(0)).number()
+        PhysReg::new(self.shape, number).member(index.members().next().unwrap_or(0)).number()
     }
 }
 

@@ -1,52 +1,27 @@
 //! Register masks: what a call preserves.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use super::{Bank, PhysReg, Unit, UnitSet};
+use super::{PhysReg, Unit, UnitSet};
+use crate::tables;
 
 /// The registers that a call preserves. A mask can keep the low bits of a register alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RegMask {
     text: Box<str>,
-    kept_bits: [u8; Unit::COUNT],
+    kept_bits: [u8; Unit::WITH_SCALABLE],
 }
 
-const fn general(first: u8, last: u8) -> UnitSet {
-    UnitSet::range(Bank::General, first, last)
-}
-
-const fn vector(first: u8, last: u8) -> UnitSet {
-    UnitSet::range(Bank::Vector, first, last)
-}
-
-const SAVED_X: UnitSet = general(19, 30);
-const SAVED_D: UnitSet = vector(8, 15);
-const MOST_X: UnitSet = SAVED_X.union(general(9, 15));
-
-/// A convention's name, the registers that it keeps whole, and those whose low 64 bits it keeps.
-const CONVENTIONS: &[(&str, UnitSet, UnitSet)] = &[
-    ("aapcs", SAVED_X, SAVED_D),
-    ("aapcs_x18", general(18, 30), SAVED_D),
-    ("aapcs_thisreturn", SAVED_X.union(general(0, 0)), SAVED_D),
-    ("aapcs_swifterror", general(19, 20).union(general(22, 30)), SAVED_D),
-    ("aapcs_swifttail", general(19, 19).union(general(21, 21)).union(general(23, 30)), SAVED_D),
-    ("aavpcs", SAVED_X.union(vector(8, 23)), UnitSet::EMPTY),
-    ("sve_aapcs", SAVED_X.union(vector(8, 23)), UnitSet::EMPTY),
-    ("rt_mostregs", MOST_X, SAVED_D),
-    ("rt_allregs", MOST_X.union(vector(8, 31)), UnitSet::EMPTY),
-    ("noneregs", general(29, 30), UnitSet::EMPTY),
-    ("noregs", UnitSet::EMPTY, UnitSet::EMPTY),
-];
+static NAMED: LazyLock<Vec<RegMask>> = LazyLock::new(|| {
+    let lists = tables::register_lists("mask");
+    lists.map(|(name, kept)| RegMask::keeping(name.into(), kept.filter_map(PhysReg::from_name))).collect()
+});
 
 impl RegMask {
-    /// Reads a name such as `csr_aarch64_aapcs`. `None` for a convention that isn't modelled.
+    /// Reads a name such as `csr_aarch64_aapcs`. `None` for one that LLVM's table lacks.
     pub fn from_name(name: &str) -> Option<Self> {
-        let convention = name.strip_prefix("csr_aarch64_").or_else(|| {
-            name.strip_prefix("csr_darwin_aarch64_").filter(|rest| !rest.contains("sve"))
-        })?;
-        let (_, whole, low) = CONVENTIONS.iter().find(|(known, ..)| *known == convention)?;
-        let kept = whole.iter().map(Unit::whole).chain(low.iter().map(|unit| unit.register(64)));
-        Some(Self::keeping(name.into(), kept))
+        NAMED.iter().find(|mask| *mask.text == *name).cloned()
     }
 
     /// The mask of the standard calling convention.
@@ -55,11 +30,11 @@ impl RegMask {
     }
 
     pub(crate) fn keeping(text: Box<str>, kept: impl IntoIterator<Item = PhysReg>) -> Self {
-        let mut kept_bits = [0; Unit::COUNT];
+        let mut kept_bits = [0; Unit::WITH_SCALABLE];
         // No mask lists these two, and no callee changes them.
         for reg in kept.into_iter().chain([PhysReg::SP, PhysReg::XZR]) {
-            for unit in reg.members() {
-                kept_bits[unit.index()] = kept_bits[unit.index()].max(reg.shape().bits);
+            for (unit, bits) in reg.pieces() {
+                kept_bits[unit.index()] = kept_bits[unit.index()].max(bits);
             }
         }
         Self { text, kept_bits }
@@ -72,7 +47,7 @@ impl RegMask {
 
     /// Whether every bit that `reg` names survives the call.
     pub fn keeps(&self, reg: PhysReg) -> bool {
-        reg.members().all(|unit| self.kept_bits(unit) >= reg.shape().bits)
+        reg.pieces().all(|(unit, bits)| self.kept_bits(unit) >= bits)
     }
 
     /// The registers of which nothing survives.

@@ -26,6 +26,7 @@ index_vec::define_index_type! {
 pub enum Bank {
     General,
     Vector,
+    /// NZCV, and SVE's predicates.
     Flags,
 }
 
@@ -57,6 +58,10 @@ impl Shape {
     pub const D: Self = Self::single(Bank::Vector, 64);
     pub const Q: Self = Self::single(Bank::Vector, 128);
     pub const FLAGS: Self = Self::single(Bank::Flags, 4);
+    /// An SVE vector. Its `bits` only say that it is wider than Q.
+    pub const Z: Self = Self::single(Bank::Vector, u8::MAX);
+    /// An SVE predicate, as wide as it is for vectors of 1,024 bits.
+    pub const P: Self = Self::single(Bank::Flags, 128);
 
     pub const fn single(bank: Bank, bits: u8) -> Self {
         Self { bank, bits, count: 1 }
@@ -72,9 +77,18 @@ impl Shape {
         self.bits < self.bank.bits()
     }
 
+    pub fn is_scalable(self) -> bool {
+        self.bits == Self::Z.bits || self.is_predicate()
+    }
+
+    fn is_predicate(self) -> bool {
+        self.times(1) == Self::P
+    }
+
     /// Whether AArch64 has registers of this shape.
     pub fn exists(self) -> bool {
         match (self.bank, self.count) {
+            (Bank::Vector, 1..=4) | (Bank::Flags, 1 | 2) if self.is_scalable() => true,
             (Bank::General, 1 | 2) => matches!(self.bits, 32 | 64),
             (Bank::Vector, 1) => matches!(self.bits, 8 | 16 | 32 | 64 | 128),
             (Bank::Vector, 2..=4) => matches!(self.bits, 64 | 128),
@@ -85,7 +99,8 @@ impl Shape {
     /// Whether one `COPY` can move a register of shape `source` into one of this shape.
     pub fn can_copy_from(self, source: Self) -> bool {
         let same_size = self.bits == source.bits && self.count == source.count;
-        same_size && self.bank != Bank::Flags && (self.bank == source.bank || self.count == 1)
+        let crosses_freely = self.count == 1 && ![self.bank, source.bank].contains(&Bank::Flags);
+        same_size && self != Self::FLAGS && (self.bank == source.bank || crosses_freely)
     }
 }
 
@@ -97,12 +112,12 @@ impl Cell {
     const MEMBERS: usize = 4;
 
     pub fn of_virtual(reg: VirtReg, member: u8) -> Self {
-        Self((Unit::COUNT + reg.index() * Self::MEMBERS) as u32 + u32::from(member))
+        Self((Unit::WITH_SCALABLE + reg.index() * Self::MEMBERS) as u32 + u32::from(member))
     }
 
     /// The size of a table indexed by [`Cell::index`], given the number of virtual registers.
     pub fn count(virtuals: usize) -> usize {
-        Unit::COUNT + virtuals * Self::MEMBERS
+        Unit::WITH_SCALABLE + virtuals * Self::MEMBERS
     }
 
     pub fn index(self) -> usize {
@@ -115,7 +130,7 @@ impl Cell {
 
     /// The virtual register that this cell belongs to, and which member of it this is.
     pub fn member_of(self) -> Option<(VirtReg, u8)> {
-        let offset = self.index().checked_sub(Unit::COUNT)?;
+        let offset = self.index().checked_sub(Unit::WITH_SCALABLE)?;
         Some((VirtReg::new(offset / Self::MEMBERS), (offset % Self::MEMBERS) as u8))
     }
 }

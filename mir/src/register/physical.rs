@@ -11,7 +11,7 @@ pub struct PhysReg {
     first: u8,
 }
 
-const PREFIXES: [(char, Shape); 7] = [
+const PREFIXES: [(char, Shape); 9] = [
     ('w', Shape::W),
     ('x', Shape::X),
     ('b', Shape::B),
@@ -19,7 +19,12 @@ const PREFIXES: [(char, Shape); 7] = [
     ('s', Shape::S),
     ('d', Shape::D),
     ('q', Shape::Q),
+    ('z', Shape::Z),
+    ('p', Shape::P),
 ];
+
+/// `$pn0`, which is `$p0` read as a counter, has this number.
+const FIRST_COUNTER: u8 = 16;
 
 const SPECIAL_NAMES: [(&str, PhysReg); 7] = [
     ("fp", PhysReg::new(Shape::X, 29)),
@@ -49,7 +54,7 @@ impl PhysReg {
         let mut members = name.split('_').map(Self::single_from_name);
         let mut tuple = members.next()??;
         for member in members {
-            let expected = Self::new(tuple.shape.times(1), tuple.first + tuple.shape.count);
+            let expected = tuple.member(tuple.shape.count);
             tuple.shape.count += 1;
             if member? != expected || !tuple.shape.exists() {
                 return None;
@@ -61,6 +66,10 @@ impl PhysReg {
     }
 
     fn single_from_name(name: &str) -> Option<Self> {
+        if let Some(digits) = name.strip_prefix("pn") {
+            let plain = Self::single_from_name(&format!("p{digits}"))?;
+            return (plain.first < FIRST_COUNTER).then(|| Self::new(Shape::P, plain.first + FIRST_COUNTER));
+        }
         let numbered = || {
             let (digits, shape) = PREFIXES
                 .iter()
@@ -68,6 +77,7 @@ impl PhysReg {
             let last = match shape {
                 Shape::X => 28,
                 Shape::W => 30,
+                Shape::P => 15,
                 _ => 31,
             };
             let plain = digits == "0" || !digits.starts_with(['0', '+']);
@@ -92,11 +102,26 @@ impl PhysReg {
 
     /// The hardware register under member `member`. Vector tuples wrap from 31 to 0.
     pub fn unit(self, member: u8) -> Unit {
-        Unit::new(self.shape.bank, self.first + member)
+        match self.shape.is_predicate() {
+            true => Unit::predicate(self.first + member),
+            false => Unit::new(self.shape.bank, self.first + member),
+        }
+    }
+
+    pub(super) fn member(self, member: u8) -> Self {
+        let wraps = self.shape.is_predicate() && member > 0;
+        let number = self.first + member;
+        Self::new(self.shape.times(1), if wraps { number % FIRST_COUNTER } else { number })
     }
 
     pub fn members(self) -> impl Iterator<Item = Unit> {
         (0..self.shape.count).map(move |member| self.unit(member))
+    }
+
+    /// Its units, with how many bits it names of each. Each Z register has two.
+    pub fn pieces(self) -> impl Iterator<Item = (Unit, u8)> {
+        let uppers = self.members().filter(move |_| self.shape.bits == Shape::Z.bits);
+        self.members().chain(uppers.map(Unit::upper)).map(move |unit| (unit, self.shape.bits.min(128)))
     }
 
     pub fn units(self) -> UnitSet {
@@ -120,9 +145,11 @@ impl fmt::Display for PhysReg {
         let shape = self.shape.times(1);
         for member in 0..self.shape.count {
             f.write_str(if member == 0 { "$" } else { "_" })?;
-            let reg = Self::new(shape, self.first + member);
+            let reg = self.member(member);
             if let Some((name, _)) = SPECIAL_NAMES.iter().find(|(_, special)| *special == reg) {
                 f.write_str(name)?;
+            } else if shape == Shape::P && reg.first >= FIRST_COUNTER {
+                write!(f, "pn{}", reg.first - FIRST_COUNTER)?;
             } else {
                 let prefix = PREFIXES.iter().find(|(_, s)| *s == shape).ok_or(fmt::Error)?.0;
                 write!(f, "{prefix}{}", reg.first)?;
@@ -144,14 +171,14 @@ mod tests {
 
     #[test]
     fn names_round_trip() {
-        for name in ["w30", "fp", "wsp", "b0", "q31_q0_q1", "d30_d31_d0_d1", "x28_fp", "nzcv"] {
+        for name in ["w30", "fp", "wsp", "b0", "q31_q0_q1", "d30_d31_d0_d1", "x28_fp", "nzcv", "z31_z0", "p15_p0", "pn8"] {
             assert_eq!(PhysReg::from_name(name).unwrap().to_string(), format!("${name}"));
         }
     }
 
     #[test]
     fn names_that_llvm_lacks_are_refused() {
-        for name in ["x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp"] {
+        for name in ["x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp", "p16", "z0_z8"] {
             assert_eq!(PhysReg::from_name(name), None, "{name}");
         }
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::{Bank, Shape};
 
 /// A sub-register index, such as `sub_32` or `qsub1_qsub2`: the low bits of some members.
@@ -39,14 +41,20 @@ fn spellings() -> Vec<Spelling> {
         bits,
         members,
     }));
-    for bits in [8, 16, 32, 64, 128] {
+    all.extend([("psub0", 1), ("psub1", 2)].map(|(name, members)| Spelling {
+        name: name.into(),
+        bank: Bank::Flags,
+        bits: Shape::P.bits,
+        members,
+    }));
+    for bits in [8, 16, 32, 64, 128, Shape::Z.bits] {
         let start = all.len();
         for member in 0..4 {
             let earlier = start..all.len();
             for name in member_names(bits, member) {
                 let spelling = |name, members| Spelling { name, bank: Bank::Vector, bits, members };
                 all.push(spelling(name.clone(), 1 << member));
-                // Only D and Q registers form tuples, so only their indices compose.
+                // Only D, Q and Z registers form tuples, so only their indices compose.
                 for prefix in earlier.clone().filter(|_| bits >= 64) {
                     let Spelling { name: prefix, members, .. } = &all[prefix];
                     all.push(spelling(format!("{prefix}_{name}"), members | 1 << member));
@@ -63,19 +71,27 @@ fn member_names(bits: u8, member: u8) -> Vec<String> {
         16 => "hsub",
         32 => "ssub",
         64 => "dsub",
-        _ => return vec![format!("qsub{member}")],
+        128 => "zsub",
+        _ => return vec![format!("zsub{member}")],
     };
-    match (bits, member) {
-        (64, 0) => vec!["dsub0".into(), low.into()],
-        (_, 0) => vec![low.into()],
+    let in_scalable = if member == 0 { low.into() } else { format!("zsub{member}_then_{low}") };
+    let mut names = match (bits, member) {
+        (128, _) => vec![format!("qsub{member}")],
+        (64, 0) => vec!["dsub0".into()],
+        (_, 0) => Vec::new(),
         (64, _) => vec![format!("dsub{member}"), format!("qsub{member}_then_dsub")],
         _ => vec![format!("dsub{member}_then_{low}"), format!("qsub{member}_then_{low}")],
-    }
+    };
+    names.push(in_scalable);
+    names
 }
 
 impl SubReg {
     pub fn from_name(name: &str) -> Option<Self> {
-        SPELLINGS.iter().position(|spelling| spelling.name == name).map(|at| Self(at as u16))
+        static BY_NAME: LazyLock<FxHashMap<&str, SubReg>> = LazyLock::new(|| {
+            SPELLINGS.iter().map(|spelling| &*spelling.name).zip((0..).map(SubReg)).collect()
+        });
+        BY_NAME.get(name).copied()
     }
 
     /// The index of the part of `whole` that has shape `part` and starts at member `first`.
@@ -92,6 +108,9 @@ impl SubReg {
         }
         if narrowed && part == Shape::D {
             return Self::from_name("dsub");
+        }
+        if narrowed && part == Shape::Q {
+            return Self::from_name("zsub");
         }
         // `sub_32` covers the same lanes, but LLVM gives it to X registers alone.
         if whole == Shape::W.times(2) && members == 1 {

@@ -17,6 +17,11 @@ impl Unit {
     pub const NZCV: Self = Self(33);
     const FIRST_VECTOR: u8 = 34;
     pub const COUNT: usize = Self::FIRST_VECTOR as usize + 32;
+    const FIRST_PREDICATE: u8 = Self::COUNT as u8;
+    const FIRST_UPPER: u8 = Self::FIRST_PREDICATE + 16;
+    /// [`Self::COUNT`], and those that only SVE has: the predicates, and for each Z register all
+    /// that lies above its Q register.
+    pub const WITH_SCALABLE: usize = Self::FIRST_UPPER as usize + 32;
 
     /// Register `number` of `bank`. In the general bank, 31 is the zero register and 32 is SP.
     pub const fn new(bank: Bank, number: u8) -> Self {
@@ -31,11 +36,30 @@ impl Unit {
     }
 
     pub(super) fn from_index(index: usize) -> Option<Self> {
-        (index < Self::COUNT).then_some(Self(index as u8))
+        (index < Self::WITH_SCALABLE).then_some(Self(index as u8))
     }
 
+    pub(super) const fn predicate(number: u8) -> Self {
+        Self(Self::FIRST_PREDICATE + number % 16)
+    }
+
+    /// Those of a processor without SVE.
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         (0..Self::COUNT as u8).map(Self)
+    }
+
+    /// Those that only SVE has.
+    pub fn scalable() -> impl Iterator<Item = Self> + Clone {
+        (Self::FIRST_PREDICATE..Self::WITH_SCALABLE as u8).map(Self)
+    }
+
+    /// The rest of the Z register whose Q register this is.
+    pub fn upper(self) -> Self {
+        Self(Self::FIRST_UPPER + self.number())
+    }
+
+    pub fn bits(self) -> u8 {
+        if self.0 < Self::FIRST_PREDICATE { self.bank().bits() } else { 128 }
     }
 
     pub const fn index(self) -> usize {
@@ -46,6 +70,7 @@ impl Unit {
         match self {
             Self::NZCV => Bank::Flags,
             _ if self.0 < Self::FIRST_VECTOR => Bank::General,
+            Self(Self::FIRST_PREDICATE..Self::FIRST_UPPER) => Bank::Flags,
             _ => Bank::Vector,
         }
     }
@@ -53,6 +78,8 @@ impl Unit {
     /// Its number within its bank.
     pub fn number(self) -> u8 {
         match self.bank() {
+            _ if self.0 >= Self::FIRST_UPPER => self.0 - Self::FIRST_UPPER,
+            _ if self.0 >= Self::FIRST_PREDICATE => self.0 - Self::FIRST_PREDICATE,
             Bank::General => self.0,
             Bank::Vector => self.0 - Self::FIRST_VECTOR,
             Bank::Flags => 0,
@@ -62,6 +89,10 @@ impl Unit {
     /// The narrowest register that names at least its low `bits`.
     pub fn register(self, bits: u8) -> PhysReg {
         let bank = self.bank();
+        if self.0 >= Self::FIRST_PREDICATE || bits == Shape::Z.bits {
+            let shape = if bank == Bank::Flags { Shape::P } else { Shape::Z };
+            return PhysReg::new(shape, self.number());
+        }
         let narrowest = if bank == Bank::General { 32 } else { 8 };
         let bits = bits.next_power_of_two().max(narrowest).min(bank.bits());
         PhysReg::new(Shape::single(bank, bits), self.number())
@@ -85,19 +116,11 @@ pub struct UnitSet(u128);
 
 impl UnitSet {
     pub const EMPTY: Self = Self(0);
+    /// Those of [`Unit::all`].
     pub const ALL: Self = Self((1 << Unit::COUNT) - 1);
 
     pub const fn of(unit: Unit) -> Self {
         Self(1 << unit.0)
-    }
-
-    /// Registers `first` to `last` of `bank`, both included.
-    pub(crate) const fn range(bank: Bank, first: u8, last: u8) -> Self {
-        Self(((1 << (last - first + 1)) - 1) << Unit::new(bank, first).0)
-    }
-
-    pub(crate) const fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
     }
 
     pub fn contains(self, unit: Unit) -> bool {
@@ -133,7 +156,7 @@ impl UnitSet {
 impl BitOr for UnitSet {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        self.union(other)
+        Self(self.0 | other.0)
     }
 }
 

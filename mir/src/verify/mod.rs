@@ -5,10 +5,12 @@
 
 mod control;
 mod flags;
+mod model;
 mod operands;
 mod pseudo;
 mod virtuals;
 
+pub use self::operands::class_misfits;
 use crate::analysis::Cfg;
 use crate::{Abi, BlockId, Function, Location, Position};
 

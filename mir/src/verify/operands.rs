@@ -1,89 +1,35 @@
 //! The rules for one instruction's operands.
 
-use super::{Flaw, Form, Rule, Verifier};
-use crate::opcode::{OperandSpec, RegSpec};
-use crate::{
-    Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, Reg, RegOperand,
-};
+use super::{Form, Rule, Verifier};
+use crate::opcode::{Addressing, Layout, IntegerOp, OperandSpec, RegSpec, Role, SecondOperand};
+use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
+
+/// The operands of opaque instructions that aren't in the class that LLVM's table gives them.
+///
+/// Classes differ from version to version, so such an operand is no flaw by itself. It is one in
+/// a result, if the original has none like it.
+pub fn class_misfits(function: &Function) -> impl Iterator<Item = (Location, usize)> {
+    let opaque = function.located().filter(|(_, instruction)| instruction.opcode.conduct().is_some());
+    opaque.flat_map(move |(at, instruction)| {
+        let misfits = instruction.indexed_regs().filter(move |(index, operand)| {
+            instruction.spec(*index).is_some_and(|spec| !is_in_class(function, spec, operand))
+        });
+        misfits.map(move |(index, _)| (at, index))
+    })
+}
+
+fn is_in_class(function: &Function, spec: &RegSpec, operand: &RegOperand) -> bool {
+    match operand.reg {
+        Reg::Phys(reg) => spec.class.contains(reg),
+        Reg::Virt(reg) => {
+            let whole = function.virtuals[reg].class;
+            let class = whole.and_then(|whole| operand.sub.map_or(Some(whole), |i| whole.part(i)));
+            class.is_some_and(|class| class.is_subclass_of(spec.class))
+        }
+    }
+}
 
 impl Verifier<'_> {
-    /// Names whatever the function uses that we can't model.
-    pub(super) fn check_model(&mut self) {
-        let function = self.function;
-        let convention = self.abi.unknown_convention.iter();
-        let convention = convention.map(|name| format!("the convention {name} is not modelled"));
-        let no_body = function.blocks.is_empty().then(|| "the function has no body".into());
-        for message in no_body.into_iter().chain(convention) {
-            self.flaws.push(Flaw { rule: Rule::Unsupported, message, position: function.position });
-        }
-        for (id, block) in function.blocks.iter_enumerated() {
-            if let Some(live_in) = block.other_live_ins.first() {
-                self.report_block(Rule::Unsupported, id, format!("has the live-in {live_in}"));
-            }
-            let label = block.label.as_deref().unwrap_or_default();
-            let attributes = label.split_once('(').unwrap_or_default().1;
-            if ["landing-pad", "ehfunclet", "inlineasm-br"].iter().any(|a| attributes.contains(a)) {
-                self.report_block(Rule::Unsupported, id, "is entered from the middle of a block");
-            }
-        }
-        for (at, instruction) in function.located() {
-            if let Some(feature) = self.unmodelled(instruction) {
-                self.report(Rule::Unsupported, at, format!("{feature} is not modelled"));
-            }
-        }
-    }
-
-    fn unmodelled(&self, instruction: &Instruction) -> Option<String> {
-        match instruction.operation() {
-            Operation::Unknown => return Some(format!("the opcode {}", instruction.name())),
-            _ if instruction.flags.has(InstructionFlags::OPENS_BUNDLE) => {
-                return Some("a bundle".into());
-            }
-            Operation::Debug => return None,
-            Operation::Branch(_) | Operation::Jump | Operation::Phi
-                if instruction.defs().any(|def| def.implicit) =>
-            {
-                return Some("an implicit def on a branch or PHI".into());
-            }
-            Operation::Annotation
-                if instruction.trailer.as_ref().is_some_and(|text| text.contains(", implicit")) =>
-            {
-                return Some("an operand after a directive".into());
-            }
-            Operation::Call
-                if instruction
-                    .operands
-                    .iter()
-                    .all(|o| !matches!(o, Operand::Mask(_) | Operand::Text(_))) =>
-            {
-                return Some("a call without a register mask".into());
-            }
-            Operation::Call | Operation::TailCall => {}
-            _ if instruction.mask().is_some() => {
-                return Some("a register mask outside a call".into());
-            }
-            _ => {}
-        }
-        // An implicit use matters to a value only beside an implicit def, or where it is observed.
-        let ignores_uses = || {
-            self.form != Form::Allocated
-                && !matches!(
-                    instruction.operation(),
-                    Operation::Call | Operation::TailCall | Operation::Return
-                )
-                && instruction.defs().all(|def| !def.implicit || def.phys() == Some(PhysReg::NZCV))
-        };
-        instruction.operands.iter().find_map(|operand| match operand {
-            _ if operand.is_upper_half_use() && ignores_uses() => None,
-            Operand::Text(text) => Some(format!("the operand `{text}`")),
-            Operand::Reg(RegOperand { reg: Reg::Virt(reg), .. }) => {
-                let info = &self.function.virtuals[*reg];
-                info.class.is_none().then(|| format!("the register class `{}`", info.class_name))
-            }
-            _ => None,
-        })
-    }
-
     pub(super) fn check_instruction(&mut self, at: Location) {
         let (function, instruction) = (self.function, &self.function[at]);
         if instruction.is_debug() {
@@ -97,14 +43,15 @@ impl Verifier<'_> {
             return self.report(Rule::Operands, at, problem);
         }
         let explicit = instruction.explicit().len();
-        if instruction.operands[explicit..].iter().any(|operand| !operand.is_implicit()) {
+        let is_mixed = instruction.operands[explicit..].iter().any(|operand| !operand.is_implicit());
+        if is_mixed && instruction.conduct().is_none_or(|conduct| !conduct.is_variadic) {
             return self.report(Rule::Operands, at, "an explicit operand follows an implicit one");
         }
         if instruction.operands.iter().filter(|o| matches!(o, Operand::Mask(_))).count() > 1 {
             return self.report(Rule::Unsupported, at, "a second register mask is not modelled");
         }
         let known = self.flaws.len();
-        if !self.check_pseudo(at) {
+        if !self.check_pseudo(at) && instruction.opcode.conduct().is_none() {
             self.check_against_table(at);
         }
         if self.flaws[known..].iter().all(|flaw| flaw.rule.leaves_meaning()) {
@@ -122,6 +69,18 @@ impl Verifier<'_> {
             let problem = format!("{} takes {wanted} explicit operands, not {found}", facts.name);
             return self.report(Rule::Operands, at, problem);
         }
+        let is_access = matches!(facts.operation, Operation::Memory(_));
+        let has_lane = matches!(facts.operation, Operation::Memory(op) if op.layout == Layout::Lane);
+        let takes_addresses = match facts.operation {
+            Operation::Memory(op) => matches!(op.addressing, Addressing::Offset { .. } | Addressing::Base | Addressing::Indexed) ,
+            Operation::Integer(op) => matches!(
+                op,
+                IntegerOp::Arithmetic { second: SecondOperand::Immediate, .. }
+                    | IntegerOp::MoveWide { .. }
+                    | IntegerOp::MoveKeep
+            ),
+            _ => false,
+        };
         for (index, (spec, operand)) in facts.operands.iter().zip(explicit).enumerate() {
             let wanted = match (spec, operand) {
                 (OperandSpec::Reg(spec), Operand::Reg(operand))
@@ -133,15 +92,20 @@ impl Verifier<'_> {
                 (OperandSpec::Imm(spec), Operand::Imm(value)) if spec.legal.allows(*value) => {
                     continue;
                 }
-                (OperandSpec::Block(_), Operand::Block(_))
-                | (OperandSpec::Symbol, Operand::Symbol(_)) => continue,
-                (OperandSpec::Imm(_), Operand::Symbol(_))
-                | (OperandSpec::Symbol, Operand::Imm(_)) => {
-                    return self.report(
-                        Rule::Unsupported,
-                        at,
-                        "an address as an immediate is not modelled",
-                    );
+                (OperandSpec::Block(_), Operand::Block(_)) => continue,
+                (OperandSpec::Symbol, _) if operand.is_symbolic() => continue,
+                (OperandSpec::Imm(_), _) if operand.is_symbolic() && !operand.is_stack_object() && takes_addresses && !has_lane => continue,
+                (OperandSpec::Reg(spec), _)
+                    if operand.is_stack_object()
+                        && takes_addresses
+                        && !spec.is_def
+                        && spec.tied_to.is_none()
+                        && (spec.role == Role::Base || !is_access) =>
+                {
+                    continue;
+                }
+                _ if operand.is_symbolic() || matches!(spec, OperandSpec::Symbol) && operand.imm().is_some() => {
+                    return self.report(Rule::Unsupported, at, "an address in this place is not modelled");
                 }
                 (OperandSpec::Imm(_), _) => "an immediate that the instruction can encode",
                 (OperandSpec::Reg(RegSpec { is_def: true, .. }), _) => "a register def",
@@ -165,16 +129,7 @@ impl Verifier<'_> {
     }
 
     fn check_class(&mut self, at: Location, spec: &RegSpec, operand: &RegOperand) {
-        let fits = match operand.reg {
-            Reg::Phys(reg) => spec.class.contains(reg),
-            Reg::Virt(reg) => {
-                let whole = self.function.virtuals[reg].class;
-                let class =
-                    whole.and_then(|whole| operand.sub.map_or(Some(whole), |i| whole.part(i)));
-                class.is_some_and(|class| class.is_subclass_of(spec.class))
-            }
-        };
-        if !fits {
+        if !is_in_class(self.function, spec, operand) {
             let right_size = self.function.shape(operand) == spec.class.shape;
             let rule = if right_size { Rule::RegisterClass } else { Rule::Operands };
             let (reg, class) =
@@ -185,7 +140,7 @@ impl Verifier<'_> {
 
     fn check_ties(&mut self, at: Location) {
         let instruction = &self.function[at];
-        for (def, used) in instruction.opcode.facts().ties() {
+        for (def, used) in instruction.ties() {
             let (def, used) = (instruction.reg(def), instruction.reg(used));
             let binding =
                 self.form == Form::TwoAddress || def.phys().is_some() && used.phys().is_some();
@@ -201,7 +156,7 @@ impl Verifier<'_> {
         for (index, def) in instruction.indexed_regs().filter(|(_, operand)| operand.is_def) {
             let conflicts = |(other_index, other): &(usize, &RegOperand)| {
                 let own_input =
-                    || instruction.opcode.facts().ties().any(|tie| tie == (index, *other_index));
+                    || instruction.ties().any(|tie| tie == (index, *other_index));
                 let must_differ = match other.is_def {
                     true => index < *other_index && !other.implicit,
                     false => def.early_clobber && other.reads() && !other.implicit && !own_input(),

@@ -63,6 +63,12 @@ impl Lowered {
     /// `None` if some instruction can't be encoded.
     pub(crate) fn of(program: Program) -> Option<Self> {
         let function = program.function;
+        let is_opaque = |instruction: &Instruction| instruction.operation() == Operation::Unknown;
+        if program.is_scalable
+            || function.located().any(|(at, instruction)| is_opaque(instruction) || function.forks_at(at))
+        {
+            return None;
+        }
         let needs_slots = |instruction: &Instruction| {
             use Operation::{ExtractSubreg, InsertSubreg, RegSequence, SubregToReg};
             instruction.regs().any(|operand| operand.virt().is_some())

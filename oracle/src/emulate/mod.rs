@@ -109,6 +109,7 @@ fn values_at(
             contiguous.then(|| pieces.chain([(Place::Address, start.into())]).collect())
         }
         EffectKind::OrderedLoad { .. } => Some(Vec::new()),
+        EffectKind::Opaque { .. } => None,
         EffectKind::Control { .. } => {
             let Signal::Stop { at, registers } = signals.next()? else { return None };
             let value = |seen: &Observation<_>| {

@@ -19,6 +19,16 @@ pub(crate) enum Difference {
     Load(u64),
 }
 
+impl Difference {
+    /// The number of the original's effect at which it shows.
+    pub(crate) fn effect(self) -> Option<usize> {
+        match self {
+            Self::Value { effect, .. } | Self::Effect(effect) | Self::Missing(effect) => Some(effect),
+            Self::Load(_) => None,
+        }
+    }
+}
+
 /// The result must have had far more fuel than the original used, so that running out of it
 /// means that it took another path.
 pub(crate) fn first_difference(

@@ -1,6 +1,6 @@
 //! The values that a function finds in its registers and memory, and gets from its callees.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use copyproof_mir::Unit;
@@ -74,6 +74,12 @@ impl Inputs {
     /// A 128-bit value that depends on `key` alone.
     pub(crate) fn wide(&self, key: impl Hash) -> u128 {
         u128::from(self.word((&key, true))) << 64 | u128::from(self.word((&key, false)))
+    }
+
+    /// The same, but never an edge value: two keys must not meet by chance.
+    pub(super) fn random(&self, key: impl Hash) -> u128 {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((self.seed, key));
+        u128::from(mix(hash)) << 64 | u128::from(hash)
     }
 
     fn word(&self, key: impl Hash) -> u64 {

@@ -3,20 +3,31 @@
 use copyproof_mir::{Location, Unit};
 use rustc_hash::FxHashMap;
 
+use super::stand_in::{Answers, StandIn};
 use super::{Inputs, Trace, World, execute};
 use crate::machine::{Place, Program};
+use crate::semantics::Computation;
 use crate::value::{Bits, Concrete, Value};
 
 pub(crate) struct Run {
     pub(crate) trace: Trace<Concrete>,
     /// Each conditional branch that ran, and whether it was taken.
     pub(crate) decisions: Vec<(Location, bool)>,
+    /// The values of opaque computations and the ways of forks, in order.
+    pub(crate) made_up: Vec<u128>,
+    /// Whether its opaque values may differ from the original's for no fault of the function.
+    pub(crate) is_torn: bool,
+    answers: Answers,
 }
 
 pub(crate) fn interpret(program: Program, inputs: &Inputs, fuel: usize) -> Run {
-    let mut world = ConcreteWorld::new(inputs);
-    let trace = execute(program, &mut world, fuel, |_, _| {});
-    Run { trace, decisions: world.decisions }
+    ConcreteWorld::new(inputs).run(program, fuel)
+}
+
+/// Runs a result, whose opaque instructions give what they gave in the run of the `original`.
+pub(crate) fn interpret_after(original: &Run, program: Program, inputs: &Inputs, fuel: usize) -> Run {
+    let stand_in = StandIn::new(inputs, Some(&original.answers));
+    ConcreteWorld { stand_in, ..ConcreteWorld::new(inputs) }.run(program, fuel)
 }
 
 pub(crate) struct ConcreteWorld<'i> {
@@ -25,11 +36,19 @@ pub(crate) struct ConcreteWorld<'i> {
     /// The bytes stored since the last call, each with its mask of undefined bits.
     stored: FxHashMap<u64, [u8; 2]>,
     decisions: Vec<(Location, bool)>,
+    stand_in: StandIn<'i>,
+    made_up: Vec<u128>,
 }
 
 impl<'i> ConcreteWorld<'i> {
     pub(crate) fn new(inputs: &'i Inputs) -> Self {
-        Self { inputs, calls: 0, stored: FxHashMap::default(), decisions: Vec::new() }
+        Self { inputs, calls: 0, stored: FxHashMap::default(), decisions: Vec::new(), stand_in: StandIn::new(inputs, None), made_up: Vec::new() }
+    }
+
+    fn run(mut self, program: Program, fuel: usize) -> Run {
+        let trace = execute(program, &mut self, fuel, |_, _| {});
+        let Self { decisions, made_up, stand_in: StandIn { answers, is_torn, .. }, .. } = self;
+        Run { trace, decisions, made_up, is_torn, answers }
     }
 }
 
@@ -47,6 +66,18 @@ impl World for ConcreteWorld<'_> {
 
     fn call_result(&mut self, place: Place) -> Concrete {
         Concrete::constant(128, self.inputs.result(self.calls, place))
+    }
+
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
+        let value = self.stand_in.value(computation, inputs);
+        self.made_up.push(value);
+        value
+    }
+
+    fn way(&mut self) -> u128 {
+        let way = self.inputs.result(self.calls, Place::Way);
+        self.made_up.push(way);
+        way
     }
 
     fn load_byte(&mut self, address: &Concrete) -> Value<Concrete> {

@@ -6,17 +6,19 @@
 mod compare;
 mod input;
 mod interpreter;
+mod stand_in;
 
-use copyproof_mir::{Cell, Function, Location, Unit};
+use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit};
+use rustc_hash::FxHashMap;
 
 pub(crate) use compare::{Difference, first_difference, observed_pair};
 pub(crate) use input::Inputs;
-pub(crate) use interpreter::{ConcreteWorld, Run, interpret};
+pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
 
 use crate::machine::{
-    Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, Twins,
+    Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, State, Twins,
 };
-use crate::semantics::Computation;
+use crate::semantics::{Computation, Port};
 use crate::value::{Bits, Value};
 
 /// Everything outside a function: its arguments, its memory and its callees.
@@ -29,6 +31,10 @@ pub(crate) trait World {
     fn call(&mut self);
     /// What the latest call left in `place`, as 128 bits.
     fn call_result(&mut self, place: Place) -> Self::Bits;
+    /// A value for an opaque computation.
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Self::Bits>]) -> u128;
+    /// A number that chooses the way of the fork whose instruction has just run.
+    fn way(&mut self) -> u128;
     fn load_byte(&mut self, address: &Self::Bits) -> Value<Self::Bits>;
     fn store_byte(&mut self, address: Self::Bits, byte: Value<Self::Bits>);
     /// The bits of `address`, unless some are undefined.
@@ -44,6 +50,8 @@ pub(crate) struct Trace<B> {
     /// Where it ended.
     pub(crate) last: Location,
     pub(crate) steps: usize,
+    /// The first opaque instruction whose meaning the run had to guess.
+    pub(crate) first_guess: Option<Location>,
 }
 
 /// The address and the size in bytes of a load.
@@ -78,6 +86,12 @@ pub(crate) struct Execution<'w, W: World> {
     effects: Vec<Effect<Value<W::Bits>>>,
     loads: Vec<Read<W::Bits>>,
     lost_address: bool,
+    is_blind: bool,
+    has_guessed: bool,
+    /// Whether memory and the latest results come of an opaque instruction.
+    is_after_guess: bool,
+    /// How many effects may have changed memory, and how many the system registers.
+    changes: [u32; 2],
 }
 
 /// Runs `program` for at most `fuel` steps, and calls `watch` after each instruction.
@@ -90,6 +104,7 @@ pub(crate) fn execute<W: World>(
     let function = program.function;
     let mut machine = Execution::start(program, world);
     let (mut at, mut steps) = (Location { block: Function::ENTRY, index: 0 }, 0);
+    let (mut first_guess, mut forks) = (None, FxHashMap::default());
     let end = loop {
         if steps == fuel {
             break End::OutOfFuel;
@@ -107,16 +122,21 @@ pub(crate) fn execute<W: World>(
                 watch(at, &machine);
                 taken.then_some(to)
             }
-            Next::Instruction | Next::Exit => {
+            Next::Instruction | Next::Exit | Next::Fork => {
                 program.step(&mut machine, at);
+                first_guess = first_guess.or(machine.has_guessed.then_some(at));
                 if machine.lost_address {
                     break End::UndefinedAddress;
                 }
                 watch(at, &machine);
-                if next == Next::Exit {
-                    break End::Returned;
+                match next {
+                    Next::Exit => break End::Returned,
+                    Next::Fork => match machine.choose(forks.entry(at).or_insert_with(|| function.fork(at))) {
+                        Ok(way) => way,
+                        Err(end) => break end,
+                    },
+                    _ => None,
                 }
-                None
             }
         };
         at.index += 1;
@@ -125,32 +145,45 @@ pub(crate) fn execute<W: World>(
             at = Location { block, index: 0 };
         }
     };
-    Trace { effects: machine.effects, loads: machine.loads, end, last: at, steps }
+    Trace { effects: machine.effects, loads: machine.loads, end, last: at, steps, first_guess }
 }
 
 impl<'w, W: World> Execution<'w, W> {
     fn start(program: Program, world: &'w mut W) -> Self {
-        let mut cells = vec![None; Cell::count(program.function.virtuals.len())];
+        let mut cells = vec![None; program.cell_count()];
         let live_bits = program.live_bits(Function::ENTRY);
-        for unit in Unit::all().filter(|unit| live_bits[unit.index()] > 0) {
+        for unit in program.units().filter(|unit| live_bits[unit.index()] > 0) {
             let value = Value::defined(world.argument(unit));
             cells[unit.index()] = Some(Slot { value, rest: Value::undefined(128) });
         }
         let mut machine =
-            Self { world, cells, effects: Vec::new(), loads: Vec::new(), lost_address: false };
+            Self { world, cells, effects: Vec::new(), loads: Vec::new(), lost_address: false, is_blind: program.is_blind, has_guessed: false, is_after_guess: false, changes: [0; 2] };
         program.enter(&mut machine, None, Function::ENTRY);
         machine
     }
 
     fn resolve(&mut self, address: &Value<W::Bits>) -> Option<W::Bits> {
         let resolved = self.world.resolve(&address.extract(0, 64));
-        self.lost_address |= resolved.is_none();
+        // A blind run follows one that wasn't, and so knows that the address is defined.
+        self.lost_address |= resolved.is_none() && !self.is_blind;
         resolved
+    }
+
+    /// The block that `fork` leads to, if it doesn't go on. It mostly does where it can.
+    fn choose(&mut self, fork: &Fork) -> Result<Option<BlockId>, End> {
+        let number = self.world.way();
+        let way = |number: u128| Some(fork.ways[number.checked_rem(fork.ways.len() as u128)? as usize].1);
+        match fork.may_continue {
+            _ if self.is_blind && self.is_after_guess => Err(End::UndefinedBranch),
+            true => Ok(way(number / 4).filter(|_| number % 4 == 3)),
+            false => way(number).map(Some).ok_or(End::Unreachable),
+        }
     }
 
     fn store(&mut self, effect: &Effect<Value<W::Bits>>) {
         let address =
             effect.observation(Place::Address).and_then(|address| self.resolve(&address.word));
+        self.is_after_guess |= address.is_none();
         let Some(address) = address else { return };
         for (offset, byte) in (0..).zip(effect.stored_bytes()) {
             self.world.store_byte(address.add(&Bits::constant(64, offset)), byte);
@@ -195,11 +228,21 @@ impl<W: World> Machine for Execution<'_, W> {
     ) -> Self::Word {
         let inputs: Pieces<_> =
             inputs.iter().map(|input| input.word.extract(0, input.bits)).collect();
-        computation.evaluate(&inputs).resize(128, false)
+        if !computation.is_opaque() {
+            return computation.evaluate(&inputs).resize(128, false);
+        }
+        // A stack object may be anywhere, so its address is no guess.
+        let is_guess = computation.port != Port::StackObject;
+        self.has_guessed |= is_guess;
+        let value = match self.is_blind && is_guess {
+            true => Value::undefined(computation.bits),
+            false => Value::constant(computation.bits, self.world.stand_in(computation, &inputs)),
+        };
+        value.resize(128, false)
     }
 
     fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
-        let address = self.resolve(address);
+        let address = self.resolve(address).filter(|_| !(self.is_blind && self.is_after_guess));
         self.loads.extend(address.clone().map(|address| (address, count * bytes)));
         let mut byte = |offset: u8| match &address {
             Some(address) => self.world.load_byte(&address.add(&Bits::constant(64, offset.into()))),
@@ -211,11 +254,21 @@ impl<W: World> Machine for Execution<'_, W> {
         (0..count).map(piece).collect()
     }
 
+    fn touch(&mut self, _: &Self::Word) {}
+
+    fn state(&mut self, state: State) -> Self::Word {
+        Value::constant(128, self.changes[state as usize].into())
+    }
+
     fn perform(&mut self, effect: Effect<Self::Word>) {
+        self.changes[State::Memory as usize] += u32::from(effect.kind.may_change_memory());
         if let EffectKind::Store { .. } = effect.kind {
             self.store(&effect);
-        } else if effect.kind.is_call() {
+        } else if effect.kind.is_like_call() {
             self.world.call();
+            self.changes[State::System as usize] += 1;
+            self.is_after_guess = effect.kind.is_guessed();
+            self.has_guessed |= self.is_after_guess;
         }
         if !self.lost_address {
             self.effects.push(effect);
@@ -223,6 +276,9 @@ impl<W: World> Machine for Execution<'_, W> {
     }
 
     fn call_result(&mut self, place: Place) -> Self::Word {
-        Value::defined(self.world.call_result(place))
+        match self.is_blind && self.is_after_guess {
+            true => self.undefined(),
+            false => Value::defined(self.world.call_result(place)),
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::hardware::Sighting;
 use crate::execute::{ConcreteWorld, Difference, End, World, execute, observed_pair};
 use crate::machine::{Effect, Place, Program};
 use crate::refute::{Pair, Trial};
+use crate::semantics::Computation;
 use crate::value::{Concrete, Known, Value};
 use crate::verdict::{Counterexample, WrongValue};
 
@@ -135,9 +136,17 @@ impl World for Recorder<'_> {
             && unit != Unit::LR
         {
             let name = format!("{} from call {}", unit.whole(), self.calls);
-            self.results.push((name, Known::defined(unit.bank().bits(), result.value)));
+            self.results.push((name, Known::defined(unit.bits(), result.value)));
         }
         result
+    }
+
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
+        self.world.stand_in(computation, inputs)
+    }
+
+    fn way(&mut self) -> u128 {
+        self.world.way()
     }
 
     fn load_byte(&mut self, address: &Concrete) -> Value<Concrete> {

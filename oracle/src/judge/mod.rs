@@ -1,13 +1,15 @@
 //! Combines the verifier and the three oracles into a verdict.
 
 mod explain;
+mod guess;
 mod hardware;
 mod twins;
 mod values;
 
-use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, verify};
+use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, Location, Rule, class_misfits, verify};
 
 use crate::machine::Program;
+use crate::refute::Pair;
 use crate::verdict::{Judgement, Oracle, Verdict};
 
 #[derive(Clone, Debug)]
@@ -105,11 +107,25 @@ impl<'f> Original<'f> {
     /// interpreter tells `after` from the original, if it does, and whether `after` is proved.
     /// Every flaw of `after` must leave it a meaning.
     pub fn cross_examine(&self, after: &Function) -> (Option<String>, bool) {
-        values::cross_examine(self.pair(after))
+        self.with_pair(after, values::cross_examine)
     }
 
-    fn pair<'p>(&'p self, after: &'p Function) -> [Program<'p>; 2] {
-        [self.function, after].map(|function| Program::new(function, &self.abi))
+    fn with_pair<R>(&self, after: &Function, work: impl FnOnce(Pair) -> R) -> R {
+        let [before, after] = [self.function, after].map(|side| side.with_stack_names_of(self.function));
+        work(Program::pair([&before, &after], &self.abi))
+    }
+
+    /// An operand of an opaque instruction that is outside its class in `after` alone.
+    fn new_misfit(&self, after: &Function) -> Option<Flaw> {
+        let kind = |function: &Function, (at, index): (Location, usize)| (function[at].opcode, index);
+        let is_new = |misfit: &(Location, usize)| {
+            class_misfits(self.function).all(|old| kind(self.function, old) != kind(after, *misfit))
+        };
+        let (at, index) = class_misfits(after).find(is_new)?;
+        let (instruction, block) = (&after[at], after.blocks[at.block].number);
+        let (reg, shown) = (after.show_reg(instruction.reg(index)), after.show(instruction));
+        let message = format!("{reg} is not in its operand's class, at `{shown}` in bb.{block}");
+        Some(Flaw { rule: Rule::RegisterClass, message, position: instruction.position })
     }
 
     /// `judgement`, unless a stale flag in the original may have misled the pass.
@@ -132,7 +148,10 @@ impl<'f> Original<'f> {
     }
 
     fn judge_fairly(&self, after: &Function) -> Judgement {
-        let flaws = verify(after, &self.abi, self.result_form());
+        let mut flaws = verify(after, &self.abi, self.result_form());
+        if flaws.iter().all(|flaw| flaw.rule.is_stale_flag()) {
+            flaws.splice(..0, self.new_misfit(after));
+        }
         // Passes rename registers and delete instructions, so stale flags are matched by count.
         let alike = |all: &[Flaw], flaw: &Flaw| all.iter().filter(|f| f.rule == flaw.rule).count();
         let mut kinds = flaws.chunk_by(|a, b| a.rule == b.rule);
@@ -141,7 +160,7 @@ impl<'f> Original<'f> {
         if let Some(flaw) = flaw.filter(|flaw| !flaw.rule.leaves_meaning()) {
             return Judgement::of_result(flaw);
         }
-        let mut judgement = values::compare(self.pair(after), &self.settings);
+        let mut judgement = self.with_pair(after, |pair| values::compare(pair, &self.settings));
         match (flaw, judgement.verdict) {
             (Some(flaw), Verdict::Proved | Verdict::Unproved | Verdict::Suspect) => {
                 return Judgement::of_result(flaw);
@@ -157,7 +176,7 @@ impl<'f> Original<'f> {
         let has_tied_virtual = || {
             self.function
                 .instructions()
-                .any(|i| i.opcode.facts().ties().any(|(def, _)| i.reg(def).virt().is_some()))
+                .any(|i| i.ties().any(|(def, _)| i.reg(def).virt().is_some()))
         };
         let is_two_address =
             || verify(self.function, &self.abi, Form::TwoAddress).len() == self.stale_flags.len();

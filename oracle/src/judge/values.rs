@@ -2,9 +2,9 @@
 
 use super::explain::explain;
 use super::hardware::Hardware;
-use super::{Settings, SolverUse, twins};
+use super::{Settings, SolverUse, guess, twins};
 use crate::machine::Program;
-use crate::prove::{Audit, Effort, Proof, prove};
+use crate::prove::{Audit, Effort, Gap, Proof, prove};
 use crate::refute::{Pair, Trial, search, trials};
 use crate::verdict::{Judgement, Oracle, Verdict};
 
@@ -17,6 +17,9 @@ const MOST_TRIALS: usize = 200;
 
 /// How many further inputs are tried for a difference that Unicorn shows too.
 const TRIALS_FOR_HARDWARE: usize = 12;
+
+/// How many are tried for a difference that rests on no opaque instruction.
+const TRIALS_WITHOUT_GUESS: usize = 16;
 
 pub(super) fn compare(pair: Pair, settings: &Settings) -> Judgement {
     let judge = Judge { pair, settings };
@@ -43,7 +46,7 @@ impl Judge<'_> {
         self.settings.oracles.contains(&oracle)
     }
 
-    fn prove(&self, solver: bool) -> Result<Proof, Option<String>> {
+    fn prove(&self, solver: bool) -> Result<Proof, Option<Gap>> {
         let audit = self.settings.solver != SolverUse::WhenNeeded;
         let effort = Effort { solver, audit, relation: self.settings.relation };
         if self.uses(Oracle::Prover) { prove(self.pair, effort).map_err(Some) } else { Err(None) }
@@ -65,7 +68,7 @@ impl Judge<'_> {
             }
         }
         self.hardware().map(|hardware| hardware.run(&tried[..EARLY_TRIALS])).transpose()?;
-        let Some(reason) = failed_proof else {
+        let Some(gap) = failed_proof else {
             let reason =
                 format!("no difference on {MOST_TRIALS} inputs, and the prover was left out");
             return Ok(Judgement::new(Verdict::Unproved, reason));
@@ -74,11 +77,12 @@ impl Judge<'_> {
             return Ok(judgement);
         }
         match search(self.pair, tried) {
-            Some(trial) => self.condemn(trial, Some(reason)),
-            None => Ok(Judgement::new(
-                Verdict::Unproved,
-                format!("{reason}, and no input shows a difference"),
-            )),
+            Some(trial) => self.condemn(trial, Some(gap)),
+            None => {
+                let original = self.pair[0].function;
+                let reason = format!("{}, and no input shows a difference", gap.describe(original));
+                Ok(Judgement::new(Verdict::Unproved, reason).about(original, Some(gap.at)))
+            }
         }
     }
 
@@ -101,7 +105,7 @@ impl Judge<'_> {
             Audit::Undecided(_) => {}
             Audit::NoObjection => judgement.audited = self.settings.solver != SolverUse::WhenNeeded,
         }
-        judgement.relation = proof.relation;
+        (judgement.relation, judgement.warnings) = (proof.relation, proof.warnings);
         judgement.confirmed_by.push(Oracle::Prover);
         if self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn) {
             let tried: Vec<Trial> = trials(self.pair, 0).take(TRIALS_OF_PROOF).collect();
@@ -119,18 +123,22 @@ impl Judge<'_> {
     }
 
     /// The verdict on a pair that differs in `first`, with the most convincing input to be had.
-    fn condemn(&self, first: Trial, failed_proof: Option<String>) -> Decision {
+    fn condemn(&self, first: Trial, failed_proof: Option<Gap>) -> Decision {
         let lenient = self.pair.map(|program| Program { moves_are_copies: true, ..program });
         let has_moves = self
             .pair
             .iter()
             .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
+        let spares_moves = |trial: &Trial| {
+            !has_moves || Trial::run(lenient, trial.inputs.clone()).difference.is_some()
+        };
         let is_firm = |trial: &Trial| {
-            trial.difference.is_some()
-                && (!has_moves || Trial::run(lenient, trial.inputs.clone()).difference.is_some())
+            trial.difference.is_some() && guess::assumption(self.pair, trial).is_none() && spares_moves(trial)
         };
         let firm = if is_firm(&first) {
             Ok(first)
+        } else if guess::assumption(self.pair, &first).is_some() {
+            trials(self.pair, 1).take(TRIALS_WITHOUT_GUESS).find(is_firm).ok_or(first)
         } else {
             differ_anyway(lenient)
                 .map(|trial| Trial::run(self.pair, trial.inputs))
@@ -155,13 +163,19 @@ impl Judge<'_> {
             }
         }
         let (mut reason, mut counterexample) = explain(self.pair, &best, sighting.as_ref());
-        if verdict == Verdict::Suspect {
+        if let Some((side, at)) = guess::assumption(self.pair, &best) {
+            let name = self.pair[side].function[at].name();
+            reason += &format!(", but only with made-up values for opaque instructions such as {name}");
+        } else if verdict == Verdict::Suspect {
             reason += ", but only if a W move without an implicit-def must zero the upper half";
         }
-        counterexample.failed_proof = failed_proof;
+        let original = self.pair[0].function;
+        counterexample.failed_proof = failed_proof.map(|gap| gap.describe(original));
+        let effect = best.difference.and_then(|difference| difference.effect());
+        let at = effect.map(|effect| best.runs[0].trace.effects[effect].at);
         let mut judgement = Judgement {
             counterexample: Some(Box::new(counterexample)),
-            ..Judgement::new(verdict, reason)
+            ..Judgement::new(verdict, reason).about(original, at)
         };
         judgement.confirmed_by.push(Oracle::Interpreter);
         judgement

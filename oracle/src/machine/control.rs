@@ -17,6 +17,8 @@ pub(crate) enum Next {
     Edge(BlockId),
     /// Control passes to a block or to the next instruction, which leads elsewhere.
     Branch(BlockId),
+    /// The instruction here runs, and the world chooses one of the ways of its fork.
+    Fork,
     /// The instruction here runs and leaves the function.
     Exit,
     /// The end of a block with no successor.
@@ -31,6 +33,7 @@ impl Next {
         };
         match (instruction.operation(), instruction.target()) {
             (Operation::Return | Operation::TailCall, _) => Self::Exit,
+            _ if function.forks_at(at) => Self::Fork,
             (Operation::Branch(_), Some(target)) => {
                 let following = instructions[at.index + 1..].iter().find(|next| !next.is_debug());
                 let otherwise = match following {

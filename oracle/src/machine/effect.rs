@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{
-    Abi, Cell, Function, Instruction, Location, Operand, Operation, RegMask, RegOperand, Unit,
+    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegMask, RegOperand, Unit,
     UnitSet,
 };
 
-use super::registers::{keep_low_bits, slot, write_foreign};
-use super::{Machine, Program, Twins};
+use super::opaque::Identity;
+use super::registers::slot;
+use super::scalable::{Piece, cell_name, pieces};
+use super::{Machine, Program, State, Twins};
 
 /// Something that must happen in both functions, in the same order.
 pub(crate) struct Effect<W> {
@@ -42,6 +44,15 @@ pub(crate) enum EffectKind {
         /// The type that an indirect call checks its target against.
         cfi_type: Option<Box<str>>,
     },
+    /// Inline assembly, or an instruction with a side effect and no exact meaning.
+    Opaque {
+        identity: Identity,
+        is_assembly: bool,
+        /// A label has its place among the effects, and changes nothing.
+        is_label: bool,
+        ordering: Option<Arc<str>>,
+        assumptions: InstructionFlags,
+    },
 }
 
 pub(crate) struct Observation<W> {
@@ -61,6 +72,11 @@ pub(crate) enum Place {
     Unit(Unit),
     /// A register that is free to be renamed, by its place among such cells of the instruction.
     Operand(u16),
+    /// What the unwinder leaves in a register.
+    Thrown(Unit),
+    /// Which way a fork goes.
+    Way,
+    State(State),
 }
 
 impl EffectKind {
@@ -75,27 +91,35 @@ impl EffectKind {
                 Self::Control { operation, constants, .. },
                 Self::Control { operation: o, constants: c, .. },
             ) => (operation, constants) == (o, c),
+            (Self::Opaque { identity, .. }, Self::Opaque { identity: i, .. }) => identity == i,
             _ => false,
         }
     }
 
     /// Whether `result` does the same, and tells later passes the same.
     pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
-        let mut result = result.clone();
-        if let (Self::Store { twins, .. }, Self::Store { twins: kept, .. }) = (self, &mut result)
-            && twins.are_kept_by(*kept)
-        {
-            *kept = *twins;
+        match (self, result) {
+            (
+                Self::Store { count, bytes, ordering, twins },
+                Self::Store { count: c, bytes: b, ordering: o, twins: kept },
+            ) => (count, bytes, ordering) == (c, b, o) && twins.are_kept_by(*kept),
+            _ => self == result,
         }
-        *self == result
     }
 
-    pub(crate) fn is_call(&self) -> bool {
-        matches!(self, Self::Control { operation: Operation::Call, .. })
+    /// Whether it may change all of memory, and the system registers.
+    pub(crate) fn is_like_call(&self) -> bool {
+        use Operation::Call;
+        matches!(self, Self::Control { operation: Call, .. } | Self::Opaque { is_label: false, .. })
+    }
+
+    /// Whether the interpreter must guess what it does. A callee or assembly may do anything.
+    pub(crate) fn is_guessed(&self) -> bool {
+        matches!(self, Self::Opaque { is_assembly: false, is_label: false, .. })
     }
 
     pub(crate) fn may_change_memory(&self) -> bool {
-        self.is_call() || !matches!(self, Self::Control { .. })
+        self.is_like_call() || matches!(self, Self::Store { .. } | Self::OrderedLoad { .. })
     }
 
     pub(crate) fn noun(&self) -> &'static str {
@@ -105,6 +129,9 @@ impl EffectKind {
             Self::Control { operation: Operation::Return, .. } => "return",
             Self::Control { operation: Operation::CallFrame, .. } => "call-frame marker",
             Self::Control { .. } => "call",
+            Self::Opaque { is_assembly: true, .. } => "inline assembly",
+            Self::Opaque { is_label: true, .. } => "label",
+            Self::Opaque { .. } => "opaque instruction",
         }
     }
 }
@@ -123,7 +150,7 @@ impl<W> Observation<W> {
                 format!("part {} of the stored value", piece + 1)
             }
             (Place::Piece(_), _) => "the stored value".into(),
-            (_, Some(cell)) => function.cell_name(cell, self.bits),
+            (_, Some(cell)) => cell_name(function, cell, self.bits),
             (_, None) => "the address".into(),
         }
     }
@@ -131,28 +158,27 @@ impl<W> Observation<W> {
 
 /// The place, cell and width of each member of `operands`. A place that several operands name
 /// appears once, at the greatest width.
-fn places<'i>(
+pub(super) fn places<'i>(
     function: &Function,
     operands: impl Iterator<Item = &'i RegOperand>,
 ) -> Vec<(Place, Option<Cell>, u8)> {
     let (mut all, mut renamable) = (Vec::<(Place, Option<Cell>, u8)>::new(), 0..);
     for operand in operands {
-        let lanes = function.lanes(operand);
-        for cell in lanes.cells() {
+        for Piece { cell, bits, .. } in pieces(function, operand) {
             // The zero register carries no argument, so it stands for a virtual register.
             let place = match cell.unit().filter(|unit| operand.implicit && *unit != Unit::ZERO) {
                 Some(unit) => Place::Unit(unit),
                 None => Place::Operand(renamable.next().unwrap_or_default()),
             };
-            let cell = (operand.is_def || !operand.undef).then_some(*cell);
+            let cell = (operand.is_def || !operand.undef).then_some(cell);
             match all.iter_mut().find(|(known, ..)| *known == place) {
                 Some(known)
-                    if cell.is_some() && (known.1.is_none() || known.2 < lanes.shape.bits) =>
+                    if cell.is_some() && (known.1.is_none() || known.2 < bits) =>
                 {
-                    *known = (place, cell, lanes.shape.bits);
+                    *known = (place, cell, bits);
                 }
                 Some(_) => {}
-                None => all.push((place, cell, lanes.shape.bits)),
+                None => all.push((place, cell, bits)),
             }
         }
     }
@@ -201,16 +227,6 @@ impl Program<'_> {
     /// Runs a call, tail call, return or call-frame marker.
     pub(super) fn step_control<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
-        let observe = |(place, cell, bits)| Observation {
-            place,
-            cell: Some(cell),
-            bits,
-            word: slot(machine, cell).value,
-        };
-        let observations = observed_operands(self.function, self.abi, instruction)
-            .into_iter()
-            .map(observe)
-            .collect();
         let kind = EffectKind::Control {
             operation: instruction.operation(),
             name: &instruction.opcode.facts().name,
@@ -226,16 +242,38 @@ impl Program<'_> {
             }),
             cfi_type: instruction.trailing("cfi-type ").map(Into::into),
         };
-        let is_call = kind.is_call();
-        machine.perform(Effect { kind, at, observations });
+        let is_call = kind.is_like_call();
+        self.observe(machine, kind, at, observed_operands(self.function, self.abi, instruction));
         let Some(mask) = instruction.mask().filter(|_| is_call) else {
             return self.apply_implicit_defs(machine, instruction);
         };
-        Unit::all().for_each(|unit| keep_low_bits(machine, unit, mask.kept_bits(unit)));
+        self.apply_mask(machine, mask);
         self.discard_for_undef_defs(machine, instruction);
-        for (place, cell, bits) in call_results(self.function, self.abi, instruction) {
+        self.write_call_results(machine, instruction);
+    }
+
+    pub(super) fn write_call_results<M: Machine>(&self, machine: &mut M, call: &Instruction) {
+        for (place, cell, bits) in call_results(self.function, self.abi, call) {
             let value = machine.call_result(place);
-            write_foreign(machine, cell, value, bits);
+            self.write_foreign(machine, cell, value, bits);
         }
+    }
+
+    /// Performs an effect that looks at these registers.
+    pub(super) fn observe<M: Machine>(
+        &self,
+        machine: &mut M,
+        kind: EffectKind,
+        at: Location,
+        observed: impl IntoIterator<Item = (Place, Cell, u8)>,
+    ) {
+        let look = |(place, cell, bits)| Observation {
+            place,
+            cell: Some(cell),
+            bits,
+            word: slot(machine, cell).value,
+        };
+        let observations = observed.into_iter().map(look).collect();
+        machine.perform(Effect { kind, at, observations });
     }
 }

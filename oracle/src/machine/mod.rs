@@ -7,16 +7,20 @@
 
 mod control;
 mod effect;
+mod opaque;
+mod predicate;
 mod registers;
+mod scalable;
 mod step;
 
-use copyproof_mir::{Abi, Cell, Function};
+use copyproof_mir::{Abi, Cell, Function, Operand};
 use smallvec::SmallVec;
 
 pub(crate) use control::Next;
 pub(crate) use effect::{Effect, EffectKind, Observation, Place};
 #[cfg(feature = "unicorn")]
 pub(crate) use effect::{call_results, observed_operands};
+pub(crate) use scalable::pieces;
 
 use crate::semantics::Computation;
 
@@ -29,6 +33,20 @@ pub(crate) struct Program<'f> {
     pub(crate) moves_are_copies: bool,
     /// Let two `undef` reads of one register in one instruction differ.
     pub(crate) ignores_twins: bool,
+    /// Have the interpreter call undefined what it would otherwise make up for an opaque instruction.
+    pub(crate) is_blind: bool,
+    /// Whether it names an SVE register, or must preserve one.
+    pub(crate) is_scalable: bool,
+    /// Whether the length of vectors may change while it runs. Both sides of a pair must agree.
+    pub(crate) changes_vector_length: bool,
+}
+
+/// What an opaque instruction may read besides its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum State {
+    Memory,
+    /// The system registers, such as `$fpcr`.
+    System,
 }
 
 #[derive(Clone)]
@@ -79,20 +97,45 @@ pub(crate) trait Machine {
         bytes: u8,
         is_ordered: bool,
     ) -> Pieces<Self::Word>;
+    /// Notes an opaque load. `access` stands for all that its address depends on.
+    fn touch(&mut self, access: &Self::Word);
+    /// A word that changes whenever `state` may.
+    fn state(&mut self, state: State) -> Self::Word;
     fn perform(&mut self, effect: Effect<Self::Word>);
-    /// What the latest call left in `place`.
+    /// What the latest call or opaque effect left in `place`.
     fn call_result(&mut self, place: Place) -> Self::Word;
 }
 
 impl<'f> Program<'f> {
     /// By the rules, with no leniency.
     pub(crate) fn new(function: &'f Function, abi: &'f Abi) -> Self {
-        Self { function, abi, moves_are_copies: false, ignores_twins: false }
+        let is_scalable = function.uses_scalable_registers()
+            || abi.restored.iter().any(|reg| reg.shape().is_scalable());
+        let mut operands = function.instructions().flat_map(|instruction| &instruction.operands);
+        let sets_length = |operand: &Operand| operand.system_register() == Some(("$vg", true));
+        Self {
+            function,
+            abi,
+            moves_are_copies: false,
+            ignores_twins: false,
+            is_blind: false,
+            is_scalable,
+            changes_vector_length: operands.any(sets_length),
+        }
+    }
+
+    /// The original and the result.
+    pub(crate) fn pair(functions: [&'f Function; 2], abi: &'f Abi) -> [Self; 2] {
+        let pair = functions.map(|function| Self::new(function, abi));
+        let changes_vector_length = pair.iter().any(|side| side.changes_vector_length);
+        pair.map(|side| Self { changes_vector_length, ..side })
     }
 }
 
 impl Twins {
     pub(crate) const NONE: Self = Self(0);
+    /// How many inputs it can speak of.
+    const MOST: usize = 8;
 
     /// From the cell that each input reads, if it is an `undef` read.
     fn among<C: PartialEq>(undef_cells: &[Option<C>]) -> Self {

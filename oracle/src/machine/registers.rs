@@ -1,9 +1,12 @@
 //! The rules for reading, writing, copying and losing registers.
 
-use copyproof_mir::{BlockId, Cell, Instruction, Operation, RegOperand, Shape, Unit, UnitSet};
+use copyproof_mir::{
+    Bank, BlockId, Cell, Instruction, Operation, RegMask, RegOperand, Shape, Unit,
+};
 use smallvec::SmallVec;
 
-use super::{Input, Machine, Program, Slot};
+use super::scalable::{Piece, pieces};
+use super::{Input, Machine, Place, Program, Slot};
 use crate::transfer::{Transfer, Transfers};
 
 impl Program<'_> {
@@ -23,25 +26,64 @@ impl Program<'_> {
         Input { word, bits: lanes.shape.bits }
     }
 
+    /// The value of one piece of `operand`, which belongs to `instruction`.
+    pub(super) fn read_piece<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+        operand: &RegOperand,
+        piece: Piece,
+    ) -> Input<M::Word> {
+        let (value, undefined) = (slot(machine, piece.cell).value, machine.undefined());
+        let word = match operand.undef.then(|| vouched_bits(instruction, operand)) {
+            None => value,
+            Some(Some(bits)) if piece.cell == piece.low => machine.splice(&value, bits, &undefined),
+            Some(_) => undefined,
+        };
+        Input { word, bits: piece.bits }
+    }
+
     /// Passes from block `from`, or from the caller, into block `to`.
     pub(crate) fn enter<M: Machine>(&self, machine: &mut M, from: Option<BlockId>, to: BlockId) {
         if let Some(from) = from {
-            copy(machine, &Transfers::on_edge(self.function, from, to), |_| {});
+            self.copy(machine, &Transfers::on_edge(self.function, from, to), |_| {});
+            if self.function.blocks[to].is_landing_pad() {
+                self.unwind(machine, from, to);
+            }
         }
         let live_bits = self.live_bits(to);
-        for unit in Unit::all() {
-            keep_low_bits(machine, unit, live_bits[unit.index()]);
+        self.units().for_each(|unit| keep_low_bits(machine, unit, live_bits[unit.index()]));
+    }
+
+    /// A call that throws leaves none of its results.
+    fn unwind<M: Machine>(&self, machine: &mut M, from: BlockId, to: BlockId) {
+        let block = &self.function.blocks[from];
+        let call = block.throwing_call().map(|index| &block.instructions[index]);
+        for def in call.into_iter().flat_map(Instruction::defs) {
+            if !def.units().intersects(self.abi.reserved) {
+                pieces(self.function, def).for_each(|piece| machine.clear(piece.cell));
+            }
+        }
+        for unit in self.function.blocks[to].set_by_unwinder().iter() {
+            let value = machine.call_result(Place::Thrown(unit));
+            self.write_foreign(machine, unit.into(), value, 64);
         }
     }
 
+    pub(super) fn apply_mask<M: Machine>(&self, machine: &mut M, mask: &RegMask) {
+        self.units().for_each(|unit| keep_low_bits(machine, unit, mask.kept_bits(unit)));
+    }
+
     /// How many low bits of each hardware register are still defined on entry to `block`.
-    pub(crate) fn live_bits(&self, block: BlockId) -> [u8; Unit::COUNT] {
-        let mut bits = [0; Unit::COUNT];
-        let whole = if self.function.tracks_liveness { self.abi.reserved } else { UnitSet::ALL };
-        let listed = self.function.blocks[block].live_ins.iter().chain(&self.abi.restored).copied();
-        for reg in listed.chain(whole.iter().map(Unit::whole)) {
-            reg.members()
-                .for_each(|unit| bits[unit.index()] = bits[unit.index()].max(reg.shape().bits));
+    pub(crate) fn live_bits(&self, block: BlockId) -> [u8; Unit::WITH_SCALABLE] {
+        let mut bits = [0; Unit::WITH_SCALABLE];
+        if !self.function.tracks_liveness {
+            self.units().for_each(|unit| bits[unit.index()] = unit.bits());
+        }
+        let listed = self.function.blocks[block].live_registers();
+        let reserved = self.abi.reserved.iter().map(Unit::whole);
+        for reg in listed.chain(self.abi.restored.iter().copied()).chain(reserved) {
+            reg.pieces().for_each(|(unit, width)| bits[unit.index()] = bits[unit.index()].max(width));
         }
         bits
     }
@@ -54,7 +96,7 @@ impl Program<'_> {
     ) {
         for def in instruction.defs().filter(|def| def.undef && def.sub.is_some()) {
             for cell in self.function.whole_lanes(def.reg).cells() {
-                machine.clear(*cell);
+                self.clear(machine, *cell);
             }
         }
     }
@@ -66,26 +108,105 @@ impl Program<'_> {
         machine: &mut M,
         instruction: &Instruction,
     ) {
-        let covering = |operand: &RegOperand, cell: &Cell| {
-            let lanes = self.function.lanes(operand);
-            lanes.cells().contains(cell).then_some(lanes.shape.bits)
-        };
-        for def in instruction.defs().filter(|def| def.implicit) {
-            let lanes = self.function.lanes(def);
-            for cell in lanes.cells() {
-                let written = instruction
-                    .defs()
-                    .any(|def| !def.implicit && covering(def, cell).is_some())
-                    || *cell == Unit::NZCV.into() && instruction.opcode.facts().sets_flags()
-                    || *cell == Unit::SP.into() && instruction.operation() == Operation::CallFrame;
-                let uses = instruction.reads().filter(|operand| operand.implicit);
-                let kept = uses.filter_map(|operand| covering(operand, cell)).max().unwrap_or(0);
-                if !written && kept < lanes.shape.bits {
-                    undefine(machine, *cell, kept, lanes.shape.bits);
-                }
+        let defs = instruction.defs().filter(|def| def.implicit);
+        for Piece { cell, low, bits } in defs.flat_map(|def| pieces(self.function, def)) {
+            let writes = |def: &RegOperand| self.function.lanes(def).cells().contains(&low);
+            let written = instruction.defs().any(|def| !def.implicit && writes(def))
+                || cell == Unit::NZCV.into() && instruction.opcode.facts().sets_flags()
+                || cell == Unit::SP.into() && instruction.operation() == Operation::CallFrame;
+            if written {
+                continue;
+            }
+            let uses = instruction.reads().filter(|operand| operand.implicit);
+            let used = uses.flat_map(|operand| pieces(self.function, operand));
+            let kept = used.filter(|piece| piece.cell == cell).map(|piece| piece.bits).max();
+            if kept.unwrap_or(0) < bits {
+                undefine(machine, cell, kept.unwrap_or(0), bits);
             }
         }
     }
+
+    /// A real instruction's result, which zeroes the rest of its hardware register.
+    pub(super) fn write_result<M: Machine>(
+        &self,
+        machine: &mut M,
+        cell: Cell,
+        shape: Shape,
+        value: M::Word,
+    ) {
+        let (undefined, zero) = (machine.undefined(), machine.zero());
+        let slot = match shape.is_narrow() {
+            true => Slot {
+                value: machine.splice(&value, shape.bits, &zero),
+                rest: machine.splice(&undefined, shape.bits, &zero),
+            },
+            false => Slot { value, rest: undefined },
+        };
+        machine.set_slot(cell, slot);
+        if let Some(upper) = self.upper(cell).filter(|_| shape.bank == Bank::Vector) {
+            machine.set_slot(upper, Slot { value: zero.clone(), rest: zero });
+        }
+    }
+
+    /// A value that promises nothing about the bits above it.
+    pub(super) fn write_foreign<M: Machine>(
+        &self,
+        machine: &mut M,
+        cell: Cell,
+        value: M::Word,
+        bits: u8,
+    ) {
+        let rest = machine.undefined();
+        let value = machine.splice(&value, bits, &rest);
+        self.upper(cell).into_iter().for_each(|upper| machine.clear(upper));
+        machine.set_slot(cell, Slot { value, rest });
+    }
+
+    fn clear<M: Machine>(&self, machine: &mut M, cell: Cell) {
+        [cell].into_iter().chain(self.upper(cell)).for_each(|cell| machine.clear(cell));
+    }
+
+    /// Reads every source, calls `between`, then writes every destination.
+    pub(super) fn copy<M: Machine>(
+        &self,
+        machine: &mut M,
+        transfers: &Transfers,
+        between: impl FnOnce(&mut M),
+    ) {
+        let read = |transfer: &Transfer| transfer.from.map(|cell| slot(machine, cell));
+        let sources: SmallVec<[_; 4]> = transfers.0.iter().map(read).collect();
+        let read_upper = |transfer: &Transfer| {
+            let Slot { value, rest } = machine.slot(self.upper(transfer.from?)?);
+            let value = if transfer.shape.is_scalable() { value } else { rest.clone() };
+            Some((self.upper(transfer.to).filter(|_| transfer.same_bank)?, Slot { value, rest }))
+        };
+        let uppers: Vec<_> = transfers.0.iter().filter(|_| self.is_scalable).filter_map(read_upper).collect();
+        between(machine);
+        for (Transfer { to, shape, same_bank, .. }, source) in transfers.0.iter().zip(sources) {
+            match source {
+                Some(Slot { value, rest }) if *same_bank => {
+                    let value = if shape.is_narrow() {
+                        machine.splice(&value, shape.bits, &rest)
+                    } else {
+                        value
+                    };
+                    machine.set_slot(*to, Slot { value, rest });
+                }
+                Some(source) => self.write_foreign(machine, *to, source.value, shape.bits),
+                None => self.clear(machine, *to),
+            }
+        }
+        uppers.into_iter().for_each(|(cell, slot)| machine.set_slot(cell, slot));
+    }
+}
+
+/// How many low bits of the `undef` read `operand` an implicit use says are read after all. That
+/// is how LLVM widens a move: `$x1 = ORRXrs $xzr, undef $x0, 0, implicit $w0`.
+pub(super) fn vouched_bits(instruction: &Instruction, operand: &RegOperand) -> Option<u8> {
+    let wide = operand.phys().filter(|reg| operand.undef && reg.shape().count == 1)?;
+    let parts = instruction.reads().filter(|part| part.implicit).filter_map(RegOperand::phys);
+    let narrower = parts.filter(|part| wide.offset_of(*part).is_some() && *part != wide);
+    narrower.map(|part| part.shape().bits).max()
 }
 
 /// The zero register counts as zeroed from its first bit, so a narrow copy of it is zero too.
@@ -97,55 +218,10 @@ pub(super) fn slot<M: Machine>(machine: &M, cell: Cell) -> Slot<M::Word> {
     }
 }
 
-/// A real instruction's result, which zeroes the rest of its hardware register.
-pub(super) fn write_result<M: Machine>(machine: &mut M, cell: Cell, shape: Shape, value: M::Word) {
-    let (undefined, zero) = (machine.undefined(), machine.zero());
-    let slot = match shape.is_narrow() {
-        true => Slot {
-            value: machine.splice(&value, shape.bits, &zero),
-            rest: machine.splice(&undefined, shape.bits, &zero),
-        },
-        false => Slot { value, rest: undefined },
-    };
-    machine.set_slot(cell, slot);
-}
-
-/// A value that promises nothing about the bits above it.
-pub(super) fn write_foreign<M: Machine>(machine: &mut M, cell: Cell, value: M::Word, bits: u8) {
-    let rest = machine.undefined();
-    let value = machine.splice(&value, bits, &rest);
-    machine.set_slot(cell, Slot { value, rest });
-}
-
-/// Reads every source, calls `between`, then writes every destination.
-pub(super) fn copy<M: Machine>(
-    machine: &mut M,
-    transfers: &Transfers,
-    between: impl FnOnce(&mut M),
-) {
-    let read = |transfer: &Transfer| transfer.from.map(|cell| slot(machine, cell));
-    let sources: SmallVec<[_; 4]> = transfers.0.iter().map(read).collect();
-    between(machine);
-    for (Transfer { to, shape, same_bank, .. }, source) in transfers.0.iter().zip(sources) {
-        match source {
-            Some(Slot { value, rest }) if *same_bank => {
-                let value = if shape.is_narrow() {
-                    machine.splice(&value, shape.bits, &rest)
-                } else {
-                    value
-                };
-                machine.set_slot(*to, Slot { value, rest });
-            }
-            Some(source) => write_foreign(machine, *to, source.value, shape.bits),
-            None => machine.clear(*to),
-        }
-    }
-}
-
-pub(super) fn keep_low_bits<M: Machine>(machine: &mut M, unit: Unit, bits: u8) {
+fn keep_low_bits<M: Machine>(machine: &mut M, unit: Unit, bits: u8) {
     if bits == 0 {
         machine.clear(unit.into());
-    } else if bits < unit.bank().bits() {
+    } else if bits < unit.bits() {
         undefine(machine, unit.into(), bits, 128);
     }
 }

@@ -6,7 +6,9 @@ use copyproof_mir::{
 };
 use smallvec::SmallVec;
 
-use super::registers::{copy, slot, write_result};
+use super::opaque::{stack_object, with_symbols};
+use super::registers::{slot, vouched_bits};
+use super::scalable::pieces;
 use super::{Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, Twins};
 use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
@@ -21,16 +23,14 @@ impl Program<'_> {
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
         if let Some(transfers) = self.transfers(instruction) {
-            copy(machine, &transfers, |machine| self.discard_for_undef_defs(machine, instruction));
+            self.copy(machine, &transfers, |machine| self.discard_for_undef_defs(machine, instruction));
             return self.apply_implicit_defs(machine, instruction);
         }
         let results = match instruction.operation() {
             _ if instruction.is_move() => {
-                let (to, source) = (
-                    self.function.lanes(instruction.reg(0)),
-                    self.read(machine, instruction.reg(2), 0),
-                );
-                [(to.cells()[0], to.shape, source.word)].into_iter().collect()
+                let to = self.function.lanes(instruction.reg(0));
+                let (mut source, _) = self.read_all(machine, instruction, [instruction.reg(2)]);
+                [(to.cells()[0], to.shape, source.remove(0).word)].into_iter().collect()
             }
             Operation::Integer(_) | Operation::Vector(_) => self.calculate(machine, instruction),
             Operation::Memory(op) => self.access(machine, op, at),
@@ -38,11 +38,14 @@ impl Program<'_> {
                 return self.step_control(machine, at);
             }
             Operation::Kill | Operation::Phi | Operation::Debug | Operation::Annotation => return,
-            other => unreachable!("{other:?} is not run as a step"),
+            _ => {
+                let conduct = instruction.conduct().expect("a direct branch is not run as a step");
+                return self.step_opaque(machine, at, conduct);
+            }
         };
         self.discard_for_undef_defs(machine, instruction);
         for (cell, shape, value) in results {
-            write_result(machine, cell, shape, value);
+            self.write_result(machine, cell, shape, value);
         }
         self.apply_implicit_defs(machine, instruction);
     }
@@ -55,7 +58,9 @@ impl Program<'_> {
         let result = instruction.reg(0);
         let is_copy = self.function.shape(result) == Shape::X
             || self.moves_are_copies && Self::is_ambiguous_move(instruction);
-        is_copy.then(|| Transfers::copy(self.function, result, instruction.reg(2)))
+        let source = instruction.reg(2);
+        (is_copy && vouched_bits(instruction, source).is_none())
+            .then(|| Transfers::copy(self.function, result, source))
     }
 
     /// Whether it is a W move with nothing to show that its zeroed upper half is needed.
@@ -84,14 +89,15 @@ impl Program<'_> {
 
     fn read_all<'i, M: Machine>(
         &self,
-        machine: &M,
-        operands: impl Iterator<Item = &'i RegOperand>,
+        machine: &mut M,
+        instruction: &Instruction,
+        operands: impl IntoIterator<Item = &'i RegOperand>,
     ) -> (Inputs<M::Word>, Twins) {
         let (mut inputs, mut undef_cells) = (Inputs::new(), SmallVec::<[_; 8]>::new());
         for operand in operands {
-            for (member, cell) in self.function.lanes(operand).cells().iter().enumerate() {
-                inputs.push(self.read(machine, operand, member));
-                undef_cells.push((operand.undef && !self.ignores_twins).then_some(*cell));
+            for piece in pieces(self.function, operand) {
+                inputs.push(self.read_piece(machine, instruction, operand, piece));
+                undef_cells.push((operand.undef && !self.ignores_twins).then_some(piece.cell));
             }
         }
         (inputs, Twins::among(&undef_cells))
@@ -103,7 +109,8 @@ impl Program<'_> {
         instruction: &Instruction,
     ) -> Results<M::Word> {
         let (mut inputs, twins) =
-            self.read_all(machine, Self::operands(instruction, Role::Data, false));
+            self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
+        add_stack_object(machine, instruction, &mut inputs);
         let facts = instruction.opcode.facts();
         if let Operation::Integer(IntegerOp::WithCarry { .. }) = facts.operation {
             inputs.push(self.read_flags(machine, instruction));
@@ -132,8 +139,9 @@ impl Program<'_> {
         };
         let offset =
             Self::operands(instruction, Role::Offset, false).filter(|offset| !by_size(offset));
-        let (pointers, twins) =
-            self.read_all(machine, Self::operands(instruction, Role::Base, false).chain(offset));
+        let (mut pointers, twins) =
+            self.read_all(machine, instruction, Self::operands(instruction, Role::Base, false).chain(offset));
+        add_stack_object(machine, instruction, &mut pointers);
         let indexed = if op.addressing == Addressing::Indexed { 2 } else { 1 };
         let address = machine.compute(
             &computation(instruction, Port::Address, 64),
@@ -147,7 +155,7 @@ impl Program<'_> {
                 machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, twins);
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (data, twins) = self.read_all(machine, Self::operands(instruction, Role::Data, false));
+        let (data, twins) = self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
         let (kind, stored) = if op.store {
             (
@@ -206,6 +214,13 @@ impl Program<'_> {
     }
 }
 
+/// A stack object stands in place of the first register that an address or a sum is made of.
+fn add_stack_object<M: Machine>(machine: &mut M, instruction: &Instruction, inputs: &mut Inputs<M::Word>) {
+    if let Some(object) = instruction.operands.iter().find(|operand| operand.is_stack_object()) {
+        inputs.insert(0, stack_object(machine, object));
+    }
+}
+
 fn store_pieces<M: Machine>(
     machine: &mut M,
     op: MemoryOp,
@@ -237,11 +252,12 @@ fn computation(instruction: &Instruction, port: Port, bits: u8) -> Computation {
     {
         *slot = value;
     }
-    Computation {
-        operation: instruction.operation(),
-        port,
-        bits,
-        immediates,
-        promises: instruction.flags.promises(),
+    let (operation, promises) = (instruction.operation(), instruction.flags.promises());
+    let exact = Computation { operation, port, bits, immediates, promises };
+    let takes_immediates = port == Port::Address || !matches!(operation, Operation::Memory(_));
+    let is_symbol = |operand: &Operand| operand.is_symbolic() && !operand.is_stack_object();
+    match takes_immediates && instruction.operands.iter().any(is_symbol) {
+        true => with_symbols(exact, instruction),
+        false => exact,
     }
 }

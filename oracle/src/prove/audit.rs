@@ -90,7 +90,7 @@ impl Auditor<'_> {
     fn ask(&self, exact: bool) -> Answer {
         let can_open = |id: NodeId| match &self.graph[id] {
             Node::Computed(computation, _, Twins::NONE) if exact => {
-                !computation.is_nonlinear() && !computation.has_doubtful_promise()
+                !computation.is_beyond_solver() && !computation.has_doubtful_promise()
             }
             _ => false,
         };

@@ -1,13 +1,13 @@
 //! Runs one function over the segments, with nodes of the graph as its words.
 
-use copyproof_mir::{Cell, Function, Instruction, Location, Unit};
+use copyproof_mir::{Bank, Cell, Function, Instruction, Location, Unit};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::dominance::Dominance;
 use super::graph::{Access, Birth, Graph, Moment, Node, NodeId, UNDEFINED, ZERO};
 use super::pairing::{Ending, Move, SegmentId, Segments};
-use crate::machine::{Effect, Input, Machine, Pieces, Place, Program, Slot, Twins};
+use crate::machine::{Effect, Input, Machine, Pieces, Place, Program, Slot, State, Twins, pieces};
 use crate::semantics::Computation;
 
 /// What one function does in one segment.
@@ -17,6 +17,7 @@ pub(super) struct Behaviour {
     pub(super) loads: Vec<Load>,
     /// Whether the original's branch is taken, as this function computes it.
     pub(super) condition: Option<NodeId>,
+    pub(super) debug_values: Vec<DebugValue>,
     /// What the cells hold at the top of each block that it enters, if that was asked for.
     pub(super) states: Vec<(Location, Vec<NodeId>)>,
 }
@@ -25,9 +26,17 @@ pub(super) struct Load {
     pub(super) at: Location,
     /// How many effects come before it in its segment.
     pub(super) effects: usize,
+    /// Zero for an opaque load.
     pub(super) size: u8,
     pub(super) address: NodeId,
     pub(super) stack_pointer: NodeId,
+}
+
+/// What the registers of a debug instruction hold.
+pub(super) struct DebugValue {
+    pub(super) at: Location,
+    /// Each register's place among the operands, and the values of its pieces.
+    pub(super) registers: Vec<(usize, Vec<Input<NodeId>>)>,
 }
 
 pub(super) struct Layout {
@@ -41,7 +50,8 @@ struct Builder<'g> {
     /// Overwritten slots, to put back on leaving a subtree of the dominator tree.
     undo: Vec<(Cell, Slot<NodeId>)>,
     birth: Birth,
-    changes: u32,
+    /// How many effects of the segment may have changed memory, and how many the system registers.
+    changes: [u32; 2],
     at: Location,
     behaviour: Behaviour,
 }
@@ -66,9 +76,9 @@ pub(super) fn build(
         );
     }
 
-    let mut cells = vec![EMPTY; Cell::count(function.virtuals.len())];
+    let mut cells = vec![EMPTY; program.cell_count()];
     let live_bits = program.live_bits(Function::ENTRY);
-    for unit in Unit::all().filter(|unit| live_bits[unit.index()] > 0) {
+    for unit in program.units().filter(|unit| live_bits[unit.index()] > 0) {
         cells[unit.index()].value = graph.derive(Node::Argument(unit));
     }
     let (at, behaviour) = (Location { block: Function::ENTRY, index: 0 }, Behaviour::default());
@@ -77,7 +87,7 @@ pub(super) fn build(
         graph,
         cells,
         undo: Vec::new(),
-        changes: 0,
+        changes: [0; 2],
         at,
         behaviour,
     };
@@ -90,14 +100,15 @@ pub(super) fn build(
         builder.rewind(undo_marks.get(depth).copied().unwrap_or(builder.undo.len()));
         undo_marks.truncate(depth);
         undo_marks.push(builder.undo.len());
-        (builder.birth, builder.changes) = (birth(id, true), 0);
+        (builder.birth, builder.changes) = (birth(id, true), [0; 2]);
         if let Some(blocks) = segment.join {
-            Unit::all().for_each(|unit| builder.clear(unit.into()));
+            program.units().for_each(|unit| builder.clear(unit.into()));
             phis[id].iter().for_each(|(cell, slot)| builder.set_slot(*cell, slot.clone()));
             builder.keep_state(Location { block: blocks[side], index: 0 }, keep_states);
         }
         for (count, step) in segment.moves[side].iter().enumerate() {
             match *step {
+                Move::Run(at) if function[at].is_debug() => builder.note_debug_value(function, at),
                 Move::Run(at) => {
                     builder.at = at;
                     program.step(&mut builder, at);
@@ -111,7 +122,7 @@ pub(super) fn build(
             }
         }
         match segment.end {
-            Ending::Stop => {}
+            Ending::Stop | Ending::Fork => {}
             Ending::Branch { crossed, .. } => {
                 let branch = &function[segment.last[side]];
                 builder.behaviour.condition =
@@ -145,7 +156,7 @@ fn merged_cells(program: Program, side: usize, layout: &Layout) -> IndexVec<Segm
         if let Some(blocks) = segment.join {
             let live_bits = program.live_bits(blocks[side]);
             merged[id]
-                .extend(Unit::all().filter(|unit| live_bits[unit.index()] > 0).map(Cell::from));
+                .extend(program.units().filter(|unit| live_bits[unit.index()] > 0).map(Cell::from));
         }
         let instructions = segment.moves[side].iter().flat_map(|step| match *step {
             Move::Run(at) => std::slice::from_ref(&function[at]),
@@ -153,7 +164,9 @@ fn merged_cells(program: Program, side: usize, layout: &Layout) -> IndexVec<Segm
         });
         for def in instructions.flat_map(Instruction::defs).filter(|def| def.virt().is_some()) {
             let lanes = if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
-            lanes.cells().iter().for_each(|cell| definers.entry(*cell).or_default().push(id));
+            let uppers = lanes.cells().iter().filter_map(|cell| program.upper(*cell));
+            let cells = lanes.cells().iter().copied().chain(uppers.filter(|_| lanes.shape.bank == Bank::Vector));
+            cells.for_each(|cell| definers.entry(cell).or_default().push(id));
         }
     }
     for (cell, segments) in definers {
@@ -179,8 +192,26 @@ impl Builder<'_> {
         }
     }
 
-    fn moment(&self) -> Moment {
-        Moment { segment: self.birth.segment, changes: self.changes }
+    fn note_debug_value(&mut self, function: &Function, at: Location) {
+        let named = function[at].indexed_regs().filter(|(_, o)| function.try_lanes(o).is_some());
+        let registers = named.map(|(index, operand)| {
+            // The cell of the zero register is never written.
+            let word = |cell: Cell| if cell == Unit::ZERO.into() { ZERO } else { self.slot(cell).value };
+            let values = pieces(function, operand).map(|p| Input { word: word(p.cell), bits: p.bits });
+            (index, values.collect())
+        });
+        let registers = registers.collect();
+        self.behaviour.debug_values.push(DebugValue { at, registers });
+    }
+
+    fn note_load(&mut self, address: NodeId, size: u8) {
+        let (effects, stack_pointer) =
+            (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
+        self.behaviour.loads.push(Load { at: self.at, effects, size, address, stack_pointer });
+    }
+
+    fn moment(&self, state: State) -> Moment {
+        Moment { segment: self.birth.segment, changes: self.changes[state as usize] }
     }
 }
 
@@ -225,23 +256,31 @@ impl Machine for Builder<'_> {
 
     fn load(&mut self, address: &NodeId, count: u8, bytes: u8, is_ordered: bool) -> Pieces<NodeId> {
         // An ordered load gets a moment of its own: no other load is known to see what it sees.
-        self.changes += u32::from(is_ordered);
-        let (address, moment) = (*address, self.moment());
-        let (effects, stack_pointer) =
-            (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
-        let load = Load { at: self.at, effects, size: count * bytes, address, stack_pointer };
-        self.behaviour.loads.extend((!is_ordered).then_some(load));
+        self.changes[State::Memory as usize] += u32::from(is_ordered);
+        let (address, moment) = (*address, self.moment(State::Memory));
+        if !is_ordered {
+            self.note_load(address, count * bytes);
+        }
         let piece =
             |index: u8| Node::Load(Access { moment, offset: index * bytes, bytes }, address);
         (0..count).map(|index| self.graph.add(piece(index), self.birth)).collect()
     }
 
+    fn touch(&mut self, access: &NodeId) {
+        self.note_load(*access, 0);
+    }
+
+    fn state(&mut self, state: State) -> NodeId {
+        self.graph.add(Node::CallResult(self.moment(state), Place::State(state)), self.birth)
+    }
+
     fn perform(&mut self, effect: Effect<NodeId>) {
-        self.changes += u32::from(effect.kind.may_change_memory());
+        self.changes[State::Memory as usize] += u32::from(effect.kind.may_change_memory());
+        self.changes[State::System as usize] += u32::from(effect.kind.is_like_call());
         self.behaviour.effects.push(effect);
     }
 
     fn call_result(&mut self, place: Place) -> NodeId {
-        self.graph.add(Node::CallResult(self.moment(), place), self.birth)
+        self.graph.add(Node::CallResult(self.moment(State::Memory), place), self.birth)
     }
 }

@@ -11,6 +11,7 @@
 mod audit;
 mod build;
 mod claim;
+mod debug;
 mod dominance;
 mod evaluate;
 mod graph;
@@ -46,6 +47,8 @@ pub(crate) struct Effort {
 pub(crate) struct Proof {
     pub(crate) audit: Audit,
     pub(crate) relation: Vec<BlockRelation>,
+    /// About debug instructions, which no proof depends on.
+    pub(crate) warnings: Vec<String>,
 }
 
 /// What Z3 made of a finished proof. Each objection names its place.
@@ -56,13 +59,19 @@ pub(crate) enum Audit {
 }
 
 /// Where in the original a proof got stuck, and on what.
-struct Gap {
-    at: Location,
+pub(crate) struct Gap {
+    pub(crate) at: Location,
     problem: String,
 }
 
+impl Gap {
+    pub(crate) fn describe(&self, original: &Function) -> String {
+        format!("{} {}", self.problem, place(original, self.at))
+    }
+}
+
 /// A proof, or why there is none.
-pub(crate) fn prove(programs: Sides<Program>, effort: Effort) -> Result<Proof, String> {
+pub(crate) fn prove(programs: Sides<Program>, effort: Effort) -> Result<Proof, Gap> {
     let functions = programs.map(|program| program.function);
     let (segments, gap) = pairing::pair(functions, &[]);
     let doubtful = doubtful_branches(&segments);
@@ -77,7 +86,7 @@ pub(crate) fn prove(programs: Sides<Program>, effort: Effort) -> Result<Proof, S
         let (segments, gap) = pairing::pair(functions, flipped);
         gap.is_none().then(|| prove_paired(programs, segments, effort).ok())?
     });
-    flipped.ok_or_else(|| format!("{} {}", gap.problem, place(functions[0], gap.at)))
+    flipped.ok_or(gap)
 }
 
 fn doubtful_branches(segments: &Segments) -> Vec<Location> {
@@ -119,7 +128,8 @@ fn prove_paired(
     } else {
         Vec::new()
     };
-    Ok(Proof { audit, relation })
+    let warnings = debug::warnings(programs.map(|side| side.function), &behaviours, &mut search);
+    Ok(Proof { audit, relation, warnings })
 }
 
 fn gap_at(obligation: &Obligation, original: &Function, behaviour: &Behaviour) -> Gap {

@@ -1,11 +1,13 @@
 //! Pairs the two control-flow graphs.
 //!
-//! A *segment* is a stretch that both functions run in step. It ends at a conditional branch, at a
+//! A *segment* is a stretch that both functions run in step. It ends at a branch or fork, at a
 //! block where paths join, or at an exit. Blocks with one way in are walked through, so splitting
 //! an edge changes nothing. Which way a branch corresponds is a guess, which the proof then checks.
 
+use std::collections::BTreeSet;
+
 use copyproof_mir::opcode::BranchOp;
-use copyproof_mir::{BlockId, Function, Instruction, Location, Operand, Operation};
+use copyproof_mir::{BlockId, Fork, Function, Instruction, Location, Operand, Operation};
 use index_vec::{IndexVec, index_vec};
 
 use super::Gap;
@@ -43,6 +45,8 @@ pub(super) enum Move {
 pub(super) enum Ending {
     Stop,
     Join(SegmentId),
+    /// Both take the way of the same name.
+    Fork,
     /// With `crossed`, the result's branch is taken when the original's isn't. It is `doubtful`
     /// unless the two opcodes say so themselves.
     Branch {
@@ -63,6 +67,7 @@ enum Stop {
     Unreachable,
     Join(BlockId),
     Branch(BlockId),
+    Fork,
 }
 
 /// Pairs the functions. The original's branches in `flipped` get the other guess.
@@ -110,6 +115,10 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
                 }
                 Some(Ending::Branch { crossed, doubtful })
             }
+            (Stop::Fork, Stop::Fork) => fork_arms(functions, last).map(|arms| {
+                edges.extend(arms.into_iter().map(|arm| (id, starts.push((arm, None)))));
+                Ending::Fork
+            }),
             _ => None,
         };
         let moves = [before, after];
@@ -131,17 +140,33 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
     (segments, None)
 }
 
+/// Where the two sides go on from their forks, unless these have different ways.
+fn fork_arms(functions: Sides<&Function>, at: Sides<Location>) -> Option<Vec<Sides<Start>>> {
+    let [ours, theirs] = [0, 1].map(|side| functions[side].fork(at[side]));
+    let names = |fork: &Fork| (fork.may_continue, fork.ways.iter().map(|way| way.0.clone()).collect::<Vec<_>>());
+    let targets: BTreeSet<_> = ours.ways.iter().zip(&theirs.ways).map(|(a, b)| [a.1, b.1]).collect();
+    let edges = targets.iter().map(|to| [0, 1].map(|side| Start::Edge(Some(at[side].block), to[side])));
+    let onwards = ours.may_continue.then(|| at.map(|at| Start::At(Location { index: at.index + 1, ..at })));
+    (names(&ours) == names(&theirs)).then(|| edges.chain(onwards).collect())
+}
+
 /// The blocks with more than one way in. The caller is one way into the entry.
 fn joins(function: &Function) -> IndexVec<BlockId, bool> {
     let mut ways_in: IndexVec<BlockId, u32> = index_vec![0; function.blocks.len()];
     let mut pending = vec![Function::ENTRY];
     while let Some(block) = pending.pop() {
         ways_in[block] += 1;
-        let first = function.blocks[block].first_terminator();
-        for index in (first..).take_while(|_| ways_in[block] == 1) {
+        for index in (0..).take_while(|_| ways_in[block] == 1) {
             match Next::at(function, Location { block, index }) {
                 Next::Instruction => {}
                 Next::Branch(to) => pending.push(to),
+                Next::Fork => {
+                    let fork = function.fork(Location { block, index });
+                    pending.extend(fork.ways.iter().map(|(_, to)| to).collect::<BTreeSet<_>>());
+                    if !fork.may_continue {
+                        break;
+                    }
+                }
                 Next::Edge(to) => {
                     pending.push(to);
                     break;
@@ -176,9 +201,9 @@ fn walk(
             Next::Edge(to) => Start::Edge(Some(at.block), to),
             Next::Branch(to) => return (moves, at, Stop::Branch(to)),
             Next::Unreachable => return (moves, at, Stop::Unreachable),
-            Next::Exit => {
+            next @ (Next::Exit | Next::Fork) => {
                 moves.push(Move::Run(at));
-                return (moves, at, Stop::Exit);
+                return (moves, at, if next == Next::Exit { Stop::Exit } else { Stop::Fork });
             }
             Next::Instruction => {
                 moves.push(Move::Run(at));

@@ -71,7 +71,7 @@ fn live_values(
     let classed = function.virtuals.iter_enumerated().filter(|(_, info)| info.class.is_some());
     let virtuals = classed.flat_map(|(reg, _)| {
         let lanes = function.whole_lanes(Reg::Virt(reg));
-        lanes.cells().iter().map(|cell| (*cell, lanes.shape.bits)).collect::<Vec<_>>()
+        lanes.cells().iter().map(|cell| (*cell, lanes.shape.bits.min(128))).collect::<Vec<_>>()
     });
     let wanted = units.chain(virtuals).filter(|(cell, bits)| *bits > 0 && live.contains(*cell));
     wanted.map(|(cell, bits)| (cell, bits, values[cell.index()])).collect()

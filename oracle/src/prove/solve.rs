@@ -159,7 +159,7 @@ fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {
         (member.start, member.end) = (member.start.min(start), member.end.max(end));
         if let Node::Computed(computation, inputs, _) = &graph[id]
             && has_room
-            && !computation.is_nonlinear()
+            && !computation.is_beyond_solver()
             && !std::mem::replace(&mut member.has_inputs_here, true)
         {
             pending.extend(inputs.iter().map(|input| (input.word, 0, input.bits, depth + 1)));

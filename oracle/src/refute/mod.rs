@@ -11,7 +11,7 @@ use std::sync::Arc;
 use copyproof_mir::Operand;
 
 pub(crate) use self::concolic::search;
-use crate::execute::{Difference, Inputs, Run, first_difference, interpret};
+use crate::execute::{Difference, Inputs, Run, first_difference, interpret, interpret_after};
 use crate::machine::Program;
 
 /// The original and the result.
@@ -29,8 +29,8 @@ impl Trial {
         let before = interpret(pair[0], &inputs, 1000 + 10 * length(pair[0]));
         // Enough for any result that takes the original's path, and far more besides.
         let fuel = (before.decisions.len() + 2) * length(pair[1]) + 8 * before.trace.steps;
-        let after = interpret(pair[1], &inputs, fuel + 2000);
-        let difference = first_difference(&before.trace, &after.trace);
+        let after = interpret_after(&before, pair[1], &inputs, fuel + 2000);
+        let difference = first_difference(&before.trace, &after.trace).filter(|_| !after.is_torn);
         Self { inputs, runs: [before, after], difference }
     }
 }

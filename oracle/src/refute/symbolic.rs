@@ -4,6 +4,7 @@ use copyproof_mir::{Location, Unit};
 
 use crate::execute::{Inputs, Run, Trace, World, execute};
 use crate::machine::{Place, Program};
+use crate::semantics::Computation;
 use crate::smt::{Solution, Term};
 use crate::value::Value;
 
@@ -27,6 +28,7 @@ enum Source {
 
 struct SymbolicWorld<'r> {
     decisions: std::slice::Iter<'r, (Location, bool)>,
+    made_up: std::slice::Iter<'r, u128>,
     calls: u32,
     stored: Vec<(Term, Value<Term>)>,
     turns: Vec<[Term; 2]>,
@@ -39,6 +41,7 @@ impl SymbolicRun {
         let decisions = run.decisions.iter();
         let mut world = SymbolicWorld {
             decisions,
+            made_up: run.made_up.iter(),
             calls: 0,
             stored: Vec::new(),
             turns: Vec::new(),
@@ -87,6 +90,15 @@ impl World for SymbolicWorld<'_> {
     fn call_result(&mut self, place: Place) -> Term {
         let unknown = Term::variable(&format!("{place:?} of call {}", self.calls), 128);
         self.note(Source::Result(self.calls, place), unknown)
+    }
+
+    /// As in the concrete run. An input that changes it is weeded out when it is replayed.
+    fn stand_in(&mut self, _: &Computation, _: &[Value<Term>]) -> u128 {
+        self.way()
+    }
+
+    fn way(&mut self) -> u128 {
+        self.made_up.next().copied().unwrap_or_default()
     }
 
     fn load_byte(&mut self, address: &Term) -> Value<Term> {

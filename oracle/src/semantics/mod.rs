@@ -6,11 +6,13 @@
 mod flags;
 mod integer;
 mod memory;
+mod predicate;
 mod vector;
 
 use copyproof_mir::opcode::{IntegerOp, LaneOp, LogicOp, SecondOperand, VectorKind, VectorOp};
 use copyproof_mir::{InstructionFlags, Operation};
 
+pub(crate) use self::predicate::PredicateOp;
 use crate::value::{Bits, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,10 +45,18 @@ pub(crate) enum Port {
     NewBase,
     /// A piece of what a store writes, from its data registers.
     Stored(u8),
+    Predicate(PredicateOp),
+    /// A value of an instruction whose meaning is unknown. The immediates identify that instruction.
+    Opaque { output: u8, commutes: bool },
+    /// The address of the stack object that the immediates identify.
+    StackObject,
 }
 
 impl Computation {
     pub(crate) fn evaluate<B: Bits>(&self, inputs: &[Value<B>]) -> Value<B> {
+        if let Port::Predicate(op) = self.port {
+            return predicate::evaluate(op, inputs);
+        }
         let result = match self.operation {
             Operation::Integer(op) => integer::evaluate(op, self, inputs),
             Operation::Vector(op) => vector::evaluate(op, self, inputs),
@@ -97,10 +107,16 @@ impl Computation {
             && *self == Self { promises: self.promises, ..*other }
     }
 
-    /// Whether it multiplies or divides, which Z3 can't reason about in useful time.
-    pub(crate) fn is_nonlinear(&self) -> bool {
+    /// Whether it has no meaning to [`Self::evaluate`].
+    pub(crate) fn is_opaque(&self) -> bool {
+        matches!(self.port, Port::Opaque { .. } | Port::StackObject)
+    }
+
+    /// Whether it is opaque, or multiplies or divides, which Z3 can't reason about in useful time.
+    pub(crate) fn is_beyond_solver(&self) -> bool {
         use IntegerOp::{Divide, MultiplyAdd, MultiplyHigh};
         match self.operation {
+            Operation::Unknown => self.is_opaque(),
             Operation::Integer(op) => {
                 matches!(op, Divide { .. } | MultiplyAdd { .. } | MultiplyHigh { .. })
             }
@@ -142,6 +158,7 @@ impl Computation {
     pub(crate) fn commuting_inputs(&self) -> Option<(usize, usize)> {
         let unshifted = |second| second == SecondOperand::Shifted && self.immediates[0] == 0;
         let commutes = match self.operation {
+            Operation::Unknown => matches!(self.port, Port::Opaque { commutes: true, .. }),
             Operation::Integer(op) => match op {
                 IntegerOp::Arithmetic { subtract: false, second }
                 | IntegerOp::Logic { invert: false, second, .. } => unshifted(second),

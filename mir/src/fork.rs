@@ -1,0 +1,155 @@
+//! The edges that no plain branch shows: indirect jumps, `asm goto` and exceptions.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Bank, Unit, UnitSet, Block, BlockId, Function, Instruction, Location, Operand, Operation};
+
+/// Where control may go once an instruction has run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fork {
+    /// Each with a name that says when it is taken, and that no pass changes. Sorted by name.
+    pub ways: Vec<(String, BlockId)>,
+    /// Whether it may also go on to the next instruction.
+    pub may_continue: bool,
+}
+
+impl Block {
+    pub fn is_landing_pad(&self) -> bool {
+        self.has_attribute("landing-pad")
+    }
+
+    /// The registers that get new values on the way in: a landing pad's exception and its type.
+    pub fn set_by_unwinder(&self) -> UnitSet {
+        let numbers = if self.is_landing_pad() { 0..2 } else { 0..0 };
+        numbers.map(|number| Unit::new(Bank::General, number)).collect()
+    }
+
+    pub(crate) fn has_attribute(&self, name: &str) -> bool {
+        let attributes = self.label.as_deref().and_then(|label| label.rsplit_once('('));
+        let mut all = attributes.into_iter().flat_map(|(_, list)| list.split([',', ' ', ')']));
+        all.any(|word| word.ends_with(name) && !word.starts_with('%'))
+    }
+
+    /// The place of the call from which a landing pad is reached. Labels enclose it.
+    pub fn throwing_call(&self) -> Option<usize> {
+        let may_throw = |instruction: &Instruction| {
+            instruction.operation() == Operation::Call
+                || instruction.is_assembly()
+                || instruction.conduct().is_some_and(|conduct| conduct.calls)
+        };
+        let all = &self.instructions[..self.first_terminator()];
+        let enclosed = all.iter().rposition(|instruction| instruction.name() == "EH_LABEL");
+        let last_in = |part: &[Instruction]| part.iter().rposition(may_throw);
+        last_in(&all[..enclosed.unwrap_or(0)]).or_else(|| last_in(all))
+    }
+
+    fn listed(&self) -> impl Iterator<Item = BlockId> {
+        self.listed_successors.iter().flatten().map(|(id, _)| *id)
+    }
+
+    /// The name of its block of LLVM IR, by which `blockaddress` refers to it.
+    fn ir_name(&self) -> String {
+        let mut words = self.label.as_deref().unwrap_or_default().split([',', ' ', '(', ')']);
+        words.find(|word| word.starts_with(['.', '%'])).unwrap_or_default().into()
+    }
+}
+
+impl Instruction {
+    pub(crate) fn is_indirect_jump(&self) -> bool {
+        self.operation() == Operation::Jump && self.opcode.conduct().is_some()
+    }
+}
+
+impl Function {
+    /// Whether the instruction at `at` has a [`Fork`].
+    pub fn forks_at(&self, at: Location) -> bool {
+        let (block, instruction) = (&self.blocks[at.block], &self[at]);
+        match instruction.operation() {
+            Operation::Jump => instruction.is_indirect_jump(),
+            Operation::Call | Operation::Unknown => {
+                instruction.is_branching_assembly()
+                    || self.landing_pads(at.block).next().is_some()
+                        && block.throwing_call() == Some(at.index)
+            }
+            _ => false,
+        }
+    }
+
+    /// The ways on from an instruction for which [`Self::forks_at`] holds.
+    pub fn fork(&self, at: Location) -> Fork {
+        let (block, instruction) = (&self.blocks[at.block], &self[at]);
+        let by_name = |id: BlockId| (self.blocks[id].ir_name(), id);
+        let mut ways: Vec<_> = if instruction.is_indirect_jump() {
+            let mut ways = self.table_entries(block);
+            let unlisted = block.listed().filter(|id| ways.iter().all(|(_, to)| to != id));
+            ways.extend(unlisted.map(by_name).collect::<Vec<_>>());
+            ways
+        } else if instruction.is_branching_assembly() {
+            let labels = (0..).zip(self.assembly_labels(block, instruction));
+            labels.map(|(number, id)| (format!("label {number}"), id)).collect()
+        } else {
+            self.landing_pads(at.block).map(|id| ("exception".into(), id)).collect()
+        };
+        ways.sort_by(|(a, _), (b, _)| a.cmp(b));
+        Fork { ways, may_continue: !instruction.is_indirect_jump() }
+    }
+
+    /// The successors of `id` that forks lead to.
+    pub(crate) fn side_exits(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
+        let block = &self.blocks[id];
+        let mut all: SmallVec<_> = self.landing_pads(id).collect();
+        for instruction in &block.instructions {
+            if instruction.is_indirect_jump() {
+                all.extend(block.listed());
+            } else if instruction.is_branching_assembly() {
+                all.extend(self.assembly_labels(block, instruction));
+            }
+        }
+        all
+    }
+
+    fn landing_pads(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
+        self.blocks[id].listed().filter(|to| self.blocks[*to].is_landing_pad())
+    }
+
+    /// Before LLVM 15, the operands are addresses of blocks and not blocks.
+    fn assembly_labels(&self, block: &Block, assembly: &Instruction) -> Vec<BlockId> {
+        let mut labels: Vec<_> = assembly.operands.iter().filter_map(Operand::block).collect();
+        if labels.is_empty() {
+            labels.extend(block.listed().filter(|id| self.blocks[*id].has_attribute("address-taken")));
+            labels.sort_by_key(|id| self.blocks[*id].ir_name());
+        }
+        labels
+    }
+
+    /// The entries of the jump table that `block` jumps through, or else of all that it might.
+    fn table_entries(&self, block: &Block) -> Vec<(String, BlockId)> {
+        let successors: FxHashMap<u32, BlockId> =
+            block.listed().map(|id| (self.blocks[id].number, id)).collect();
+        let read = |table: &str| {
+            let name = format!("%jump-table.{}", leading_number(table)?);
+            let entries = table.split("%bb.").skip(1);
+            let entries = entries.map(|entry| successors.get(&leading_number(entry)?).copied());
+            Some((name, entries.collect::<Option<Vec<BlockId>>>()?))
+        };
+        let tables = self.attribute("jumpTable").unwrap_or_default().split("id:").skip(1);
+        let mut tables: Vec<_> = tables.filter_map(read).collect();
+        let is_used = |(name, _): &(String, _)| {
+            let mut operands = block.instructions.iter().flat_map(|i| &i.operands);
+            operands.any(|operand| matches!(operand, Operand::Text(text) if **text == **name))
+        };
+        if tables.iter().any(is_used) {
+            tables.retain(is_used);
+        }
+        let entries = tables.into_iter().flat_map(|(name, entries)| {
+            (0..).zip(entries).map(move |(number, id)| (format!("{name}[{number}]"), id))
+        });
+        entries.collect()
+    }
+}
+
+pub(crate) fn leading_number(text: &str) -> Option<u32> {
+    text.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}

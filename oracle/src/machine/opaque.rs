@@ -1,0 +1,198 @@
+//! Runs an instruction whose meaning is unknown.
+//!
+//! Without side effects, each of its results is an unknown function of its inputs. With them, it is
+//! observed as a call is, and its results are new values.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use copyproof_mir::opcode::Conduct;
+use copyproof_mir::{Instruction, Location, Operand, Operation, PhysReg, RegOperand, Unit};
+use smallvec::SmallVec;
+
+use super::effect::places;
+use super::predicate::Recipe;
+use super::scalable::{Piece, pieces};
+use super::{EffectKind, Input, Machine, Place, Program, State, Twins};
+use crate::semantics::{Computation, Port};
+
+/// Tells an instruction from every other that doesn't do the same with its registers.
+pub(crate) type Identity = [i64; 2];
+
+/// A 128-bit hash.
+fn identity(of: impl Hash) -> Identity {
+    [0u8, 1].map(|half| {
+        let mut hasher = DefaultHasher::new();
+        (half, &of).hash(&mut hasher);
+        hasher.finish() as i64
+    })
+}
+
+fn unknown(port: Port, bits: u8, [first, second]: Identity) -> Computation {
+    let (immediates, promises) = ([first, second, 0], Default::default());
+    Computation { operation: Operation::Unknown, port, bits, immediates, promises }
+}
+
+pub(super) fn stack_object<M: Machine>(machine: &mut M, object: &Operand) -> Input<M::Word> {
+    let address = unknown(Port::StackObject, 64, identity(object));
+    Input { word: machine.compute(&address, &[], Twins::NONE), bits: 64 }
+}
+
+/// `exact`, which an address among the immediates of `instruction` makes unknown.
+pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Computation {
+    let constants: Vec<_> = instruction.explicit().iter().filter(|o| o.reg().is_none()).collect();
+    let identity = identity((Computation { promises: Default::default(), ..exact }, constants));
+    let port = Port::Opaque { output: 0, commutes: false };
+    Computation { promises: exact.promises, ..unknown(port, exact.bits, identity) }
+}
+
+/// Whether `operand` carries a value, where other implicit operands only speak of liveness.
+fn carries_value(instruction: &Instruction, conduct: Conduct, operand: &RegOperand) -> bool {
+    let is_own = |own: &RegOperand| (own.reg, own.is_def) == (operand.reg, operand.is_def);
+    let widens = |def: &RegOperand| {
+        !def.implicit && (def.reg == operand.reg || def.units().intersects(operand.units()))
+    };
+    !operand.implicit
+        || operand.phys() == Some(PhysReg::NZCV)
+        || instruction.opcode.facts().implicit.iter().any(is_own)
+        || conduct.is_variadic && !(operand.is_def && instruction.defs().any(widens))
+}
+
+/// The uses or the defs that carry values. One whose register matters is marked implicit.
+fn operands(instruction: &Instruction, conduct: Conduct, is_def: bool) -> SmallVec<[RegOperand; 4]> {
+    let all = instruction.indexed_regs().filter(|(_, operand)| operand.is_def == is_def);
+    let wanted = all.filter(|(_, operand)| carries_value(instruction, conduct, operand));
+    let mark = |(index, operand): (usize, &RegOperand)| RegOperand {
+        implicit: operand.implicit || instruction.is_fixed_register(index),
+        ..*operand
+    };
+    wanted.map(mark).collect()
+}
+
+impl Program<'_> {
+    pub(super) fn step_opaque<M: Machine>(&self, machine: &mut M, at: Location, conduct: Conduct) {
+        let instruction = &self.function[at];
+        let [uses, defs] = [false, true].map(|is_def| operands(instruction, conduct, is_def));
+        let values = match conduct.is_observed() {
+            true => self.perform_opaque(machine, at, conduct, [&uses, &defs]),
+            false => self.calculate_opaque(machine, instruction, conduct, [&uses, &defs]),
+        };
+        self.discard_for_undef_defs(machine, instruction);
+        if let Some(mask) = instruction.mask() {
+            self.apply_mask(machine, mask);
+            return self.write_call_results(machine, instruction);
+        }
+        self.apply_implicit_defs(machine, instruction);
+        // What assembly leaves above its result is anyone's guess.
+        let zeroes_rest = !instruction.is_assembly();
+        let written = defs.iter().flat_map(|def| {
+            pieces(self.function, def).map(|piece| (piece, self.function.shape(def)))
+        });
+        for ((piece, shape), value) in written.zip(values) {
+            if zeroes_rest && !shape.is_scalable() {
+                self.write_result(machine, piece.cell, shape, value);
+            } else {
+                self.write_foreign(machine, piece.cell, value, piece.bits);
+            }
+        }
+    }
+
+    /// What is the same in every instruction that does what this one does.
+    fn identify(&self, name: &str, instruction: &Instruction, registers: &[&RegOperand]) -> Identity {
+        let is_constant = |operand: &&Operand| match operand {
+            // Metadata says where assembly came from, and llc numbers it afresh.
+            Operand::Text(text) => operand.is_symbolic() && !text.starts_with('!'),
+            Operand::Reg(_) | Operand::Block(_) => false,
+            _ => true,
+        };
+        let constants = instruction.operands.iter().enumerate().filter(|(_, o)| is_constant(o));
+        let constants = constants.map(|(at, o)| (at.min(instruction.explicit().len()), o));
+        let system = instruction.operands.iter().filter_map(Operand::system_register);
+        let kind = |operand: &&RegOperand| {
+            (self.function.shape(operand), operand.phys().filter(|_| operand.implicit))
+        };
+        let kinds: Vec<_> = registers.iter().map(kind).collect();
+        identity((name, constants.collect::<Vec<_>>(), system.collect::<Vec<_>>(), kinds))
+    }
+
+    fn perform_opaque<M: Machine>(
+        &self,
+        machine: &mut M,
+        at: Location,
+        conduct: Conduct,
+        [uses, defs]: [&[RegOperand]; 2],
+    ) -> Vec<M::Word> {
+        let instruction = &self.function[at];
+        let unnamed = self.abi.reserved.iter().filter(|unit| {
+            *unit == Unit::SP || *unit != Unit::ZERO && conduct.is_variadic
+        });
+        let unnamed: Vec<_> = unnamed.map(|u| RegOperand::read(u.whole()).implicitly()).collect();
+        let observed = places(self.function, uses.iter().chain(&unnamed)).into_iter();
+        // A call's arguments and results may come and go, as an exact call's may.
+        let is_fixed = |operand: &&RegOperand| !(conduct.calls && operand.implicit);
+        let fixed: Vec<_> = uses.iter().chain(defs).filter(is_fixed).collect();
+        let kind = EffectKind::Opaque {
+            identity: self.identify(instruction.name(), instruction, &fixed),
+            is_assembly: instruction.is_assembly(),
+            is_label: instruction.name().ends_with("_LABEL"),
+            ordering: instruction.ordering(),
+            assumptions: instruction.flags.assumptions(),
+        };
+        self.observe(machine, kind, at, observed.filter_map(|(p, cell, bits)| Some((p, cell?, bits))));
+        let written = defs.iter().flat_map(|def| pieces(self.function, def).map(|p| (p, def.implicit)));
+        let place = |(number, (piece, is_fixed)): (u16, (Piece, bool))| {
+            piece.cell.unit().filter(|_| is_fixed).map_or(Place::Operand(number), Place::Unit)
+        };
+        (0..).zip(written).map(|result| machine.call_result(place(result))).collect()
+    }
+
+    fn calculate_opaque<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+        conduct: Conduct,
+        [uses, defs]: [&[RegOperand]; 2],
+    ) -> Vec<M::Word> {
+        let mut inputs = Vec::new();
+        for operand in uses {
+            for piece in pieces(self.function, operand) {
+                inputs.push(self.read_piece(machine, instruction, operand, piece));
+            }
+        }
+        let undef = |operand: &RegOperand| {
+            (operand.undef && !self.ignores_twins).then_some((operand.reg, operand.sub))
+        };
+        let twins = Twins::among(&uses.iter().map(undef).take(Twins::MOST).collect::<Vec<_>>());
+        let mut system = instruction.operands.iter().filter_map(Operand::system_register);
+        let reads_system = system.any(|(name, _)| name != "$vg" || self.changes_vector_length);
+        for (state, is_read) in [(State::System, reads_system), (State::Memory, conduct.loads)] {
+            inputs.extend(is_read.then(|| Input { word: machine.state(state), bits: 128 }));
+        }
+
+        let recipe = Recipe::of(self.function, instruction);
+        let name = recipe.as_ref().map_or(instruction.name(), |recipe| &recipe.name);
+        let own_defs = defs.iter().filter(|def| recipe.is_none() || !def.implicit);
+        let identity = self.identify(name, instruction, &uses.iter().chain(own_defs).collect::<Vec<_>>());
+        let commutes = conduct.commutes && self.can_exchange_first_two(uses);
+        let mut compute = |output: u8, bits: u8| {
+            let computation = unknown(Port::Opaque { output, commutes }, bits, identity);
+            let promises = instruction.flags.assumptions();
+            machine.compute(&Computation { promises, ..computation }, &inputs, twins)
+        };
+        let written = defs.iter().flat_map(|def| pieces(self.function, def));
+        let mut values: Vec<_> = (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
+        if conduct.loads {
+            let access = compute(u8::MAX, 64);
+            machine.touch(&access);
+        }
+        if let Some(recipe) = recipe {
+            recipe.refine(machine, &inputs, defs, &mut values);
+        }
+        values
+    }
+
+    fn can_exchange_first_two(&self, uses: &[RegOperand]) -> bool {
+        let [first, second, ..] = uses else { return false };
+        let shape = self.function.shape(first);
+        !second.implicit && shape == self.function.shape(second) && shape.count == 1 && !shape.is_scalable()
+    }
+}

@@ -1,0 +1,64 @@
+//! Where the bits of an SVE vector are kept.
+//!
+//! Its Q register is in the usual cell. All above that is in an *upper* cell, as one word: only
+//! opaque instructions look into it, so its width doesn't matter.
+
+use copyproof_mir::{Bank, Cell, Function, RegOperand, Shape, Unit};
+
+use super::Program;
+
+/// The low `bits` of `cell`, which is `low` or its upper cell.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub(crate) cell: Cell,
+    pub(crate) low: Cell,
+    pub(crate) bits: u8,
+}
+
+/// All that `operand` names. An upper cell comes right after its low one.
+pub(crate) fn pieces(function: &Function, operand: &RegOperand) -> impl Iterator<Item = Piece> {
+    let lanes = function.lanes(operand);
+    let (is_scalable, bits) = (lanes.shape.bits == Shape::Z.bits, lanes.shape.bits.min(128));
+    (0..lanes.cells().len()).flat_map(move |member| {
+        let low = lanes.cells()[member];
+        let cells = [Some(low), upper(function, low).filter(|_| is_scalable)];
+        cells.into_iter().flatten().map(move |cell| Piece { cell, low, bits })
+    })
+}
+
+/// The upper cells of virtual registers are those of further registers that nothing names.
+fn upper(function: &Function, cell: Cell) -> Option<Cell> {
+    let count = function.virtuals.len();
+    match (cell.unit(), cell.member_of()) {
+        (Some(unit), _) => {
+            (unit.bank() == Bank::Vector && unit.index() < Unit::COUNT).then(|| unit.upper().into())
+        }
+        (_, member) => {
+            let (reg, member) = member.filter(|(reg, _)| reg.index() < count)?;
+            Some(Cell::of_virtual(reg + count, member))
+        }
+    }
+}
+
+/// A name for the low `bits` of `cell`, which may be an upper one.
+pub(super) fn cell_name(function: &Function, cell: Cell, bits: u8) -> String {
+    let count = function.virtuals.len();
+    let low = cell.member_of().filter(|(reg, _)| reg.index() >= count);
+    function.cell_name(low.map_or(cell, |(reg, member)| Cell::of_virtual(reg - count, member)), bits)
+}
+
+impl Program<'_> {
+    /// `None` too where the function can't tell what upper cells hold.
+    pub(crate) fn upper(&self, cell: Cell) -> Option<Cell> {
+        self.is_scalable.then(|| upper(self.function, cell))?
+    }
+
+    pub(crate) fn cell_count(&self) -> usize {
+        Cell::count(self.function.virtuals.len() << u8::from(self.is_scalable))
+    }
+
+    /// The hardware registers that the function can tell apart.
+    pub(crate) fn units(&self) -> impl Iterator<Item = Unit> + use<> {
+        Unit::all().chain(Unit::scalable().take(if self.is_scalable { usize::MAX } else { 0 }))
+    }
+}
