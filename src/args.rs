@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use copyproof_harness::mir::Module;
 use copyproof_harness::oracle::{HAS_UNICORN, Oracle, Settings, SolverUse, Verdict};
-use copyproof_harness::{Case, Chain, Fault, TargetChoice};
+use copyproof_harness::{Case, Chain, Fault, Frontend, TargetChoice};
 
 use crate::output::Reporter;
 
@@ -35,6 +35,20 @@ pub(crate) struct OtherTargetArgs {
     /// How long the program may take for one function before it counts as hung
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     timeout: Duration,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "C and C++")]
+pub(crate) struct FrontendArgs {
+    /// The clang that compiles them [default: the one that goes with llc]
+    #[arg(long, value_name = "PROGRAM")]
+    clang: Option<PathBuf>,
+    /// A flag for clang, such as -O3, -g or -Iinclude; repeat it for several [default: -O2]
+    #[arg(long, visible_alias = "cflag", value_name = "ARG", allow_hyphen_values = true)]
+    clang_arg: Vec<String>,
+    /// Several flags for clang, split as a shell would
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    cflags: Vec<String>,
 }
 
 #[derive(Args)]
@@ -97,6 +111,18 @@ impl OtherTargetArgs {
         (choice.llc, choice.exec, choice.fault) = (llc, self.exec.clone(), self.fault);
         (choice.llc_args, choice.timeout) = (self.llc_arg.clone(), self.timeout);
         choice
+    }
+}
+
+impl FrontendArgs {
+    pub(crate) fn frontend(&self) -> Result<Frontend> {
+        let mut frontend = Frontend::default();
+        for flags in &self.cflags {
+            frontend.flags.extend(shlex::split(flags).context("--cflags: a quote is never closed")?);
+        }
+        frontend.flags.extend(self.clang_arg.iter().cloned());
+        frontend.clang.clone_from(&self.clang);
+        Ok(frontend)
     }
 }
 

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod output;
 mod summary;
+mod real_code;
 
 use std::process::ExitCode;
 

@@ -151,7 +151,8 @@ impl Entry<'_> {
     /// With `lead` before the verdict.
     pub(crate) fn print(&self, lead: &str, with_evidence: bool) {
         let judgement = &self.checked.judgement;
-        let pass = self.chain.map(|chain| format!(" ({chain})")).unwrap_or_default();
+        let instance = self.checked.instance.map(|n| format!(", instance {n}")).unwrap_or_default();
+        let pass = self.chain.map(|chain| format!(" ({chain}{instance})")).unwrap_or_default();
         let reason = if judgement.reason.is_empty() {
             String::new()
         } else {
@@ -163,6 +164,9 @@ impl Entry<'_> {
             self.function.name,
             judgement.verdict
         ));
+        if let Some(instruction) = judgement.instruction.as_ref().filter(|text| !reason.contains(*text)) {
+            say(format!("  at           {instruction}"));
+        }
         judgement.warnings.iter().for_each(|warning| say(format!("  warning: {warning}")));
         if !judgement.relation.is_empty() {
             say(relation(&judgement.relation));
@@ -192,6 +196,9 @@ impl Entry<'_> {
             .map(|block| json!({"blocks": block.blocks, "registers": block.pairs}));
         let optional = [
             ("stage", self.checked.guilty.map(|pass| json!(pass.name()))),
+            ("instance", self.checked.instance.map(|instance| json!(instance))),
+            ("block", judgement.block.map(|number| json!(number))),
+            ("instruction", judgement.instruction.as_ref().map(|text| json!(text))),
             ("line", judgement.position.map(|at| json!(at.line))),
             ("column", judgement.position.map(|at| json!(at.column))),
             ("counterexample", judgement.counterexample.as_deref().map(counterexample)),

@@ -32,6 +32,8 @@ pub struct Checked {
     pub changed: bool,
     /// The stage of a chain that wasn't proved.
     pub guilty: Option<PassKind>,
+    /// For real code: how many times the pass has run before in llc's pipeline.
+    pub instance: Option<usize>,
     /// For each built-in pass that ran, how often each of its mechanisms fired.
     pub(crate) fired: Vec<(PassKind, Vec<u32>)>,
 }
@@ -159,9 +161,6 @@ impl Checker {
         }
         let guilty = (stages.len() > 1 && judgement.verdict != Verdict::Proved)
             .then(|| self.chain.passes()[stage]);
-        if let Some(pass) = guilty {
-            judgement.reason = format!("in {}: {}", pass.name(), judgement.reason);
-        }
         let counts = |(pass, outcome): (&PassKind, &mut Outcome)| match outcome {
             Outcome::Output(_, Remarks { fired, .. }) if !fired.is_empty() => {
                 Some((*pass, std::mem::take(fired)))
@@ -174,7 +173,9 @@ impl Checker {
         } else {
             None
         };
-        Some(Checked { guilty, fired, ..Checked::new(judgement, Some(original.function()), after) })
+        let mut checked = Checked { fired, ..Checked::new(judgement, Some(original.function()), after) };
+        guilty.into_iter().for_each(|pass| checked.blame(pass));
+        Some(checked)
     }
 }
 
@@ -186,7 +187,13 @@ impl Checked {
     ) -> Self {
         let changed =
             before.zip(after.as_ref()).is_some_and(|(before, after)| !before.same_code_as(after));
-        Self { judgement, after, changed, guilty: None, fired: Vec::new() }
+        Self { judgement, after, changed, guilty: None, instance: None, fired: Vec::new() }
+    }
+
+    /// Names the stage of a chain that the verdict is about.
+    pub(crate) fn blame(&mut self, pass: PassKind) {
+        self.guilty = Some(pass);
+        self.judgement.reason = format!("in {}: {}", pass.name(), self.judgement.reason);
     }
 }
 
@@ -213,6 +220,7 @@ fn without_result(outcome: impl std::borrow::Borrow<Outcome>) -> Option<Judgemen
         Outcome::Unreadable(message) => Some(Judgement::new(Verdict::InvalidOutput, message)),
         Outcome::Crashed(message) => Some(Judgement::new(Verdict::Crashed, message)),
         Outcome::Refused(message) => Some(Judgement::new(Verdict::InvalidInput, message)),
+        Outcome::Declined(message) => Some(Judgement::new(Verdict::Unsupported, message)),
         Outcome::Hung(limit) => Some(Judgement::new(
             Verdict::Hung,
             format!("the pass was still running after {limit:?}"),

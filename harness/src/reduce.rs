@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use copyproof_generate::{canonical, shrink_candidates};
+use copyproof_generate::{canonical, shrink_candidates, standalone};
 use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Oracle, Verdict};
 
@@ -17,6 +17,9 @@ const INSTRUCTIONS_PER_ROUND: usize = 1500;
 
 /// The smallest module found that fails as the last function of `module` does in `checked`, with
 /// its verdict. Every step is run and judged afresh, so the result is well-formed.
+///
+/// A function that is `unproved`, or `suspect` for its opaque instructions, may become
+/// `miscompiled` on the way.
 pub fn reduce(
     checker: &Checker,
     mut module: Module,
@@ -58,12 +61,13 @@ impl Reducer<'_> {
     }
 
     fn drop_embedded_ir(&mut self) -> Result<()> {
-        // The built-in passes don't read it, and so can't tell whether llc would miss it.
-        let undeclared = Function { declaration: Default::default(), ..self.function.clone() };
-        if !self.checker.target.is_in_process()
-            && let Some(ir) = self.embedded_ir.take()
-            && !self.adopt_first(vec![undeclared])?
-        {
+        let Some(ir) = self.embedded_ir.take() else { return Ok(()) };
+        let mut candidates = vec![standalone(&self.function)];
+        // The built-in passes don't read the IR, and so can't tell whether llc would miss it.
+        if !self.checker.target.is_in_process() {
+            candidates.push(Function { declaration: Default::default(), ..self.function.clone() });
+        }
+        if !self.adopt_first(candidates)? {
             self.embedded_ir = Some(ir);
         }
         Ok(())
@@ -125,6 +129,7 @@ impl Reducer<'_> {
         };
         drop(judged);
         let name = self.function.name.clone();
+        self.cause = cause(&checked.judgement);
         checked.after.iter_mut().for_each(|after| after.name.clone_from(&name));
         (self.function, self.checked) =
             (Function { name, ..candidates.swap_remove(index) }, checked);
@@ -136,8 +141,11 @@ impl Reducer<'_> {
         // A wrong value that the hardware shows must not shrink to one that it doesn't.
         let keeps_hardware = new.confirmed_by.contains(&Oracle::Unicorn)
             || !old.confirmed_by.contains(&Oracle::Unicorn);
-        (old.verdict, self.checked.guilty) == (new.verdict, candidate.guilty)
-            && keeps_hardware
-            && cause(new) == self.cause
+        let is_alike = match (old.verdict, new.verdict) {
+            (Verdict::Unproved, Verdict::Unproved | Verdict::Suspect | Verdict::Miscompiled) => true,
+            (Verdict::Suspect, Verdict::Miscompiled) => old.guessed.is_some(),
+            _ => old.verdict == new.verdict && cause(new) == self.cause,
+        };
+        is_alike && keeps_hardware && self.checked.guilty == candidate.guilty
     }
 }

@@ -53,6 +53,8 @@ pub struct Judgement {
     /// The oracles that bear the verdict out.
     pub confirmed_by: Vec<Oracle>,
     pub counterexample: Option<Box<Counterexample>>,
+    /// For a `suspect`: an opaque opcode on whose made-up values the difference may rest.
+    pub guessed: Option<String>,
     pub warnings: Vec<String>,
     /// Whether Z3 checked every block of the proof.
     pub audited: bool,
@@ -164,6 +166,7 @@ impl Judgement {
             instruction: None,
             confirmed_by: Vec::new(),
             counterexample: None,
+            guessed: None,
             warnings: Vec::new(),
             audited: false,
             relation: Vec::new(),

@@ -1,18 +1,20 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use copyproof_harness::mir::{Module, Rule};
 use copyproof_harness::oracle::{Settings, Verdict};
-use copyproof_harness::{Case, Chain, Checked, Checker, TargetChoice, check_pair};
+use copyproof_harness::{Case, Chain, Checked, Checker, Source, TargetChoice, check_pair};
 use serde_json::Value;
 
-use crate::args::{PassChoice, TargetArgs, VerdictArgs};
+use crate::args::{FrontendArgs, PassChoice, TargetArgs, VerdictArgs};
 use crate::output::{Entry, Exit, Reporter};
+use crate::real_code::RealCode;
 
-/// Judge a pair of MIR files, or run a pass on MIR and judge the result
+/// Judge a pair of MIR files, or run a pass on MIR, LLVM IR, C or C++ and judge the result
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// BEFORE.mir AFTER.mir; with --pass, the inputs of the pass; or a case file. `-` is standard input
+    /// BEFORE.mir AFTER.mir; or a case file; or with --pass, any of .mir, .ll, .bc, C, C++ and
+    /// compile_commands.json. `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A pass, a chain such as `a,b`, or `all`; repeat it for several
@@ -24,6 +26,8 @@ pub(crate) struct Check {
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
+    frontend: FrontendArgs,
+    #[command(flatten)]
     verdicts: VerdictArgs,
 }
 
@@ -34,7 +38,17 @@ impl Check {
         let outcomes = match &self.inputs[..] {
             [before, after] if runs_nothing => vec![self.check_files(before, after, &mut reporter)],
             inputs => {
-                inputs.iter().map(|path| self.check_input(path, &choice, &mut reporter)).collect()
+                let mut sources = Vec::new();
+                let sort = |path: &PathBuf| match Source::all_in(path)? {
+                    Some(units) => {
+                        sources.extend(units);
+                        Ok(())
+                    }
+                    None => self.check_input(path, &choice, &mut reporter),
+                };
+                let mut outcomes: Vec<_> = inputs.iter().map(sort).collect();
+                outcomes.push(self.check_sources(&sources, &choice, &mut reporter));
+                outcomes
             }
         };
         outcomes.into_iter().filter_map(Result::err).for_each(|error| reporter.reject(&error));
@@ -75,6 +89,17 @@ impl Check {
         for (function, checked) in check_pair(&case.module, after, chain, &settings) {
             reporter.function(&Entry { file: &case.path, function, chain, checked: &checked });
         }
+    }
+
+    fn check_sources(&self, sources: &[Source], choice: &TargetChoice, reporter: &mut Reporter) -> Result<()> {
+        let Some(first) = sources.first() else { return Ok(()) };
+        ensure!(!self.pass.is_empty(), "{}: name a pass with --pass, or say --pass all", first.path().display());
+        let mut settings = self.verdicts.settings(None);
+        settings.relation = self.relation;
+        let chains = self.pass.iter().flat_map(|pass| pass.chains(choice)).collect();
+        let (frontend, only) = (self.frontend.frontend()?, self.verdicts.function.as_deref());
+        RealCode { frontend, choice, chains, settings, only }.report(sources, reporter);
+        Ok(())
     }
 
     fn check_input(

@@ -41,7 +41,7 @@ impl Defined {
 impl State {
     pub(super) fn at_entry(function: &Function, abi: &Abi) -> Self {
         let mut state = Self::default();
-        for (unit, bits) in Unit::all().zip(declared_bits(function, abi, Function::ENTRY)) {
+        for (unit, bits) in Unit::all().chain(Unit::scalable()).zip(declared_bits(function, abi, Function::ENTRY)) {
             state.set(unit.into(), [Defined::low(bits); 2]);
         }
         state
@@ -99,6 +99,9 @@ impl State {
         let mut next = self.clone();
         for (unit, bits) in Unit::all().zip(declared_bits(function, abi, to)) {
             next.cut(unit, bits);
+        }
+        for unit in function.blocks[to].set_by_unwinder().iter() {
+            next.set(unit.into(), [Defined::low(64); 2]);
         }
         for phi in function.blocks[to].phis() {
             for (source, _) in phi.incoming().filter(|(_, block)| *block == from) {
@@ -179,8 +182,8 @@ impl State {
 type Writes = Vec<(Cell, Contents)>;
 
 /// How many low bits of each hardware register a block declares to be live.
-fn declared_bits(function: &Function, abi: &Abi, id: BlockId) -> [u8; Unit::COUNT] {
-    let mut bits = [0; Unit::COUNT];
+fn declared_bits(function: &Function, abi: &Abi, id: BlockId) -> [u8; Unit::WITH_SCALABLE] {
+    let mut bits = [0; Unit::WITH_SCALABLE];
     let always = abi.reserved.iter().map(Unit::whole).chain(abi.restored.iter().copied());
     for reg in function.blocks[id].live_ins.iter().copied().chain(always) {
         reg.members()

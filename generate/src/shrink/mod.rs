@@ -20,6 +20,7 @@ mod measure;
 mod observe;
 pub(crate) mod repair;
 mod replace;
+mod standalone;
 pub(crate) mod subject;
 mod sweep;
 pub(crate) mod tag;
@@ -31,6 +32,7 @@ use copyproof_mir::{AbiOptions, Form, Function};
 
 pub use canonical::canonical;
 use edit::Edit;
+pub use standalone::standalone;
 use subject::{Subject, Sweep};
 
 /// Well-formed functions that are strictly simpler than `function`, boldest first.

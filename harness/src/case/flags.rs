@@ -49,7 +49,7 @@ fn is_plain(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || "+,-._=".contains(c))
 }
 
-pub(super) fn is_harmless(arg: &str) -> bool {
+pub(crate) fn is_harmless(arg: &str) -> bool {
     arg.starts_with('-') && is_plain(arg) && HARMLESS.contains(&flag_parts(arg).0)
 }
 

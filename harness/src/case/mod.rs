@@ -1,16 +1,19 @@
 //! MIR files, and the header that makes one a case. `docs/case-files.md` defines the format.
 
 mod flags;
+mod foreign;
 mod header;
 mod lit;
+mod text;
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use copyproof_mir::{Function, Module, parse};
 
-pub(crate) use self::flags::{flag_parts, join_flags};
+pub(crate) use self::flags::{flag_parts, is_harmless, join_flags};
 pub use self::header::{Header, TargetKind};
+pub(crate) use self::text::{read_text, standard_input};
 use crate::target::{Llc, run_line, understands};
 use crate::{Checked, Checker, Error, Result, TargetChoice};
 
@@ -27,36 +30,26 @@ pub struct Case {
 impl Case {
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        if path == Path::new("-") {
-            std::io::stdin().read_to_end(&mut bytes).map_err(Error::at(path))?;
-        } else {
-            bytes = std::fs::read(path).map_err(Error::at(path))?;
-        }
-        let extension = path.extension().and_then(|extension| extension.to_str());
-        if let Some(kind @ ("ll" | "bc" | "c" | "cc" | "cpp" | "cxx" | "json")) = extension {
+        if path != Path::new("-") && crate::Source::is_named_like_one(path) {
             return Err(Error::Usage(format!(
-                "{}: a .{kind} file is not MIR; `llc -stop-before=PASS` makes MIR of LLVM IR",
+                "{}: this is not MIR; `copyproof check FILE --pass P` takes source code and LLVM IR",
                 path.display()
             )));
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            Error::on_line(
-                path,
-                1 + valid.iter().filter(|byte| **byte == b'\n').count(),
-                "this is not UTF-8 text",
-            )
-        })?;
-        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
-        let module = parse(text).map_err(|error| Error::Text {
-            path: path.into(),
-            position: error.position,
-            message: error.message,
+        Self::from_text(path, &read_text(path)?)
+    }
+
+    pub(crate) fn from_text(path: &Path, saved: &str) -> Result<Self> {
+        let text = &*text::unwrap_pasted(saved);
+        let foreign = |(line, kind)| Error::on_line(path, line, kind);
+        let explain = |error: Error| foreign::recognise(if text.trim().is_empty() { saved } else { text }).map_or(error, foreign);
+        let module = parse(text).map_err(|error| {
+            explain(Error::Text { path: path.into(), position: error.position, message: error.message })
         })?;
         if module.functions.is_empty() {
-            return Err(Error::on_line(path, 1, "the file holds no machine function"));
+            return Err(explain(Error::on_line(path, 1, "the file holds no machine function")));
         }
+        foreign::recognise_parsed(&module).map(foreign).map_or(Ok(()), Err)?;
         let header = header::read(path, text)?.or_else(|| lit::read(text));
         Ok(Self { path: path.into(), module, header })
     }
@@ -124,7 +117,7 @@ impl Case {
             .filter(|arg| !is_builtin || understands(arg))
             .cloned()
             .collect();
-        if let Some(arg) = added.iter().find(|arg| !flags::is_harmless(arg)) {
+        if let Some(arg) = added.iter().find(|arg| !is_harmless(arg)) {
             let problem = format!(
                 "a file may not give llc the flag `{arg}`; if you trust it, pass it with --llc-arg"
             );

@@ -51,10 +51,25 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
 }
 
 pub(super) fn run(passes: &[PassKind], original: &Original, options: &Options) -> Outcome {
+    if let Some(feature) = beyond_builtin_passes(original.function()) {
+        return Outcome::Declined(format!("the built-in passes don't take {feature}; an llc does"));
+    }
     in_process(original, |function| {
         let passes = passes.iter().map(|pass| pass.builtin());
         passes.fold(Vec::new(), |_, pass| pass.run(function, original.abi(), options))
     })
+}
+
+fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
+    let has_lane_masks = function.blocks.iter().any(|block| block.live_registers().count() > block.live_ins.len());
+    let in_code = function.located().find_map(|(at, instruction)| match instruction.name() {
+        "BUNDLE" => Some("bundles"),
+        _ if instruction.is_assembly() => Some("inline assembly"),
+        _ => function.forks_at(at).then_some("exceptions or indirect jumps"),
+    });
+    in_code
+        .or(function.uses_scalable_registers().then_some("SVE registers"))
+        .or(has_lane_masks.then_some("live-ins with lane masks"))
 }
 
 /// Has `transform` change a copy of `original`, and say which mechanisms fired.

@@ -182,8 +182,7 @@ fn with_own_triple(args: &[String], function: Option<&Function>) -> Vec<String> 
 
 /// The `livevars` analysis is fatal to llc on a function that isn't in SSA form.
 fn takes_live_variables(passes: &[PassKind], function: &Function) -> bool {
-    let denies_ssa =
-        || function.attributes.iter().any(|key| key.key == "isSSA" && key.value.trim() == "false");
+    let denies_ssa = || function.attribute("isSSA") == Some("false");
     let breaks_ssa = || {
         verify(function, &Abi::of(function, &AbiOptions::default()), Form::Ssa)
             .iter()
@@ -191,6 +190,10 @@ fn takes_live_variables(passes: &[PassKind], function: &Function) -> bool {
     };
     !passes.contains(&PassKind::TwoAddress) && !passes.contains(&PassKind::PhiElimination)
         || function.tracks_liveness && !denies_ssa() && !breaks_ssa()
+}
+
+pub(crate) fn llc_name(pass: PassKind, version: u32) -> &'static str {
+    if pass == PassKind::Coalescer && version < 17 { "simple-register-coalescing" } else { pass.name() }
 }
 
 fn flags(
@@ -207,11 +210,8 @@ fn flags(
         {
             names.push("livevars");
         }
-        match pass {
-            PassKind::PhiElimination => names.extend(["machine-loops", pass.name()]),
-            PassKind::Coalescer if version < 17 => names.push("simple-register-coalescing"),
-            _ => names.push(pass.name()),
-        }
+        names.extend((*pass == PassKind::PhiElimination).then_some("machine-loops"));
+        names.push(llc_name(*pass, version));
     }
     let triple = (!has_triple(args)).then(|| "-mtriple=aarch64-linux-gnu".into());
     triple

@@ -1,7 +1,19 @@
 //! Reads what a failing llc wrote to standard error.
 
+use copyproof_oracle::Verdict;
+
 use super::batch::{Culprit, Failure, Trouble};
-use super::process::Finished;
+use super::process::{End, Finished};
+
+/// The verdict on a pass that brought llc down, the function that it was working on, and why.
+pub(crate) fn death(finished: &Finished) -> (Verdict, Option<String>, String) {
+    let Failure { culprit, message, .. } = diagnose(finished);
+    let name = if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None };
+    match finished.end {
+        End::TimedOut => (Verdict::Hung, name, "the pass was still running at the time limit".into()),
+        _ => (Verdict::Crashed, name, message),
+    }
+}
 
 pub(super) fn diagnose(finished: &Finished) -> Failure {
     let errors = &finished.errors;
@@ -44,7 +56,6 @@ pub(super) fn diagnose(finished: &Finished) -> Failure {
 
 #[cfg(test)]
 mod tests {
-    use super::super::process::End;
     use super::*;
 
     fn diagnosis(end: End, errors: &str) -> (Trouble, Option<Culprit>, String) {

@@ -21,7 +21,8 @@ use copyproof_passes::Fault;
 pub(crate) use self::builtin::{MOVES_ARE_COPIES, panic_message, understands};
 pub use self::custom::Pass;
 pub use self::llc::Llc;
-pub(crate) use self::llc::{pass_flags, run_line};
+pub(crate) use self::llc::{llc_name, pass_flags, run_line};
+pub(crate) use self::llc_errors::death;
 pub use self::tools::installed_clangs;
 use crate::{Chain, Error, Header, PassKind, Result, TargetKind};
 
@@ -62,6 +63,8 @@ pub(crate) enum Outcome {
     Unreadable(String),
     Crashed(String),
     Hung(Duration),
+    /// The built-in passes don't take such a function.
+    Declined(String),
     /// llc wouldn't load the original.
     Refused(String),
     /// It wasn't run to the end, because nobody waits for the answer any more.

@@ -32,10 +32,11 @@ pub(super) fn read(text: &str) -> Result<Module> {
             continue;
         }
         let entries = entries(document)?;
-        if let Some(first) = entries.first() {
-            let function = function(&entries)?;
+        // Functions that are pasted one after another may have no marker between them.
+        for entries in entries.chunk_by(|last, next| !starts_function(last, next.key)) {
+            let function = function(entries)?;
             if !seen.insert(function.name.clone()) {
-                return Err(first
+                return Err(entries[0]
                     .key
                     .error(format!("function `{}` is defined twice", function.name)));
             }
@@ -50,13 +51,20 @@ pub(super) fn read(text: &str) -> Result<Module> {
     Ok(module)
 }
 
+fn starts_function(last: &Entry, key: Span) -> bool {
+    (last.key.text, key.text) == ("body", "name")
+}
+
 fn entries<'t>(lines: impl Iterator<Item = Span<'t>>) -> Result<Vec<Entry<'t>>> {
-    let mut entries: Vec<Entry> = Vec::new();
+    let (mut entries, mut keys) = (Vec::<Entry>::new(), FxHashSet::default());
     for line in lines.filter(|line| !line.is_empty() && !line.trim().text.starts_with('#')) {
         let (key, rest) = line.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match (rest.strip(":"), entries.last_mut()) {
             (Some(value), _) if !key.is_empty() => {
-                if entries.iter().any(|entry| entry.key.text == key.text) {
+                if entries.last().is_some_and(|last| starts_function(last, key)) {
+                    keys.clear();
+                }
+                if !keys.insert(key.text) {
                     return Err(key.error(format!("`{}` is given twice in one function", key.text)));
                 }
                 entries.push(Entry { key, value, nested: Vec::new() });

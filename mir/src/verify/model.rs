@@ -62,6 +62,9 @@ impl Verifier<'_> {
 fn unmodelled_form(instruction: &Instruction) -> Option<String> {
     let has_in_trailer = |text| instruction.trailer.as_ref().is_some_and(|own| own.contains(text));
     let feature = match instruction.operation() {
+        Operation::Unknown if instruction.name().starts_with("G_") => {
+            "generic MIR, which GlobalISel has yet to select (stop llc after instruction-select),"
+        }
         Operation::Unknown if instruction.is_branching_assembly() => return None,
         Operation::Unknown => {
             let branches = instruction.conduct().is_some_and(|conduct| conduct.ends_block)

@@ -163,8 +163,8 @@ impl Judge<'_> {
             }
         }
         let (mut reason, mut counterexample) = explain(self.pair, &best, sighting.as_ref());
-        if let Some((side, at)) = guess::assumption(self.pair, &best) {
-            let name = self.pair[side].function[at].name();
+        let guessed = guess::assumption(self.pair, &best).map(|(side, at)| self.pair[side].function[at].name().to_string());
+        if let Some(name) = &guessed {
             reason += &format!(", but only with made-up values for opaque instructions such as {name}");
         } else if verdict == Verdict::Suspect {
             reason += ", but only if a W move without an implicit-def must zero the upper half";
@@ -175,6 +175,7 @@ impl Judge<'_> {
         let at = effect.map(|effect| best.runs[0].trace.effects[effect].at);
         let mut judgement = Judgement {
             counterexample: Some(Box::new(counterexample)),
+            guessed,
             ..Judgement::new(verdict, reason).about(original, at)
         };
         judgement.confirmed_by.push(Oracle::Interpreter);

@@ -1,0 +1,68 @@
+//! Real code: from C, C++ or LLVM IR to pairs from inside llc's own pipeline.
+//!
+//! A [`Source`] is one translation unit. [`Pipeline::open`] compiles it, and each [`Stage`] of the
+//! pipeline then gives one verdict a function.
+
+mod clang;
+mod database;
+mod dump;
+mod pipeline;
+
+use std::path::{Path, PathBuf};
+
+pub use self::clang::Frontend;
+pub(crate) use self::dump::is_aarch64;
+pub use self::pipeline::{Pipeline, Stage};
+use crate::Result;
+
+/// One translation unit.
+#[derive(Clone, Debug)]
+pub struct Source {
+    path: PathBuf,
+    language: Language,
+}
+
+#[derive(Clone, Debug)]
+enum Language {
+    /// As text or as bitcode. The bytes are there if they came from standard input.
+    Ir(Option<Vec<u8>>),
+    /// Whatever clang compiles, with the folder and the flags from a compilation database.
+    C { folder: Option<PathBuf>, flags: Vec<String> },
+}
+
+const C_EXTENSIONS: [&str; 9] = ["c", "i", "C", "cc", "cp", "cpp", "cxx", "c++", "ii"];
+
+impl Source {
+    /// The units that `path` stands for, going by its extension. `None` if it should be MIR.
+    pub fn all_in(path: &Path) -> Result<Option<Vec<Self>>> {
+        let language = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("json") => return database::read(path).map(Some),
+            Some("ll" | "bc") => Language::Ir(None),
+            Some(extension) if C_EXTENSIONS.contains(&extension) => {
+                Language::C { folder: None, flags: Vec::new() }
+            }
+            _ if path == Path::new("-") => match crate::case::standard_input()? {
+                bytes if is_ir(bytes) => Language::Ir(Some(bytes.into())),
+                _ => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        Ok(Some(vec![Self { path: path.into(), language }]))
+    }
+
+    pub(crate) fn is_named_like_one(path: &Path) -> bool {
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        extension.is_some_and(|own| C_EXTENSIONS.contains(&own) || ["ll", "bc", "json"].contains(&own))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+/// Whether `bytes` are bitcode, or text that defines a function of LLVM IR outside any YAML.
+pub(crate) fn is_ir(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde")
+        || bytes.starts_with(b"\xde\xc0\x17\x0b")
+        || bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"define "))
+}
