@@ -118,7 +118,9 @@ impl FrontendArgs {
     pub(crate) fn frontend(&self) -> Result<Frontend> {
         let mut frontend = Frontend::default();
         for flags in &self.cflags {
-            frontend.flags.extend(shlex::split(flags).context("--cflags: a quote is never closed")?);
+            frontend
+                .flags
+                .extend(shlex::split(flags).context("--cflags: a quote is never closed")?);
         }
         frontend.flags.extend(self.clang_arg.iter().cloned());
         frontend.clang.clone_from(&self.clang);

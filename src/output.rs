@@ -164,7 +164,9 @@ impl Entry<'_> {
             self.function.name,
             judgement.verdict
         ));
-        if let Some(instruction) = judgement.instruction.as_ref().filter(|text| !reason.contains(*text)) {
+        if let Some(instruction) =
+            judgement.instruction.as_ref().filter(|text| !reason.contains(*text))
+        {
             say(format!("  at           {instruction}"));
         }
         judgement.warnings.iter().for_each(|warning| say(format!("  warning: {warning}")));

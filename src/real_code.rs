@@ -33,7 +33,8 @@ impl RealCode<'_> {
         // Enough to keep every thread busy, without holding a whole project's dumps at once.
         for some in sources.chunks(rayon::current_num_threads()) {
             let progress = Progress::new();
-            let outcomes: Vec<_> = some.par_iter().map(|source| self.judge_with(source, &progress)).collect();
+            let outcomes: Vec<_> =
+                some.par_iter().map(|source| self.judge_with(source, &progress)).collect();
             progress.bar.finish_and_clear();
             for (source, outcome) in some.iter().zip(outcomes) {
                 match outcome {
@@ -57,13 +58,18 @@ impl RealCode<'_> {
         let pipeline = Pipeline::open(source, &self.frontend, self.choice)?;
         if let [_, ..] = pipeline.dropped_flags() {
             let flags = pipeline.dropped_flags().join(" ");
-            progress.bar.suspend(|| remark(format!("{name}: left out {flags}, which clang refuses for AArch64")));
+            progress.bar.suspend(|| {
+                remark(format!("{name}: left out {flags}, which clang refuses for AArch64"))
+            });
         }
-        let (absent, present): (Vec<_>, Vec<_>) = self.chains.iter().partition(|chain| pipeline.stages(chain).is_empty());
+        let (absent, present): (Vec<_>, Vec<_>) =
+            self.chains.iter().partition(|chain| pipeline.stages(chain).is_empty());
         let absent = absent.iter().map(|chain| chain.to_string()).collect::<Vec<_>>().join(" or ");
         ensure!(!present.is_empty(), "{name}: with these flags, llc doesn't run {absent}");
         if !absent.is_empty() {
-            progress.bar.suspend(|| remark(format!("{name}: with these flags, llc doesn't run {absent}")));
+            progress
+                .bar
+                .suspend(|| remark(format!("{name}: with these flags, llc doesn't run {absent}")));
         }
         let stages: Vec<_> = present.into_iter().flat_map(|chain| pipeline.stages(chain)).collect();
         let (count, done) = (stages.len(), AtomicUsize::new(0));
@@ -99,7 +105,9 @@ fn report_unit(source: &Source, stages: Vec<Judged>, reporter: &mut Reporter) {
         for (function, checked) in module.functions.iter().zip(&verdicts) {
             let judgement = &checked.judgement;
             tally.count(function, checked);
-            let is_routine = judgement.verdict == Verdict::Proved && judgement.warnings.is_empty() && judgement.relation.is_empty();
+            let is_routine = judgement.verdict == Verdict::Proved
+                && judgement.warnings.is_empty()
+                && judgement.relation.is_empty();
             if is_routine && !reporter.json {
                 reporter.tally.count(function, checked);
             } else {
@@ -108,7 +116,11 @@ fn report_unit(source: &Source, stages: Vec<Judged>, reporter: &mut Reporter) {
         }
         if !reporter.json {
             let (functions, changed) = (counted(tally.functions, "function"), tally.changed);
-            let line = format!("{} ({chain}, instance {instance}): {functions}, {changed} changed: {}", file.display(), verdict_counts(&tally));
+            let line = format!(
+                "{} ({chain}, instance {instance}): {functions}, {changed} changed: {}",
+                file.display(),
+                verdict_counts(&tally)
+            );
             say(line.trim_end_matches(": "));
         }
     }
@@ -121,6 +133,10 @@ impl Progress {
 
     fn show(&self, news: String) {
         let line = format!("{}s: {news}", self.start.elapsed().as_secs());
-        if std::io::stderr().is_terminal() { self.bar.set_message(line.replace(char::is_control, " ")) } else { remark(line) }
+        if std::io::stderr().is_terminal() {
+            self.bar.set_message(line.replace(char::is_control, " "))
+        } else {
+            remark(line)
+        }
     }
 }

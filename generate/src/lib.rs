@@ -32,7 +32,7 @@ pub use features::features;
 pub use instance::instance;
 use mix::Mix;
 pub use mutate::mutate;
-pub use shrink::{canonical, shrink_candidates, standalone};
+pub use shrink::{canonical, shrink_around, shrink_candidates, standalone};
 pub use vary::vary;
 
 /// What kind of function to generate.

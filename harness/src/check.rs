@@ -173,7 +173,8 @@ impl Checker {
         } else {
             None
         };
-        let mut checked = Checked { fired, ..Checked::new(judgement, Some(original.function()), after) };
+        let mut checked =
+            Checked { fired, ..Checked::new(judgement, Some(original.function()), after) };
         guilty.into_iter().for_each(|pass| checked.blame(pass));
         Some(checked)
     }

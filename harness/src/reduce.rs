@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use copyproof_generate::{canonical, shrink_candidates, standalone};
-use copyproof_mir::{Function, Module};
+use copyproof_generate::{canonical, shrink_around, shrink_candidates, standalone};
+use copyproof_mir::{Function, Instruction, Location, Module};
 use copyproof_oracle::{Oracle, Verdict};
 
 use crate::signature::{cause, generalise};
@@ -14,6 +14,9 @@ use crate::{Checked, Checker, Result};
 /// How many instructions' worth of candidates go into one run of a program, which costs much to
 /// start and little for each function.
 const INSTRUCTIONS_PER_ROUND: usize = 1500;
+
+/// Larger functions are first cut down to the surroundings of their failure.
+const FOCUS_FROM: usize = 150;
 
 /// The smallest module found that fails as the last function of `module` does in `checked`, with
 /// its verdict. Every step is run and judged afresh, so the result is well-formed.
@@ -73,6 +76,19 @@ impl Reducer<'_> {
         Ok(())
     }
 
+    /// The instruction that the verdict speaks of.
+    fn focus(&self) -> Option<Location> {
+        let (judgement, function) = (&self.checked.judgement, &self.function);
+        let block = function.blocks.position(|block| Some(block.number) == judgement.block)?;
+        let instructions = &function.blocks[block].instructions;
+        let is_meant =
+            |i: &Instruction| judgement.instruction == Some(function.show(i).to_string());
+        Some(Location {
+            block,
+            index: instructions.iter().position(is_meant).unwrap_or(instructions.len()),
+        })
+    }
+
     fn take_a_step(&mut self) -> Result<bool> {
         let current = self.function.clone();
         // Embedded IR ties a function to its name, so only one candidate fits in a run.
@@ -80,13 +96,14 @@ impl Reducer<'_> {
         let round = if one_by_one {
             1
         } else {
-            (INSTRUCTIONS_PER_ROUND / (current.instruction_count() + 1)).max(16)
+            let size = current.instruction_count() + 1;
+            (INSTRUCTIONS_PER_ROUND / size).max(if size > FOCUS_FROM { 4 } else { 16 })
         };
-        let mut candidates = shrink_candidates(
-            &current,
-            &self.checker.settings.abi,
-            self.checker.chain.input_form(),
-        );
+        let (abi, form) = (&self.checker.settings.abi, self.checker.chain.input_form());
+        let focus = self.focus().filter(|_| current.instruction_count() > FOCUS_FROM);
+        let focused = focus.into_iter().flat_map(|focus| shrink_around(&current, abi, form, focus));
+        let blind = std::iter::once_with(|| shrink_candidates(&current, abi, form)).flatten();
+        let mut candidates = focused.chain(blind);
         loop {
             let some: Vec<_> = candidates.by_ref().take(round).collect();
             if some.is_empty() || self.is_late() {
@@ -142,7 +159,9 @@ impl Reducer<'_> {
         let keeps_hardware = new.confirmed_by.contains(&Oracle::Unicorn)
             || !old.confirmed_by.contains(&Oracle::Unicorn);
         let is_alike = match (old.verdict, new.verdict) {
-            (Verdict::Unproved, Verdict::Unproved | Verdict::Suspect | Verdict::Miscompiled) => true,
+            (Verdict::Unproved, Verdict::Unproved | Verdict::Suspect | Verdict::Miscompiled) => {
+                true
+            }
             (Verdict::Suspect, Verdict::Miscompiled) => old.guessed.is_some(),
             _ => old.verdict == new.verdict && cause(new) == self.cause,
         };

@@ -95,13 +95,19 @@ impl Abi {
         match after_prologue.then(|| callee_saved(function)) {
             Some(Some(mask)) => {
                 let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
-                let is_whole = |unit: &Unit| unit.bank() == Bank::Vector && mask.kept_bits(unit.upper()) > 0;
-                let kept = |unit: Unit| if is_whole(&unit) { unit.upper() } else { unit }.register(mask.kept_bits(unit));
+                let is_whole =
+                    |unit: &Unit| unit.bank() == Bank::Vector && mask.kept_bits(unit.upper()) > 0;
+                let kept = |unit: Unit| {
+                    if is_whole(&unit) { unit.upper() } else { unit }.register(mask.kept_bits(unit))
+                };
                 abi.restored.extend(saved.map(kept));
                 let predicates = Unit::scalable().filter(|unit| unit.bank() == Bank::Flags);
                 abi.restored.extend(predicates.map(Unit::whole).filter(|reg| mask.keeps(*reg)));
                 // Without embedded IR, only the frame shows an unusual convention.
-                for reg in function.saved_registers().filter(|reg| !mask.keeps(*reg) && !reg.units().intersects(reserved)) {
+                for reg in function
+                    .saved_registers()
+                    .filter(|reg| !mask.keeps(*reg) && !reg.units().intersects(reserved))
+                {
                     abi.restored.retain(|known| known.units() != reg.units());
                     abi.restored.push(reg);
                 }

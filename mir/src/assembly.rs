@@ -57,7 +57,9 @@ impl Instruction {
             Some(self.groups().nth(uses.constraint)?.operands.zip(uses.operands))
         });
         let is_def = |at: usize| Some(self.operands.get(at)?.reg()?.is_def);
-        pairs.flatten().filter(move |(def, used)| is_def(*def).zip(is_def(*used)) == Some((true, false)))
+        pairs
+            .flatten()
+            .filter(move |(def, used)| is_def(*def).zip(is_def(*used)) == Some((true, false)))
     }
 
     fn groups(&self) -> impl Iterator<Item = Group> {

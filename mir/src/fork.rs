@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Bank, Unit, UnitSet, Block, BlockId, Function, Instruction, Location, Operand, Operation};
+use crate::{
+    Bank, Block, BlockId, Function, Instruction, Location, Operand, Operation, Unit, UnitSet,
+};
 
 /// Where control may go once an instruction has run.
 #[derive(Clone, Debug)]
@@ -118,7 +120,9 @@ impl Function {
     fn assembly_labels(&self, block: &Block, assembly: &Instruction) -> Vec<BlockId> {
         let mut labels: Vec<_> = assembly.operands.iter().filter_map(Operand::block).collect();
         if labels.is_empty() {
-            labels.extend(block.listed().filter(|id| self.blocks[*id].has_attribute("address-taken")));
+            labels.extend(
+                block.listed().filter(|id| self.blocks[*id].has_attribute("address-taken")),
+            );
             labels.sort_by_key(|id| self.blocks[*id].ir_name());
         }
         labels

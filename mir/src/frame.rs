@@ -46,7 +46,8 @@ impl Function {
                 let partner = theirs
                     .get_mut(&object.extent())
                     .and_then(|ids| if key == "stack" { ids.pop() } else { ids.last().copied() });
-                let name = partner.map_or(format!("{prefix}{id}-new"), |id| format!("{prefix}{id}"));
+                let name =
+                    partner.map_or(format!("{prefix}{id}-new"), |id| format!("{prefix}{id}"));
                 names.insert((prefix, id), name);
             }
         }
@@ -68,7 +69,9 @@ impl Function {
         let objects = KINDS.iter().flat_map(|(key, _)| self.objects(key));
         let restored = objects.filter(|o| o.field("callee-saved-restored") != Some("false"));
         restored.filter_map(|object| {
-            PhysReg::from_name(object.field("callee-saved-register")?.trim_matches(['\'', '"', '$']))
+            PhysReg::from_name(
+                object.field("callee-saved-register")?.trim_matches(['\'', '"', '$']),
+            )
         })
     }
 

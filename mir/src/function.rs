@@ -176,7 +176,9 @@ impl Function {
         let block = &self.blocks[id];
         let next = id + 1;
         let listed = |list: &Vec<(BlockId, _)>| list.iter().any(|(target, _)| *target == next);
-        let reached = next < self.blocks.len_idx() && !block.ends_in_barrier() && !self.blocks[next].is_landing_pad();
+        let reached = next < self.blocks.len_idx()
+            && !block.ends_in_barrier()
+            && !self.blocks[next].is_landing_pad();
         (reached && block.listed_successors.as_ref().is_none_or(listed)).then_some(next)
     }
 
@@ -186,8 +188,7 @@ impl Function {
         let branches = last.take_while(|i| i.is_debug() || i.operation().is_terminator());
         let mut all = SmallVec::new();
         let targets = branches.filter_map(Instruction::target).chain(self.side_exits(id));
-        for target in self.fallthrough(id).into_iter().chain(targets)
-        {
+        for target in self.fallthrough(id).into_iter().chain(targets) {
             if !all.contains(&target) {
                 all.push(target);
             }

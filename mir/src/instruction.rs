@@ -66,7 +66,7 @@ pub struct RegOperand {
 pub struct InstructionFlags(u32);
 
 impl InstructionFlags {
-    const NAMES: [&str; 20] = [
+    const NAMES: [&str; 23] = [
         "frame-setup",
         "frame-destroy",
         "nnan",
@@ -87,6 +87,9 @@ impl InstructionFlags {
         "disjoint",
         "nusw",
         "samesign",
+        "inbounds",
+        "nonnull",
+        "lr-split",
     ];
     pub const FRAME_SETUP: Self = Self(1);
     pub const NUW: Self = Self(1 << 9);
@@ -112,8 +115,8 @@ impl InstructionFlags {
 
     /// Those of them that make a result poison when what they promise is false.
     pub fn promises(self) -> Self {
-        // nuw, nsw and exact; then nneg, disjoint, nusw and samesign.
-        Self(self.0 & (0b111 << 9 | 0b1111 << 16))
+        // nuw, nsw and exact; then nneg, disjoint, nusw, samesign, inbounds and nonnull.
+        Self(self.0 & (0b111 << 9 | 0b11_1111 << 16))
     }
 
     /// The promises, and the fast-math flags.

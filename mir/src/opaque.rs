@@ -81,7 +81,8 @@ impl Instruction {
             }
             (_, operand) => conduct.is_variadic || operand.reg().is_none(),
         };
-        let has_all = explicit.len() == specs.len() || conduct.is_variadic && explicit.len() > specs.len();
+        let has_all =
+            explicit.len() == specs.len() || conduct.is_variadic && explicit.len() > specs.len();
         if self.opcode != Opcode::UNKNOWN && !(has_all && specs.iter().zip(explicit).all(fits)) {
             self.unknown_name = Some(self.name().into());
             self.opcode = Opcode::UNKNOWN;

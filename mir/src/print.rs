@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use index_vec::{IndexSlice, index_vec};
 
 use crate::{
-    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Operation, Reg, RegOperand, UnitSet, VirtReg,
+    Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Operation, Reg,
+    RegOperand, UnitSet, VirtReg,
 };
 
 impl Display for Module {
@@ -122,7 +123,12 @@ impl Printer<'_> {
     }
 
     /// A read of `internal` takes its value from an earlier instruction of the same bundle.
-    fn write_instruction(&self, f: &mut Formatter, instruction: &Instruction, internal: UnitSet) -> fmt::Result {
+    fn write_instruction(
+        &self,
+        f: &mut Formatter,
+        instruction: &Instruction,
+        internal: UnitSet,
+    ) -> fmt::Result {
         let results = instruction.operands.iter().map_while(|operand| {
             operand.reg().filter(|operand| operand.is_def && !operand.implicit)
         });
@@ -154,7 +160,12 @@ impl Printer<'_> {
         }
     }
 
-    fn write_operand(&self, f: &mut Formatter, operand: &Operand, internal: UnitSet) -> fmt::Result {
+    fn write_operand(
+        &self,
+        f: &mut Formatter,
+        operand: &Operand,
+        internal: UnitSet,
+    ) -> fmt::Result {
         match operand {
             Operand::Reg(operand) => {
                 f.write_str(match (operand.implicit, operand.is_def) {

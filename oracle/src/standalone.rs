@@ -59,7 +59,10 @@ pub fn run(function: &Function, abi: &Abi, options: &RunOptions) -> RunReport {
         live_ins.flat_map(|reg| reg.members().map(|unit| unit.register(reg.shape().bits)));
     let arguments = singles
         .map(|reg| {
-            (reg.to_string(), Known::defined(reg.shape().bits.min(128), inputs.argument(reg.unit(0))))
+            (
+                reg.to_string(),
+                Known::defined(reg.shape().bits.min(128), inputs.argument(reg.unit(0))),
+            )
         })
         .collect();
 

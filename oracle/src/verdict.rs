@@ -183,7 +183,8 @@ impl Judgement {
 
     /// The same, about the place that the message of `flaw` ends with.
     fn about_flaw(self, flaw: &Flaw) -> Self {
-        let place = flaw.message.split_once(", at `").and_then(|(_, rest)| rest.rsplit_once("` in bb."));
+        let place =
+            flaw.message.split_once(", at `").and_then(|(_, rest)| rest.rsplit_once("` in bb."));
         let block = place.and_then(|(_, number)| number.parse().ok());
         Self { block, instruction: place.map(|(instruction, _)| instruction.into()), ..self }
     }
@@ -194,7 +195,11 @@ impl Judgement {
         } else {
             Verdict::InvalidInput
         };
-        Self { rule: Some(flaw.rule), position: flaw.position, ..Self::new(verdict, &flaw.message).about_flaw(flaw) }
+        Self {
+            rule: Some(flaw.rule),
+            position: flaw.position,
+            ..Self::new(verdict, &flaw.message).about_flaw(flaw)
+        }
     }
 
     pub(crate) fn of_result(flaw: &Flaw) -> Self {

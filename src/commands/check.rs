@@ -91,9 +91,18 @@ impl Check {
         }
     }
 
-    fn check_sources(&self, sources: &[Source], choice: &TargetChoice, reporter: &mut Reporter) -> Result<()> {
+    fn check_sources(
+        &self,
+        sources: &[Source],
+        choice: &TargetChoice,
+        reporter: &mut Reporter,
+    ) -> Result<()> {
         let Some(first) = sources.first() else { return Ok(()) };
-        ensure!(!self.pass.is_empty(), "{}: name a pass with --pass, or say --pass all", first.path().display());
+        ensure!(
+            !self.pass.is_empty(),
+            "{}: name a pass with --pass, or say --pass all",
+            first.path().display()
+        );
         let mut settings = self.verdicts.settings(None);
         settings.relation = self.relation;
         let chains = self.pass.iter().flat_map(|pass| pass.chains(choice)).collect();

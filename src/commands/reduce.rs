@@ -98,8 +98,14 @@ impl Reduce {
         for chain in chains.with_context(|| format!("{name}: name a pass with --pass"))? {
             let checker = Checker::new(&choice, chain, self.verdicts.settings(Some(&case)))?;
             target = checker.target().to_string();
-            for (function, checked) in case.module.functions.iter().zip(checker.check(&case.module)?) {
-                let failing = |checked| Failing { checker: checker.clone(), module: alone(&case.module, function), checked };
+            for (function, checked) in
+                case.module.functions.iter().zip(checker.check(&case.module)?)
+            {
+                let failing = |checked| Failing {
+                    checker: checker.clone(),
+                    module: alone(&case.module, function),
+                    checked,
+                };
                 let Judgement { verdict, reason, .. } = &checked.judgement;
                 if self.fails(&checked) {
                     return Ok(failing(checked));
@@ -110,12 +116,17 @@ impl Reduce {
                 }
             }
         }
-        doubtful.with_context(|| format!("{name}: no function fails on {target}, so there is nothing to shrink"))
+        doubtful.with_context(|| {
+            format!("{name}: no function fails on {target}, so there is nothing to shrink")
+        })
     }
 
     fn find_in_sources(&self, sources: &[Source]) -> Result<Failing> {
         let (name, choice) = (self.input.display(), self.target.choice());
-        let pass = self.pass.as_ref().with_context(|| format!("{name}: name a pass with --pass, or say --pass all"))?;
+        let pass = self
+            .pass
+            .as_ref()
+            .with_context(|| format!("{name}: name a pass with --pass, or say --pass all"))?;
         let real_code = RealCode {
             frontend: self.frontend.frontend()?,
             choice: &choice,
@@ -133,12 +144,19 @@ impl Reduce {
                     if !self.fails(&seen) && (!self.is_doubtful(&seen) || doubtful.is_some()) {
                         continue;
                     }
-                    let place = format!("{}: {} ({})", source.path().display(), function.name, stage.chain);
-                    remark(format!("{place}: {}: {}", seen.judgement.verdict, seen.judgement.reason));
-                    let (checker, module) = (pipeline.checker(&stage, &real_code.settings)?, alone(&module, function));
+                    let place =
+                        format!("{}: {} ({})", source.path().display(), function.name, stage.chain);
+                    remark(format!(
+                        "{place}: {}: {}",
+                        seen.judgement.verdict, seen.judgement.reason
+                    ));
+                    let (checker, module) =
+                        (pipeline.checker(&stage, &real_code.settings)?, alone(&module, function));
                     let mut checked = checker.check(&module)?.remove(0);
                     if !self.fails(&checked) && !self.is_doubtful(&checked) {
-                        remark(format!("{place}: the pass alone doesn't repeat it, so the case holds the pipeline's result"));
+                        remark(format!(
+                            "{place}: the pass alone doesn't repeat it, so the case holds the pipeline's result"
+                        ));
                         checked = seen;
                     }
                     if self.fails(&checked) {
@@ -149,7 +167,8 @@ impl Reduce {
             }
         }
         self.verdicts.ensure_found(judged)?;
-        doubtful.with_context(|| format!("{name}: no function fails, so there is nothing to shrink"))
+        doubtful
+            .with_context(|| format!("{name}: no function fails, so there is nothing to shrink"))
     }
 }
 

@@ -41,7 +41,9 @@ impl Defined {
 impl State {
     pub(super) fn at_entry(function: &Function, abi: &Abi) -> Self {
         let mut state = Self::default();
-        for (unit, bits) in Unit::all().chain(Unit::scalable()).zip(declared_bits(function, abi, Function::ENTRY)) {
+        for (unit, bits) in
+            Unit::all().chain(Unit::scalable()).zip(declared_bits(function, abi, Function::ENTRY))
+        {
             state.set(unit.into(), [Defined::low(bits); 2]);
         }
         state

@@ -12,6 +12,7 @@ mod defined_bits;
 pub(crate) mod definedness;
 mod delete;
 mod edit;
+mod focus;
 mod forward;
 mod lanes;
 pub(crate) mod layout;
@@ -32,6 +33,7 @@ use copyproof_mir::{AbiOptions, Form, Function};
 
 pub use canonical::canonical;
 use edit::Edit;
+pub use focus::shrink_around;
 pub use standalone::standalone;
 use subject::{Subject, Sweep};
 

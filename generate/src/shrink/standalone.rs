@@ -2,7 +2,8 @@
 
 use copyproof_mir::opcode::OperandSpec;
 use copyproof_mir::{
-    Block, Declaration, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand, Shape,
+    Block, Declaration, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand,
+    Shape,
 };
 
 use super::layout::jump;
@@ -25,7 +26,9 @@ pub fn standalone(function: &Function) -> Function {
         let label = block.label.take().unwrap_or_default();
         let kept = BLOCK_ATTRIBUTES.into_iter().find(|attribute| label.contains(attribute));
         block.label = kept.map(|attribute| format!(" ({attribute})").into());
-        block.instructions.retain(|i| !i.is_debug() && i.name() != "CFI_INSTRUCTION" && i.name() != "EH_LABEL");
+        block
+            .instructions
+            .retain(|i| !i.is_debug() && i.name() != "CFI_INSTRUCTION" && i.name() != "EH_LABEL");
         block.instructions.iter_mut().for_each(cut_loose);
         spell_out_indirect_jump(function, block);
     }
@@ -36,14 +39,18 @@ fn cut_loose(instruction: &mut Instruction) {
     if instruction.operation() != Operation::Annotation {
         instruction.trailer = None;
     }
-    instruction.operands.retain(|operand| !matches!(operand, Operand::Text(text) if text.starts_with('!')));
+    instruction
+        .operands
+        .retain(|operand| !matches!(operand, Operand::Text(text) if text.starts_with('!')));
     let (specs, is_assembly) = (&instruction.opcode.facts().operands, instruction.is_assembly());
     for (index, operand) in instruction.operands.iter_mut().enumerate() {
         *operand = match (&*operand, specs.get(index)) {
             _ if operand.is_stack_object() => RegOperand::read(PhysReg::SP).into(),
             (_, Some(OperandSpec::Imm(_))) if operand.is_symbolic() => Operand::Imm(0),
             (Operand::Symbol(_), _) if is_assembly && index == 0 => continue,
-            (Operand::Text(text) | Operand::Symbol(text), _) if operand.is_symbolic() => external(text),
+            (Operand::Text(text) | Operand::Symbol(text), _) if operand.is_symbolic() => {
+                external(text)
+            }
             _ => continue,
         };
     }
@@ -54,7 +61,8 @@ fn external(address: &str) -> Operand {
     let flags = address.strip_prefix("target-flags(").and_then(|rest| rest.split_once(") "));
     let name = flags.map_or(address, |(_, name)| name);
     let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
-    let name = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("s{name}") };
+    let name =
+        if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("s{name}") };
     match flags {
         Some((flags, _)) => Operand::Text(format!("target-flags({flags}) &{name}").into()),
         None => Operand::Symbol(format!("&{name}").into()),
@@ -63,13 +71,20 @@ fn external(address: &str) -> Operand {
 
 /// Tests one bit of the address for each successor, so that every edge stays.
 fn spell_out_indirect_jump(function: &Function, block: &mut Block) {
-    let is_indirect = |last: &&Instruction| last.operation() == Operation::Jump && last.target().is_none();
-    let address = block.instructions.last().filter(is_indirect).and_then(|last| last.reads().next());
-    let address = address.filter(|address| function.try_lanes(address).is_some_and(|lanes| lanes.shape == Shape::X));
-    let Some(address) = address.map(|address| RegOperand { ends_value: false, implicit: false, ..*address }) else {
+    let is_indirect =
+        |last: &&Instruction| last.operation() == Operation::Jump && last.target().is_none();
+    let address =
+        block.instructions.last().filter(is_indirect).and_then(|last| last.reads().next());
+    let address = address
+        .filter(|address| function.try_lanes(address).is_some_and(|lanes| lanes.shape == Shape::X));
+    let Some(address) =
+        address.map(|address| RegOperand { ends_value: false, implicit: false, ..*address })
+    else {
         return;
     };
-    let Some(((last, _), others)) = block.listed_successors.as_ref().and_then(|all| all.split_last()) else {
+    let Some(((last, _), others)) =
+        block.listed_successors.as_ref().and_then(|all| all.split_last())
+    else {
         return;
     };
     block.instructions.pop();

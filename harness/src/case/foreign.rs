@@ -41,7 +41,11 @@ pub(super) fn recognise_parsed(module: &Module) -> Option<(usize, &'static str)>
     }
     // Other targets have registers of the same names. An opcode from a later LLVM has company.
     let code = || module.functions.iter().flat_map(|function| function.instructions());
-    let is_ours = |opcode: Opcode| opcode > Opcode::named("BUNDLE") && !opcode.facts().name.starts_with("ADJCALL");
+    let is_ours = |opcode: Opcode| {
+        opcode > Opcode::named("BUNDLE") && !opcode.facts().name.starts_with("ADJCALL")
+    };
     let unknown = code().find(|i| i.opcode == Opcode::UNKNOWN && !i.name().starts_with("G_"))?;
-    code().all(|instruction| !is_ours(instruction.opcode)).then_some((unknown.position?.line as usize, OTHER_TARGET))
+    code()
+        .all(|instruction| !is_ours(instruction.opcode))
+        .then_some((unknown.position?.line as usize, OTHER_TARGET))
 }

@@ -42,9 +42,16 @@ impl Case {
     pub(crate) fn from_text(path: &Path, saved: &str) -> Result<Self> {
         let text = &*text::unwrap_pasted(saved);
         let foreign = |(line, kind)| Error::on_line(path, line, kind);
-        let explain = |error: Error| foreign::recognise(if text.trim().is_empty() { saved } else { text }).map_or(error, foreign);
+        let explain = |error: Error| {
+            foreign::recognise(if text.trim().is_empty() { saved } else { text })
+                .map_or(error, foreign)
+        };
         let module = parse(text).map_err(|error| {
-            explain(Error::Text { path: path.into(), position: error.position, message: error.message })
+            explain(Error::Text {
+                path: path.into(),
+                position: error.position,
+                message: error.message,
+            })
         })?;
         if module.functions.is_empty() {
             return Err(explain(Error::on_line(path, 1, "the file holds no machine function")));

@@ -38,12 +38,17 @@ fn read_all(source: impl Read, path: &Path) -> Result<Vec<u8>> {
 }
 
 fn too_large(path: &Path) -> Error {
-    Error::Usage(format!("{}: it is larger than {} MiB, the limit for a file", path.display(), MOST_BYTES >> 20))
+    Error::Usage(format!(
+        "{}: it is larger than {} MiB, the limit for a file",
+        path.display(),
+        MOST_BYTES >> 20
+    ))
 }
 
 /// A file, or standard input for `-`, in UTF-8 or UTF-16.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    decode(read_bytes(path)?).map_err(|line| Error::on_line(path, line, "this is not UTF-8 or UTF-16 text"))
+    decode(read_bytes(path)?)
+        .map_err(|line| Error::on_line(path, line, "this is not UTF-8 or UTF-16 text"))
 }
 
 /// Fails with the number of the line on which the bytes stop being text.
@@ -75,7 +80,8 @@ pub(super) fn decode(bytes: Vec<u8>) -> std::result::Result<String, usize> {
 /// The MIR in a text that may have come from a bug report: quoted, indented, or in a Markdown
 /// fence among prose. YAML forbids tabs in an indent, so they become spaces.
 pub(super) fn unwrap_pasted(text: &str) -> Cow<'_, str> {
-    let is_plain = text.lines().any(|line| line.starts_with("body:")) && !["```", "~~~", "\n\t", " \t", "\u{a0}"].iter().any(|sign| text.contains(sign));
+    let is_plain = text.lines().any(|line| line.starts_with("body:"))
+        && !["```", "~~~", "\n\t", " \t", "\u{a0}"].iter().any(|sign| text.contains(sign));
     if is_plain {
         return text.into();
     }
@@ -90,12 +96,21 @@ pub(super) fn unwrap_pasted(text: &str) -> Cow<'_, str> {
             part.iter_mut().filter(|line| !is_kept(line)).for_each(|line| *line = "");
         }
     }
-    let margin = lines.iter().copied().find(is_body).map_or("", |line| &line[..line.len() - unquoted(line).len()]);
+    let margin = lines
+        .iter()
+        .copied()
+        .find(is_body)
+        .map_or("", |line| &line[..line.len() - unquoted(line).len()]);
     let tidy = |line: &&str| {
         let line = line.strip_prefix(margin).unwrap_or_else(|| unquoted(line));
         let rest = line.trim_start_matches([' ', '\t']);
-        let step = |column: usize, byte: u8| if byte == b'\t' { (column / 8 + 1) * 8 } else { column + 1 };
-        format!("{:1$}{rest}\n", "", line[..line.len() - rest.len()].bytes().fold(0, step).min(u16::MAX.into()))
+        let step =
+            |column: usize, byte: u8| if byte == b'\t' { (column / 8 + 1) * 8 } else { column + 1 };
+        format!(
+            "{:1$}{rest}\n",
+            "",
+            line[..line.len() - rest.len()].bytes().fold(0, step).min(u16::MAX.into())
+        )
     };
     lines.iter().map(tidy).collect::<String>().into()
 }

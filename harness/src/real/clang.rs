@@ -41,7 +41,8 @@ impl Frontend {
         let (clang, is_newer) = self.find(llc)?;
         let (mut recorded, mut dropped_flags) = (job.recorded_flags.to_vec(), Vec::new());
         // A bare name is for the search path, and a relative path must outlast the change of folder.
-        let program = if clang.components().count() > 1 { absolute(&clang)? } else { clang.clone() };
+        let program =
+            if clang.components().count() > 1 { absolute(&clang)? } else { clang.clone() };
         loop {
             let flags: Vec<String> =
                 ["-O2".into()].iter().chain(&recorded).chain(&self.flags).cloned().collect();
@@ -52,14 +53,28 @@ impl Frontend {
             let finished = process::run(command, "", TIME_LIMIT).map_err(Error::at(&clang))?;
             if finished.end == End::Code(0) {
                 let newer_clang = is_newer.then(|| clang.display().to_string());
-                return Ok(Compiled { llc_args: back_end_flags(&flags), dropped_flags, newer_clang });
+                return Ok(Compiled {
+                    llc_args: back_end_flags(&flags),
+                    dropped_flags,
+                    newer_clang,
+                });
             }
             let known = dropped_flags.len();
-            dropped_flags.extend(recorded.extract_if(.., |flag| is_refused(flag, &finished.errors)));
+            dropped_flags
+                .extend(recorded.extract_if(.., |flag| is_refused(flag, &finished.errors)));
             if dropped_flags.len() == known {
-                let said: Vec<_> = finished.errors.lines().filter(|l| l.contains("error")).take(5).collect();
-                let said = if said.is_empty() { finished.end.describe() } else { format!("says:\n{}", said.join("\n")) };
-                return Err(Error::Usage(format!("{}: {} {said}", job.source.display(), clang.display())));
+                let said: Vec<_> =
+                    finished.errors.lines().filter(|l| l.contains("error")).take(5).collect();
+                let said = if said.is_empty() {
+                    finished.end.describe()
+                } else {
+                    format!("says:\n{}", said.join("\n"))
+                };
+                return Err(Error::Usage(format!(
+                    "{}: {} {said}",
+                    job.source.display(),
+                    clang.display()
+                )));
             }
         }
     }
@@ -67,7 +82,8 @@ impl Frontend {
     /// The clang to use, and whether it is newer than `llc`. An llc reads older IR, but not newer.
     fn find(&self, llc: &Llc) -> Result<(PathBuf, bool)> {
         let real_path = which::which(&llc.path).ok().and_then(|path| path.canonicalize().ok());
-        let sibling = real_path.map(|path| path.with_file_name("clang")).filter(|path| path.is_file());
+        let sibling =
+            real_path.map(|path| path.with_file_name("clang")).filter(|path| path.is_file());
         if let Some(clang) = self.clang.clone().or(sibling) {
             return Ok((clang, false));
         }
@@ -76,7 +92,9 @@ impl Frontend {
             .min_by_key(|(_, version)| (*version > llc.version, version.abs_diff(llc.version)));
         nearest.map(|(name, version)| (name.into(), version > llc.version)).ok_or_else(|| {
             let version = llc.version;
-            Error::Unavailable(format!("C and C++ need a clang: install clang-{version}, or name one with --clang"))
+            Error::Unavailable(format!(
+                "C and C++ need a clang: install clang-{version}, or name one with --clang"
+            ))
         })
     }
 }
@@ -96,22 +114,25 @@ fn is_refused(flag: &str, errors: &str) -> bool {
     flag.starts_with('-')
         && refusals.any(|line| {
             line.contains(&format!("'{flag}'"))
-                || line.contains(&format!("'{name}='")) && (line.contains(value) || !line.contains("argument"))
+                || line.contains(&format!("'{name}='"))
+                    && (line.contains(value) || !line.contains("argument"))
         })
 }
 
 fn back_end_flags(flags: &[String]) -> Vec<String> {
-    let level = flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).map(|level| match level {
-        "0" => "-O0",
-        "" | "1" | "g" => "-O1",
-        "3" | "4" | "fast" => "-O3",
-        _ => "-O2",
-    });
+    let level =
+        flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).map(|level| match level {
+            "0" => "-O0",
+            "" | "1" | "g" => "-O1",
+            "3" | "4" | "fast" => "-O3",
+            _ => "-O2",
+        });
     let selector = flags.iter().rev().find_map(|flag| match flag.as_str() {
         "-fglobal-isel" => Some("-global-isel"),
         "-fno-global-isel" => Some("-global-isel=0"),
         _ => None,
     });
-    let passed_on = flags.windows(2).filter(|pair| pair[0] == "-mllvm").map(|pair| pair[1].as_str());
+    let passed_on =
+        flags.windows(2).filter(|pair| pair[0] == "-mllvm").map(|pair| pair[1].as_str());
     level.into_iter().chain(selector).chain(passed_on).map(String::from).collect()
 }

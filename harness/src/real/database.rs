@@ -12,33 +12,81 @@ use crate::{Error, Result};
 
 /// Flags whose value is the next word, and that are kept.
 const WITH_VALUE: [&str; 13] = [
-    "-I", "-D", "-U", "-x", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot",
-    "--sysroot", "-target", "-F",
+    "-I",
+    "-D",
+    "-U",
+    "-x",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "--sysroot",
+    "-target",
+    "-F",
 ];
 
 /// The same, for those that are dropped.
-const DROPPED_WITH_VALUE: [&str; 10] =
-    ["-o", "-MF", "-MT", "-MQ", "-MJ", "-Xclang", "-mllvm", "-Xpreprocessor", "-Xassembler", "-Xlinker"];
+const DROPPED_WITH_VALUE: [&str; 10] = [
+    "-o",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "-Xclang",
+    "-mllvm",
+    "-Xpreprocessor",
+    "-Xassembler",
+    "-Xlinker",
+];
 
 /// How the other flags start that can change the code.
 const KEPT: [&str; 15] = [
-    "-I", "-D", "-U", "-O", "-f", "-m", "-g", "-i", "-x", "-std", "--std", "--sysroot", "--target", "-nostd",
+    "-I",
+    "-D",
+    "-U",
+    "-O",
+    "-f",
+    "-m",
+    "-g",
+    "-i",
+    "-x",
+    "-std",
+    "--std",
+    "--sysroot",
+    "--target",
+    "-nostd",
     "-pthread",
 ];
 
 /// Among those, the ones that load code or write files.
 const DROPPED: [&str; 14] = [
-    "-fplugin", "-fpass-plugin", "-fmodule", "-ftime-trace", "-fsave-", "-foptimization-record",
-    "-fcrash-", "-fproc-stat", "-fstack-usage", "-ftest-coverage", "-fsyntax-only", "-mllvm", "-gen-",
+    "-fplugin",
+    "-fpass-plugin",
+    "-fmodule",
+    "-ftime-trace",
+    "-fsave-",
+    "-foptimization-record",
+    "-fcrash-",
+    "-fproc-stat",
+    "-fstack-usage",
+    "-ftest-coverage",
+    "-fsyntax-only",
+    "-mllvm",
+    "-gen-",
     "-index-",
 ];
 
 pub(super) fn read(path: &Path) -> Result<Vec<Source>> {
     let text = crate::case::read_text(path)?;
-    let database: Value = serde_json::from_str(&text)
-        .map_err(|error| Error::on_line(path, error.line(), format!("this is not JSON: {error}")))?;
+    let database: Value = serde_json::from_str(&text).map_err(|error| {
+        Error::on_line(path, error.line(), format!("this is not JSON: {error}"))
+    })?;
     let problem = |cause: String| Error::Usage(format!("{}: {cause}", path.display()));
-    let entries = database.as_array().ok_or_else(|| problem("a compilation database is a list of commands".into()))?;
+    let entries = database
+        .as_array()
+        .ok_or_else(|| problem("a compilation database is a list of commands".into()))?;
     let home = absolute(path)?.parent().map(Path::to_path_buf).unwrap_or_default();
     let mut sources = Vec::new();
     for (number, entry) in (1..).zip(entries) {
@@ -52,7 +100,11 @@ pub(super) fn read(path: &Path) -> Result<Vec<Source>> {
         let flags = usable_flags(words.ok_or_else(|| lacks("command"))?);
         let path = folder.join(text("file")?);
         // Assembly and the like go through no pass.
-        if path.extension().and_then(|own| own.to_str()).is_some_and(|own| C_EXTENSIONS.contains(&own)) {
+        if path
+            .extension()
+            .and_then(|own| own.to_str())
+            .is_some_and(|own| C_EXTENSIONS.contains(&own))
+        {
             sources.push(Source { path, language: Language::C { folder: Some(folder), flags } });
         }
     }
@@ -60,7 +112,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Source>> {
 }
 
 fn usable_flags(command: Vec<String>) -> Vec<String> {
-    let is_cxx = command.iter().take_while(|word| !word.starts_with('-')).any(|word| word.contains("++"));
+    let is_cxx =
+        command.iter().take_while(|word| !word.starts_with('-')).any(|word| word.contains("++"));
     let mut kept: Vec<String> = is_cxx.then(|| "--driver-mode=g++".into()).into_iter().collect();
     let mut words = command.into_iter().skip(1);
     while let Some(word) = words.next() {

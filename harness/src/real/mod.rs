@@ -52,7 +52,8 @@ impl Source {
 
     pub(crate) fn is_named_like_one(path: &Path) -> bool {
         let extension = path.extension().and_then(|extension| extension.to_str());
-        extension.is_some_and(|own| C_EXTENSIONS.contains(&own) || ["ll", "bc", "json"].contains(&own))
+        extension
+            .is_some_and(|own| C_EXTENSIONS.contains(&own) || ["ll", "bc", "json"].contains(&own))
     }
 
     pub fn path(&self) -> &Path {

@@ -42,7 +42,10 @@ impl Pipeline {
         let llc = match &choice.llc {
             Some(path) => Llc::open(path)?,
             None => Llc::installed().next().ok_or_else(|| {
-                Error::Unavailable(format!("{}: only an llc can turn it into MIR, and none is installed", shown.display()))
+                Error::Unavailable(format!(
+                    "{}: only an llc can turn it into MIR, and none is installed",
+                    shown.display()
+                ))
             })?,
         };
         let folder = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
@@ -53,18 +56,36 @@ impl Pipeline {
             Language::Ir(Some(bytes)) => std::fs::write(&ir, bytes).map_err(Error::at(&ir))?,
             Language::C { folder, flags } => {
                 std::fs::metadata(&shown).map_err(Error::at(&shown))?;
-                let triple = args.iter().find_map(|arg| arg.trim_start_matches('-').strip_prefix("mtriple="));
+                let triple = args
+                    .iter()
+                    .find_map(|arg| arg.trim_start_matches('-').strip_prefix("mtriple="));
                 let triple = triple.unwrap_or(DEFAULT_TRIPLE);
-                let job = Job { source: &shown, folder: folder.as_deref(), recorded_flags: flags, triple, output: &ir };
+                let job = Job {
+                    source: &shown,
+                    folder: folder.as_deref(),
+                    recorded_flags: flags,
+                    triple,
+                    output: &ir,
+                };
                 let compiled = frontend.compile(&job, &llc)?;
-                let name = |arg: &str| flag_parts(arg).0.trim_end_matches(['0', '1', '2', '3']).to_string();
-                let is_open = |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
+                let name = |arg: &str| {
+                    flag_parts(arg).0.trim_end_matches(['0', '1', '2', '3']).to_string()
+                };
+                let is_open =
+                    |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
                 args.extend(compiled.llc_args.into_iter().filter(is_open));
                 (dropped_flags, newer_clang) = (compiled.dropped_flags, compiled.newer_clang);
             }
         }
         let dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
-        Ok(Self { shown, dumper, choice: choice.clone(), dropped_flags, newer_clang, _folder: folder })
+        Ok(Self {
+            shown,
+            dumper,
+            choice: choice.clone(),
+            dropped_flags,
+            newer_clang,
+            _folder: folder,
+        })
     }
 
     /// The flags of a compilation database that clang refused for AArch64.
@@ -74,16 +95,25 @@ impl Pipeline {
 
     /// Each run of `chain`. There is none where the pipeline leaves a pass out, as at `-O0`.
     pub fn stages(&self, chain: &Chain) -> Vec<Stage> {
-        let count = |pass: &PassKind| self.dumper.passes.iter().filter(|name| *name == self.name(*pass)).count();
+        let count = |pass: &PassKind| {
+            self.dumper.passes.iter().filter(|name| *name == self.name(*pass)).count()
+        };
         let runs = chain.passes().iter().map(count).min().unwrap_or(0);
         let runs = if chain.passes().len() > 1 { runs.min(1) } else { runs };
         (0..runs).map(|instance| Stage { chain: chain.clone(), instance }).collect()
     }
 
     /// The functions that `stage` gets, or the one named `only`, and a verdict for each.
-    pub fn check(&self, stage: &Stage, settings: &Settings, only: Option<&str>) -> Result<(Module, Vec<Checked>)> {
+    pub fn check(
+        &self,
+        stage: &Stage,
+        settings: &Settings,
+        only: Option<&str>,
+    ) -> Result<(Module, Vec<Checked>)> {
         let (first, rest) = stage.chain.passes().split_first().expect("a chain has a pass");
-        if self.choice.llc.is_none() || stage.chain.passes().contains(&PassKind::StrongPhiElimination) {
+        if self.choice.llc.is_none()
+            || stage.chain.passes().contains(&PassKind::StrongPhiElimination)
+        {
             let before = self.before(*first, stage, only)?;
             let mut verdicts = self.checker(stage, settings)?.check(&before)?;
             verdicts.iter_mut().for_each(|checked| checked.instance = Some(stage.instance));
@@ -93,11 +123,15 @@ impl Pipeline {
         for pass in rest {
             let (later, later_verdicts) = self.check_pass(*pass, stage, settings, only)?;
             let ours = module.functions.iter_mut().zip(&mut verdicts);
-            for ((function, checked), (input, mut next)) in ours.zip(later.functions.into_iter().zip(later_verdicts)) {
+            for ((function, checked), (input, mut next)) in
+                ours.zip(later.functions.into_iter().zip(later_verdicts))
+            {
                 // The first pass that isn't proved decides, and its input is the one to show.
                 if checked.judgement.verdict == Verdict::Proved {
                     next.changed |= checked.changed;
-                    next.judgement.warnings.splice(..0, std::mem::take(&mut checked.judgement.warnings));
+                    next.judgement
+                        .warnings
+                        .splice(..0, std::mem::take(&mut checked.judgement.warnings));
                     if next.judgement.verdict != Verdict::Proved {
                         *function = input;
                     }
@@ -122,11 +156,16 @@ impl Pipeline {
             llc_args.push(MOVES_ARE_COPIES.into());
         }
         let choice = TargetChoice { llc_args, ..self.choice.clone() };
-        Checker::new(&choice, stage.chain.clone(), self.settings(stage.chain.passes()[0], stage, settings))
+        Checker::new(
+            &choice,
+            stage.chain.clone(),
+            self.settings(stage.chain.passes()[0], stage, settings),
+        )
     }
 
     fn name(&self, pass: PassKind) -> &'static str {
-        let pass = if pass == PassKind::StrongPhiElimination { PassKind::PhiElimination } else { pass };
+        let pass =
+            if pass == PassKind::StrongPhiElimination { PassKind::PhiElimination } else { pass };
         llc_name(pass, self.dumper.llc.version)
     }
 
@@ -142,9 +181,12 @@ impl Pipeline {
     fn before(&self, pass: PassKind, stage: &Stage, only: Option<&str>) -> Result<Module> {
         let stop = format!("-stop-before={},{}", self.name(pass), stage.instance);
         let mut module = self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
-            let (error, version) = (self.dumper.failure(&finished, &self.shown), self.dumper.llc.version);
+            let (error, version) =
+                (self.dumper.failure(&finished, &self.shown), self.dumper.llc.version);
             match &self.newer_clang {
-                Some(clang) => Error::Unavailable(format!("{error}; {clang} may be too new for it: install clang-{version}")),
+                Some(clang) => Error::Unavailable(format!(
+                    "{error}; {clang} may be too new for it: install clang-{version}"
+                )),
                 None => error,
             }
         })?;
@@ -152,21 +194,34 @@ impl Pipeline {
         Ok(module)
     }
 
-    fn check_pass(&self, pass: PassKind, stage: &Stage, settings: &Settings, only: Option<&str>) -> Result<(Module, Vec<Checked>)> {
+    fn check_pass(
+        &self,
+        pass: PassKind,
+        stage: &Stage,
+        settings: &Settings,
+        only: Option<&str>,
+    ) -> Result<(Module, Vec<Checked>)> {
         let stop = format!("-stop-after={},{}", self.name(pass), stage.instance);
-        let (before, after) = rayon::join(|| self.before(pass, stage, only), || self.dumper.dump(&stop, &self.shown));
+        let (before, after) =
+            rayon::join(|| self.before(pass, stage, only), || self.dumper.dump(&stop, &self.shown));
         let (before, alone) = (before?, Stage { chain: pass.into(), instance: stage.instance });
         let mut verdicts: Vec<Checked> = match after? {
             Ok(mut after) => {
                 after.functions.retain(|function| only.is_none_or(|name| function.name == name));
-                let all = check_pair(&before, &after, Some(&alone.chain), &self.settings(pass, stage, settings));
+                let all = check_pair(
+                    &before,
+                    &after,
+                    Some(&alone.chain),
+                    &self.settings(pass, stage, settings),
+                );
                 all.into_iter().map(|(_, checked)| checked).take(before.functions.len()).collect()
             }
             // One function has cost the others their results. They get the pass alone instead.
             Err(finished) => {
                 let (verdict, culprit, message) = death(&finished);
                 let mut verdicts = self.checker(&alone, settings)?.check(&before)?;
-                let is_explained = verdicts.iter().any(|checked| checked.judgement.verdict == verdict);
+                let is_explained =
+                    verdicts.iter().any(|checked| checked.judgement.verdict == verdict);
                 for (function, checked) in before.functions.iter().zip(&mut verdicts) {
                     if culprit.as_ref().map_or(!is_explained, |name| *name == function.name) {
                         *checked = Checked::new(Judgement::new(verdict, &message), None, None);

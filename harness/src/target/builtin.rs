@@ -61,7 +61,8 @@ pub(super) fn run(passes: &[PassKind], original: &Original, options: &Options) -
 }
 
 fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
-    let has_lane_masks = function.blocks.iter().any(|block| block.live_registers().count() > block.live_ins.len());
+    let has_lane_masks =
+        function.blocks.iter().any(|block| block.live_registers().count() > block.live_ins.len());
     let in_code = function.located().find_map(|(at, instruction)| match instruction.name() {
         "BUNDLE" => Some("bundles"),
         _ if instruction.is_assembly() => Some("inline assembly"),

@@ -193,7 +193,11 @@ fn takes_live_variables(passes: &[PassKind], function: &Function) -> bool {
 }
 
 pub(crate) fn llc_name(pass: PassKind, version: u32) -> &'static str {
-    if pass == PassKind::Coalescer && version < 17 { "simple-register-coalescing" } else { pass.name() }
+    if pass == PassKind::Coalescer && version < 17 {
+        "simple-register-coalescing"
+    } else {
+        pass.name()
+    }
 }
 
 fn flags(

@@ -10,7 +10,9 @@ pub(crate) fn death(finished: &Finished) -> (Verdict, Option<String>, String) {
     let Failure { culprit, message, .. } = diagnose(finished);
     let name = if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None };
     match finished.end {
-        End::TimedOut => (Verdict::Hung, name, "the pass was still running at the time limit".into()),
+        End::TimedOut => {
+            (Verdict::Hung, name, "the pass was still running at the time limit".into())
+        }
         _ => (Verdict::Crashed, name, message),
     }
 }

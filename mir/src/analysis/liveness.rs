@@ -170,7 +170,10 @@ pub fn recompute_live_ins(function: &mut Function, abi: &Abi) {
         let mut demand = [0; Unit::WITH_SCALABLE];
         for successor in &cfg.successors[id] {
             let mut needed = demands[*successor];
-            function.blocks[*successor].set_by_unwinder().iter().for_each(|unit| needed[unit.index()] = 0);
+            function.blocks[*successor]
+                .set_by_unwinder()
+                .iter()
+                .for_each(|unit| needed[unit.index()] = 0);
             demand.iter_mut().zip(needed).for_each(|(bits, more)| *bits = more.max(*bits));
         }
         function.blocks[id].instructions.iter().rev().for_each(|i| demand_before(i, &mut demand));

@@ -30,9 +30,11 @@ pub(crate) fn declarations(ir: &str) -> FxHashMap<&str, Declaration> {
         let has_error_register = rest.split([' ', ',', ')']).any(|word| word == "swifterror");
         let convention = lead.split(' ').find(|word| is_convention(word));
         // Passing an SVE register changes the convention without a word.
-        let is_scalable = [lead, rest].iter().any(|part| part.contains("<vscale ") || part.contains("svcount"));
+        let is_scalable =
+            [lead, rest].iter().any(|part| part.contains("<vscale ") || part.contains("svcount"));
         let is_plain = matches!(convention, None | Some("ccc" | "fastcc"));
-        let convention = if is_scalable && is_plain { Some("aarch64_sve_vector_pcs") } else { convention };
+        let convention =
+            if is_scalable && is_plain { Some("aarch64_sve_vector_pcs") } else { convention };
         let declaration = Declaration {
             triple: triple.map(Into::into),
             reserved: reserved_by_features(attribute("target-features").unwrap_or_default()),

@@ -46,7 +46,8 @@ pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruct
     }
     if let Some(equals) = rest.find_outside_brackets(b"=")? {
         for item in rest.until(equals).items()? {
-            let result = register(item, Stand::Result, names)?.ok_or_else(|| item.expected("a register"))?;
+            let result =
+                register(item, Stand::Result, names)?.ok_or_else(|| item.expected("a register"))?;
             instruction.operands.push(result);
         }
         rest = rest.from(equals + 1).trim();

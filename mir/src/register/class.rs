@@ -72,7 +72,8 @@ static SCALABLE: LazyLock<Vec<(&str, Shape, u64)>> = LazyLock::new(|| {
         let single = PhysReg::from_name(first.clone().next()?)?.shape();
         let shape = single.times(first.count() as u8);
         // Registers such as `$z0_z8` have no number. A virtual one is a tuple like any other.
-        let bits = members.map(|reg| PhysReg::from_name(reg).map_or(VECTORS, |reg| 1 << reg.number()));
+        let bits =
+            members.map(|reg| PhysReg::from_name(reg).map_or(VECTORS, |reg| 1 << reg.number()));
         let is_wanted = shape.is_scalable() && shape.exists();
         is_wanted.then(|| (name, shape, bits.fold(0, |all, bit| all | bit)))
     };
@@ -123,7 +124,9 @@ impl RegClass {
 
     /// The name that every LLVM version gives this class, if it has one of its own.
     pub fn name(self) -> Option<&'static str> {
-        named_classes().find(|(_, s, m)| (*s, *m) == (self.shape, self.members)).map(|named| named.0)
+        named_classes()
+            .find(|(_, s, m)| (*s, *m) == (self.shape, self.members))
+            .map(|named| named.0)
     }
 
     pub fn contains(self, reg: PhysReg) -> bool {

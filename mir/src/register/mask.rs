@@ -15,7 +15,9 @@ pub struct RegMask {
 
 static NAMED: LazyLock<Vec<RegMask>> = LazyLock::new(|| {
     let lists = tables::register_lists("mask");
-    lists.map(|(name, kept)| RegMask::keeping(name.into(), kept.filter_map(PhysReg::from_name))).collect()
+    lists
+        .map(|(name, kept)| RegMask::keeping(name.into(), kept.filter_map(PhysReg::from_name)))
+        .collect()
 });
 
 impl RegMask {

@@ -68,7 +68,8 @@ impl PhysReg {
     fn single_from_name(name: &str) -> Option<Self> {
         if let Some(digits) = name.strip_prefix("pn") {
             let plain = Self::single_from_name(&format!("p{digits}"))?;
-            return (plain.first < FIRST_COUNTER).then(|| Self::new(Shape::P, plain.first + FIRST_COUNTER));
+            return (plain.first < FIRST_COUNTER)
+                .then(|| Self::new(Shape::P, plain.first + FIRST_COUNTER));
         }
         let numbered = || {
             let (digits, shape) = PREFIXES
@@ -121,7 +122,9 @@ impl PhysReg {
     /// Its units, with how many bits it names of each. Each Z register has two.
     pub fn pieces(self) -> impl Iterator<Item = (Unit, u8)> {
         let uppers = self.members().filter(move |_| self.shape.bits == Shape::Z.bits);
-        self.members().chain(uppers.map(Unit::upper)).map(move |unit| (unit, self.shape.bits.min(128)))
+        self.members()
+            .chain(uppers.map(Unit::upper))
+            .map(move |unit| (unit, self.shape.bits.min(128)))
     }
 
     pub fn units(self) -> UnitSet {
@@ -171,14 +174,29 @@ mod tests {
 
     #[test]
     fn names_round_trip() {
-        for name in ["w30", "fp", "wsp", "b0", "q31_q0_q1", "d30_d31_d0_d1", "x28_fp", "nzcv", "z31_z0", "p15_p0", "pn8"] {
+        for name in [
+            "w30",
+            "fp",
+            "wsp",
+            "b0",
+            "q31_q0_q1",
+            "d30_d31_d0_d1",
+            "x28_fp",
+            "nzcv",
+            "z31_z0",
+            "p15_p0",
+            "pn8",
+        ] {
             assert_eq!(PhysReg::from_name(name).unwrap().to_string(), format!("${name}"));
         }
     }
 
     #[test]
     fn names_that_llvm_lacks_are_refused() {
-        for name in ["x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp", "p16", "z0_z8"] {
+        for name in [
+            "x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp", "p16",
+            "z0_z8",
+        ] {
             assert_eq!(PhysReg::from_name(name), None, "{name}");
         }
     }

@@ -17,7 +17,9 @@ impl Verifier<'_> {
         }
         for (id, block) in function.blocks.iter_enumerated() {
             let mut others = block.other_live_ins.iter();
-            if let Some(live_in) = others.find(|t| !is_system_register(t) && masked_register(t).is_none()) {
+            if let Some(live_in) =
+                others.find(|t| !is_system_register(t) && masked_register(t).is_none())
+            {
                 self.report_block(Rule::Unsupported, id, format!("has the live-in {live_in}"));
             }
             if block.has_attribute("ehfunclet-entry") {
@@ -25,7 +27,8 @@ impl Verifier<'_> {
             }
         }
         for (at, instruction) in function.located().filter(|(_, i)| !i.is_debug()) {
-            let feature = unmodelled_form(instruction).or_else(|| self.unmodelled_operand(instruction));
+            let feature =
+                unmodelled_form(instruction).or_else(|| self.unmodelled_operand(instruction));
             if let Some(feature) = feature {
                 self.report(Rule::Unsupported, at, format!("{feature} is not modelled"));
             }
@@ -43,12 +46,16 @@ impl Verifier<'_> {
                 && conduct.is_none_or(|conduct| !conduct.is_variadic)
                 && instruction.defs().all(|def| !def.implicit || def.phys() == Some(PhysReg::NZCV))
         };
-        let may_write_system = conduct.is_some() || is_control || instruction.operation() == CallFrame;
+        let may_write_system =
+            conduct.is_some() || is_control || instruction.operation() == CallFrame;
         instruction.operands.iter().find_map(|operand| match operand {
             _ if operand.is_symbolic() || operand.is_upper_half_use() && ignores_uses() => None,
             _ if operand.system_register().is_some_and(|(_, is_def)| {
                 conduct.is_some() || operand.is_implicit() && (may_write_system || !is_def)
-            }) => None,
+            }) =>
+            {
+                None
+            }
             Operand::Text(text) => Some(format!("the operand `{text}`")),
             Operand::Reg(RegOperand { reg: Reg::Virt(reg), .. }) => {
                 let info = &self.function.virtuals[*reg];
@@ -81,7 +88,8 @@ fn unmodelled_form(instruction: &Instruction) -> Option<String> {
         }
         Operation::Annotation if has_in_trailer(", implicit") => "an operand after a directive",
         Operation::Call if instruction.mask().is_none() => {
-            let is_unknown_mask = |o: &Operand| matches!(o, Operand::Text(t) if t.starts_with("csr_"));
+            let is_unknown_mask =
+                |o: &Operand| matches!(o, Operand::Text(t) if t.starts_with("csr_"));
             return (!instruction.operands.iter().any(is_unknown_mask))
                 .then(|| "a call without a register mask".into());
         }

@@ -1,7 +1,7 @@
 //! The rules for one instruction's operands.
 
 use super::{Form, Rule, Verifier};
-use crate::opcode::{Addressing, Layout, IntegerOp, OperandSpec, RegSpec, Role, SecondOperand};
+use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
 use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
 
 /// The operands of opaque instructions that aren't in the class that LLVM's table gives them.
@@ -9,7 +9,8 @@ use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
 /// Classes differ from version to version, so such an operand is no flaw by itself. It is one in
 /// a result, if the original has none like it.
 pub fn class_misfits(function: &Function) -> impl Iterator<Item = (Location, usize)> {
-    let opaque = function.located().filter(|(_, instruction)| instruction.opcode.conduct().is_some());
+    let opaque =
+        function.located().filter(|(_, instruction)| instruction.opcode.conduct().is_some());
     opaque.flat_map(move |(at, instruction)| {
         let misfits = instruction.indexed_regs().filter(move |(index, operand)| {
             instruction.spec(*index).is_some_and(|spec| !is_in_class(function, spec, operand))
@@ -43,7 +44,8 @@ impl Verifier<'_> {
             return self.report(Rule::Operands, at, problem);
         }
         let explicit = instruction.explicit().len();
-        let is_mixed = instruction.operands[explicit..].iter().any(|operand| !operand.is_implicit());
+        let is_mixed =
+            instruction.operands[explicit..].iter().any(|operand| !operand.is_implicit());
         if is_mixed && instruction.conduct().is_none_or(|conduct| !conduct.is_variadic) {
             return self.report(Rule::Operands, at, "an explicit operand follows an implicit one");
         }
@@ -70,9 +72,13 @@ impl Verifier<'_> {
             return self.report(Rule::Operands, at, problem);
         }
         let is_access = matches!(facts.operation, Operation::Memory(_));
-        let has_lane = matches!(facts.operation, Operation::Memory(op) if op.layout == Layout::Lane);
+        let has_lane =
+            matches!(facts.operation, Operation::Memory(op) if op.layout == Layout::Lane);
         let takes_addresses = match facts.operation {
-            Operation::Memory(op) => matches!(op.addressing, Addressing::Offset { .. } | Addressing::Base | Addressing::Indexed) ,
+            Operation::Memory(op) => matches!(
+                op.addressing,
+                Addressing::Offset { .. } | Addressing::Base | Addressing::Indexed
+            ),
             Operation::Integer(op) => matches!(
                 op,
                 IntegerOp::Arithmetic { second: SecondOperand::Immediate, .. }
@@ -94,7 +100,14 @@ impl Verifier<'_> {
                 }
                 (OperandSpec::Block(_), Operand::Block(_)) => continue,
                 (OperandSpec::Symbol, _) if operand.is_symbolic() => continue,
-                (OperandSpec::Imm(_), _) if operand.is_symbolic() && !operand.is_stack_object() && takes_addresses && !has_lane => continue,
+                (OperandSpec::Imm(_), _)
+                    if operand.is_symbolic()
+                        && !operand.is_stack_object()
+                        && takes_addresses
+                        && !has_lane =>
+                {
+                    continue;
+                }
                 (OperandSpec::Reg(spec), _)
                     if operand.is_stack_object()
                         && takes_addresses
@@ -104,8 +117,14 @@ impl Verifier<'_> {
                 {
                     continue;
                 }
-                _ if operand.is_symbolic() || matches!(spec, OperandSpec::Symbol) && operand.imm().is_some() => {
-                    return self.report(Rule::Unsupported, at, "an address in this place is not modelled");
+                _ if operand.is_symbolic()
+                    || matches!(spec, OperandSpec::Symbol) && operand.imm().is_some() =>
+                {
+                    return self.report(
+                        Rule::Unsupported,
+                        at,
+                        "an address in this place is not modelled",
+                    );
                 }
                 (OperandSpec::Imm(_), _) => "an immediate that the instruction can encode",
                 (OperandSpec::Reg(RegSpec { is_def: true, .. }), _) => "a register def",
@@ -155,8 +174,7 @@ impl Verifier<'_> {
         let (function, instruction) = (self.function, &self.function[at]);
         for (index, def) in instruction.indexed_regs().filter(|(_, operand)| operand.is_def) {
             let conflicts = |(other_index, other): &(usize, &RegOperand)| {
-                let own_input =
-                    || instruction.ties().any(|tie| tie == (index, *other_index));
+                let own_input = || instruction.ties().any(|tie| tie == (index, *other_index));
                 let must_differ = match other.is_def {
                     true => index < *other_index && !other.implicit,
                     false => def.early_clobber && other.reads() && !other.implicit && !own_input(),

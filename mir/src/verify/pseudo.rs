@@ -1,7 +1,7 @@
 //! The rules for LLVM's generic pseudo-instructions, which take registers of any class.
 
 use super::{Form, Rule, Verifier};
-use crate::{Location, Operand, Operation, RegOperand, Shape};
+use crate::{Bank, Location, Operand, Operation, RegOperand, Shape};
 
 type Check = Result<(), (Rule, &'static str)>;
 
@@ -92,6 +92,9 @@ fn require(holds: bool, problem: &'static str) -> Check {
 fn copyable(to: Shape, from: Shape) -> Check {
     let problem = "a copy of the flags, or between registers of different sizes, is not modelled";
     require(to.count == from.count, "the two sides of a copy have different numbers of members")?;
+    // LLVM copies between the banks, and among the narrow vector registers, whatever the sizes.
+    let are_general = [to, from].iter().all(|shape| shape.bank == Bank::General);
+    require(!are_general || to.bits == from.bits, "the two sides of a copy have different sizes")?;
     if to.can_copy_from(from) { Ok(()) } else { Err((Rule::Unsupported, problem)) }
 }
 

@@ -65,7 +65,9 @@ impl Lowered {
         let function = program.function;
         let is_opaque = |instruction: &Instruction| instruction.operation() == Operation::Unknown;
         if program.is_scalable
-            || function.located().any(|(at, instruction)| is_opaque(instruction) || function.forks_at(at))
+            || function
+                .located()
+                .any(|(at, instruction)| is_opaque(instruction) || function.forks_at(at))
         {
             return None;
         }

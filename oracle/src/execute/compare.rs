@@ -23,7 +23,9 @@ impl Difference {
     /// The number of the original's effect at which it shows.
     pub(crate) fn effect(self) -> Option<usize> {
         match self {
-            Self::Value { effect, .. } | Self::Effect(effect) | Self::Missing(effect) => Some(effect),
+            Self::Value { effect, .. } | Self::Effect(effect) | Self::Missing(effect) => {
+                Some(effect)
+            }
             Self::Load(_) => None,
         }
     }

@@ -25,7 +25,12 @@ pub(crate) fn interpret(program: Program, inputs: &Inputs, fuel: usize) -> Run {
 }
 
 /// Runs a result, whose opaque instructions give what they gave in the run of the `original`.
-pub(crate) fn interpret_after(original: &Run, program: Program, inputs: &Inputs, fuel: usize) -> Run {
+pub(crate) fn interpret_after(
+    original: &Run,
+    program: Program,
+    inputs: &Inputs,
+    fuel: usize,
+) -> Run {
     let stand_in = StandIn::new(inputs, Some(&original.answers));
     ConcreteWorld { stand_in, ..ConcreteWorld::new(inputs) }.run(program, fuel)
 }
@@ -42,7 +47,14 @@ pub(crate) struct ConcreteWorld<'i> {
 
 impl<'i> ConcreteWorld<'i> {
     pub(crate) fn new(inputs: &'i Inputs) -> Self {
-        Self { inputs, calls: 0, stored: FxHashMap::default(), decisions: Vec::new(), stand_in: StandIn::new(inputs, None), made_up: Vec::new() }
+        Self {
+            inputs,
+            calls: 0,
+            stored: FxHashMap::default(),
+            decisions: Vec::new(),
+            stand_in: StandIn::new(inputs, None),
+            made_up: Vec::new(),
+        }
     }
 
     fn run(mut self, program: Program, fuel: usize) -> Run {

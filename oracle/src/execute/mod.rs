@@ -131,10 +131,12 @@ pub(crate) fn execute<W: World>(
                 watch(at, &machine);
                 match next {
                     Next::Exit => break End::Returned,
-                    Next::Fork => match machine.choose(forks.entry(at).or_insert_with(|| function.fork(at))) {
-                        Ok(way) => way,
-                        Err(end) => break end,
-                    },
+                    Next::Fork => {
+                        match machine.choose(forks.entry(at).or_insert_with(|| function.fork(at))) {
+                            Ok(way) => way,
+                            Err(end) => break end,
+                        }
+                    }
                     _ => None,
                 }
             }
@@ -156,8 +158,17 @@ impl<'w, W: World> Execution<'w, W> {
             let value = Value::defined(world.argument(unit));
             cells[unit.index()] = Some(Slot { value, rest: Value::undefined(128) });
         }
-        let mut machine =
-            Self { world, cells, effects: Vec::new(), loads: Vec::new(), lost_address: false, is_blind: program.is_blind, has_guessed: false, is_after_guess: false, changes: [0; 2] };
+        let mut machine = Self {
+            world,
+            cells,
+            effects: Vec::new(),
+            loads: Vec::new(),
+            lost_address: false,
+            is_blind: program.is_blind,
+            has_guessed: false,
+            is_after_guess: false,
+            changes: [0; 2],
+        };
         program.enter(&mut machine, None, Function::ENTRY);
         machine
     }
@@ -172,7 +183,8 @@ impl<'w, W: World> Execution<'w, W> {
     /// The block that `fork` leads to, if it doesn't go on. It mostly does where it can.
     fn choose(&mut self, fork: &Fork) -> Result<Option<BlockId>, End> {
         let number = self.world.way();
-        let way = |number: u128| Some(fork.ways[number.checked_rem(fork.ways.len() as u128)? as usize].1);
+        let way =
+            |number: u128| Some(fork.ways[number.checked_rem(fork.ways.len() as u128)? as usize].1);
         match fork.may_continue {
             _ if self.is_blind && self.is_after_guess => Err(End::UndefinedBranch),
             true => Ok(way(number / 4).filter(|_| number % 4 == 3)),

@@ -37,7 +37,8 @@ impl<'r> StandIn<'r> {
     pub(super) fn value(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
         let computation = Computation { promises: Default::default(), ..*computation };
         let commutes = computation.commuting_inputs().is_some();
-        let mut key: Vec<_> = inputs.iter().map(|v| (v.bits().value, v.undefined_bits().value)).collect();
+        let mut key: Vec<_> =
+            inputs.iter().map(|v| (v.bits().value, v.undefined_bits().value)).collect();
         if commutes {
             key[..2].sort_unstable();
         }
@@ -59,10 +60,12 @@ impl<'r> StandIn<'r> {
             earlier.len() == inputs.len()
                 && earlier.iter().enumerate().all(|(at, value)| value.lost_in(ours(at)).value == 0)
         };
-        let partial = calls.partial.iter().filter(|(_, earlier)| {
-            refines(earlier, false) || commutes && refines(earlier, true)
-        });
-        let mut fitting = calls.whole.get(&own).into_iter().chain(partial.map(|(answer, _)| answer));
+        let partial = calls
+            .partial
+            .iter()
+            .filter(|(_, earlier)| refines(earlier, false) || commutes && refines(earlier, true));
+        let mut fitting =
+            calls.whole.get(&own).into_iter().chain(partial.map(|(answer, _)| answer));
         let answer = fitting.next().copied().unwrap_or(own);
         self.is_torn |= fitting.next().is_some();
         answer

@@ -13,18 +13,20 @@ pub(super) fn assumption(pair: Pair, trial: &Trial) -> Option<(usize, Location)>
         effect.kind.is_guessed().then_some((side, effect.at))
     };
     let first = |side: usize| Some((side, trial.runs[side].trace.first_guess?));
-    (0..2).find_map(at_difference).or_else(|| {
-        (0..2).find_map(first).filter(|_| !holds_for_every_meaning(pair, trial))
-    })
+    (0..2)
+        .find_map(at_difference)
+        .or_else(|| (0..2).find_map(first).filter(|_| !holds_for_every_meaning(pair, trial)))
 }
 
 /// Runs the pair again with every guess undefined. What is still defined holds for any meaning.
 fn holds_for_every_meaning(pair: Pair, trial: &Trial) -> bool {
-    let blind = Trial::run(pair.map(|side| Program { is_blind: true, ..side }), trial.inputs.clone());
+    let blind =
+        Trial::run(pair.map(|side| Program { is_blind: true, ..side }), trial.inputs.clone());
     match trial.difference.filter(|_| blind.difference == trial.difference) {
         Some(Difference::Value { effect, place }) => {
             let [(wanted, found), (_, guessed)] = [&blind, trial].map(|trial| {
-                let [expected, actual] = trial.runs.each_ref().map(|run| &run.trace.effects[effect]);
+                let [expected, actual] =
+                    trial.runs.each_ref().map(|run| &run.trace.effects[effect]);
                 let seen = expected.observation(place).expect("a difference names an observation");
                 observed_pair(seen, expected, actual)
             });

@@ -111,13 +111,15 @@ impl<'f> Original<'f> {
     }
 
     fn with_pair<R>(&self, after: &Function, work: impl FnOnce(Pair) -> R) -> R {
-        let [before, after] = [self.function, after].map(|side| side.with_stack_names_of(self.function));
+        let [before, after] =
+            [self.function, after].map(|side| side.with_stack_names_of(self.function));
         work(Program::pair([&before, &after], &self.abi))
     }
 
     /// An operand of an opaque instruction that is outside its class in `after` alone.
     fn new_misfit(&self, after: &Function) -> Option<Flaw> {
-        let kind = |function: &Function, (at, index): (Location, usize)| (function[at].opcode, index);
+        let kind =
+            |function: &Function, (at, index): (Location, usize)| (function[at].opcode, index);
         let is_new = |misfit: &(Location, usize)| {
             class_misfits(self.function).all(|old| kind(self.function, old) != kind(after, *misfit))
         };

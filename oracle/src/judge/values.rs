@@ -133,7 +133,9 @@ impl Judge<'_> {
             !has_moves || Trial::run(lenient, trial.inputs.clone()).difference.is_some()
         };
         let is_firm = |trial: &Trial| {
-            trial.difference.is_some() && guess::assumption(self.pair, trial).is_none() && spares_moves(trial)
+            trial.difference.is_some()
+                && guess::assumption(self.pair, trial).is_none()
+                && spares_moves(trial)
         };
         let firm = if is_firm(&first) {
             Ok(first)
@@ -163,9 +165,11 @@ impl Judge<'_> {
             }
         }
         let (mut reason, mut counterexample) = explain(self.pair, &best, sighting.as_ref());
-        let guessed = guess::assumption(self.pair, &best).map(|(side, at)| self.pair[side].function[at].name().to_string());
+        let guessed = guess::assumption(self.pair, &best)
+            .map(|(side, at)| self.pair[side].function[at].name().to_string());
         if let Some(name) = &guessed {
-            reason += &format!(", but only with made-up values for opaque instructions such as {name}");
+            reason +=
+                &format!(", but only with made-up values for opaque instructions such as {name}");
         } else if verdict == Verdict::Suspect {
             reason += ", but only if a W move without an implicit-def must zero the upper half";
         }

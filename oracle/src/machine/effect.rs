@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::{
-    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegMask, RegOperand, Unit,
-    UnitSet,
+    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegMask,
+    RegOperand, Unit, UnitSet,
 };
 
 use super::opaque::Identity;
@@ -172,9 +172,7 @@ pub(super) fn places<'i>(
             };
             let cell = (operand.is_def || !operand.undef).then_some(cell);
             match all.iter_mut().find(|(known, ..)| *known == place) {
-                Some(known)
-                    if cell.is_some() && (known.1.is_none() || known.2 < bits) =>
-                {
+                Some(known) if cell.is_some() && (known.1.is_none() || known.2 < bits) => {
                     *known = (place, cell, bits);
                 }
                 Some(_) => {}

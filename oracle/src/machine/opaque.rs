@@ -58,7 +58,11 @@ fn carries_value(instruction: &Instruction, conduct: Conduct, operand: &RegOpera
 }
 
 /// The uses or the defs that carry values. One whose register matters is marked implicit.
-fn operands(instruction: &Instruction, conduct: Conduct, is_def: bool) -> SmallVec<[RegOperand; 4]> {
+fn operands(
+    instruction: &Instruction,
+    conduct: Conduct,
+    is_def: bool,
+) -> SmallVec<[RegOperand; 4]> {
     let all = instruction.indexed_regs().filter(|(_, operand)| operand.is_def == is_def);
     let wanted = all.filter(|(_, operand)| carries_value(instruction, conduct, operand));
     let mark = |(index, operand): (usize, &RegOperand)| RegOperand {
@@ -97,7 +101,12 @@ impl Program<'_> {
     }
 
     /// What is the same in every instruction that does what this one does.
-    fn identify(&self, name: &str, instruction: &Instruction, registers: &[&RegOperand]) -> Identity {
+    fn identify(
+        &self,
+        name: &str,
+        instruction: &Instruction,
+        registers: &[&RegOperand],
+    ) -> Identity {
         let is_constant = |operand: &&Operand| match operand {
             // Metadata says where assembly came from, and llc numbers it afresh.
             Operand::Text(text) => operand.is_symbolic() && !text.starts_with('!'),
@@ -122,9 +131,11 @@ impl Program<'_> {
         [uses, defs]: [&[RegOperand]; 2],
     ) -> Vec<M::Word> {
         let instruction = &self.function[at];
-        let unnamed = self.abi.reserved.iter().filter(|unit| {
-            *unit == Unit::SP || *unit != Unit::ZERO && conduct.is_variadic
-        });
+        let unnamed = self
+            .abi
+            .reserved
+            .iter()
+            .filter(|unit| *unit == Unit::SP || *unit != Unit::ZERO && conduct.is_variadic);
         let unnamed: Vec<_> = unnamed.map(|u| RegOperand::read(u.whole()).implicitly()).collect();
         let observed = places(self.function, uses.iter().chain(&unnamed)).into_iter();
         // A call's arguments and results may come and go, as an exact call's may.
@@ -137,8 +148,14 @@ impl Program<'_> {
             ordering: instruction.ordering(),
             assumptions: instruction.flags.assumptions(),
         };
-        self.observe(machine, kind, at, observed.filter_map(|(p, cell, bits)| Some((p, cell?, bits))));
-        let written = defs.iter().flat_map(|def| pieces(self.function, def).map(|p| (p, def.implicit)));
+        self.observe(
+            machine,
+            kind,
+            at,
+            observed.filter_map(|(p, cell, bits)| Some((p, cell?, bits))),
+        );
+        let written =
+            defs.iter().flat_map(|def| pieces(self.function, def).map(|p| (p, def.implicit)));
         let place = |(number, (piece, is_fixed)): (u16, (Piece, bool))| {
             piece.cell.unit().filter(|_| is_fixed).map_or(Place::Operand(number), Place::Unit)
         };
@@ -171,7 +188,8 @@ impl Program<'_> {
         let recipe = Recipe::of(self.function, instruction);
         let name = recipe.as_ref().map_or(instruction.name(), |recipe| &recipe.name);
         let own_defs = defs.iter().filter(|def| recipe.is_none() || !def.implicit);
-        let identity = self.identify(name, instruction, &uses.iter().chain(own_defs).collect::<Vec<_>>());
+        let identity =
+            self.identify(name, instruction, &uses.iter().chain(own_defs).collect::<Vec<_>>());
         let commutes = conduct.commutes && self.can_exchange_first_two(uses);
         let mut compute = |output: u8, bits: u8| {
             let computation = unknown(Port::Opaque { output, commutes }, bits, identity);
@@ -179,7 +197,8 @@ impl Program<'_> {
             machine.compute(&Computation { promises, ..computation }, &inputs, twins)
         };
         let written = defs.iter().flat_map(|def| pieces(self.function, def));
-        let mut values: Vec<_> = (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
+        let mut values: Vec<_> =
+            (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
         if conduct.loads {
             let access = compute(u8::MAX, 64);
             machine.touch(&access);
@@ -193,6 +212,9 @@ impl Program<'_> {
     fn can_exchange_first_two(&self, uses: &[RegOperand]) -> bool {
         let [first, second, ..] = uses else { return false };
         let shape = self.function.shape(first);
-        !second.implicit && shape == self.function.shape(second) && shape.count == 1 && !shape.is_scalable()
+        !second.implicit
+            && shape == self.function.shape(second)
+            && shape.count == 1
+            && !shape.is_scalable()
     }
 }

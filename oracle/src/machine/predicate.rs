@@ -9,8 +9,18 @@ use crate::semantics::{Computation, Port, PredicateOp};
 
 /// Each also has a form with an S, which sets the flags.
 const LOGIC: [&str; 12] = [
-    "AND_PPzPP", "BIC_PPzPP", "EOR_PPzPP", "NAND_PPzPP", "NOR_PPzPP", "ORN_PPzPP", "ORR_PPzPP",
-    "BRKA_PPzP", "BRKB_PPzP", "BRKPA_PPzPP", "BRKPB_PPzPP", "RDFFR_PPz",
+    "AND_PPzPP",
+    "BIC_PPzPP",
+    "EOR_PPzPP",
+    "NAND_PPzPP",
+    "NOR_PPzPP",
+    "ORN_PPzPP",
+    "ORR_PPzPP",
+    "BRKA_PPzP",
+    "BRKB_PPzP",
+    "BRKPA_PPzPP",
+    "BRKPB_PPzPP",
+    "RDFFR_PPz",
 ];
 
 pub(super) struct Recipe {
@@ -44,8 +54,12 @@ impl Recipe {
         let compares = mnemonic.starts_with("CMP") || mnemonic.ends_with("MATCH");
         let kind = match mnemonic {
             "PTEST" if is_predicate(1) => Kind::Test,
-            "PTRUE" if form.len() == 1 && instruction.operands.get(1)?.imm() == Some(31) => Kind::AllTrue,
-            _ if mnemonic.starts_with("WHILE") && form.starts_with('P') && element.is_some() => Kind::Ungoverned,
+            "PTRUE" if form.len() == 1 && instruction.operands.get(1)?.imm() == Some(31) => {
+                Kind::AllTrue
+            }
+            _ if mnemonic.starts_with("WHILE") && form.starts_with('P') && element.is_some() => {
+                Kind::Ungoverned
+            }
             _ if (is_logic || compares && element.is_some()) && is_predicate(1) => Kind::Governed,
             _ => return None,
         };
@@ -69,7 +83,8 @@ impl Recipe {
                 immediates: [0; 3],
                 promises: Default::default(),
             };
-            let words: Vec<_> = words.iter().map(|word| Input { word: (*word).clone(), bits: 128 }).collect();
+            let words: Vec<_> =
+                words.iter().map(|word| Input { word: (*word).clone(), bits: 128 }).collect();
             machine.compute(&computation, &words, Twins::NONE)
         };
         let elements = compute(PredicateOp::AllTrue(self.element_bytes), &[]);

@@ -83,7 +83,8 @@ impl Program<'_> {
         let listed = self.function.blocks[block].live_registers();
         let reserved = self.abi.reserved.iter().map(Unit::whole);
         for reg in listed.chain(self.abi.restored.iter().copied()).chain(reserved) {
-            reg.pieces().for_each(|(unit, width)| bits[unit.index()] = bits[unit.index()].max(width));
+            reg.pieces()
+                .for_each(|(unit, width)| bits[unit.index()] = bits[unit.index()].max(width));
         }
         bits
     }
@@ -180,7 +181,8 @@ impl Program<'_> {
             let value = if transfer.shape.is_scalable() { value } else { rest.clone() };
             Some((self.upper(transfer.to).filter(|_| transfer.same_bank)?, Slot { value, rest }))
         };
-        let uppers: Vec<_> = transfers.0.iter().filter(|_| self.is_scalable).filter_map(read_upper).collect();
+        let uppers: Vec<_> =
+            transfers.0.iter().filter(|_| self.is_scalable).filter_map(read_upper).collect();
         between(machine);
         for (Transfer { to, shape, same_bank, .. }, source) in transfers.0.iter().zip(sources) {
             match source {

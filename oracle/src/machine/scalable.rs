@@ -44,7 +44,8 @@ fn upper(function: &Function, cell: Cell) -> Option<Cell> {
 pub(super) fn cell_name(function: &Function, cell: Cell, bits: u8) -> String {
     let count = function.virtuals.len();
     let low = cell.member_of().filter(|(reg, _)| reg.index() >= count);
-    function.cell_name(low.map_or(cell, |(reg, member)| Cell::of_virtual(reg - count, member)), bits)
+    function
+        .cell_name(low.map_or(cell, |(reg, member)| Cell::of_virtual(reg - count, member)), bits)
 }
 
 impl Program<'_> {

@@ -23,7 +23,9 @@ impl Program<'_> {
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
         if let Some(transfers) = self.transfers(instruction) {
-            self.copy(machine, &transfers, |machine| self.discard_for_undef_defs(machine, instruction));
+            self.copy(machine, &transfers, |machine| {
+                self.discard_for_undef_defs(machine, instruction)
+            });
             return self.apply_implicit_defs(machine, instruction);
         }
         let results = match instruction.operation() {
@@ -139,8 +141,11 @@ impl Program<'_> {
         };
         let offset =
             Self::operands(instruction, Role::Offset, false).filter(|offset| !by_size(offset));
-        let (mut pointers, twins) =
-            self.read_all(machine, instruction, Self::operands(instruction, Role::Base, false).chain(offset));
+        let (mut pointers, twins) = self.read_all(
+            machine,
+            instruction,
+            Self::operands(instruction, Role::Base, false).chain(offset),
+        );
         add_stack_object(machine, instruction, &mut pointers);
         let indexed = if op.addressing == Addressing::Indexed { 2 } else { 1 };
         let address = machine.compute(
@@ -155,7 +160,8 @@ impl Program<'_> {
                 machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, twins);
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (data, twins) = self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
+        let (data, twins) =
+            self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
         let (kind, stored) = if op.store {
             (
@@ -215,7 +221,11 @@ impl Program<'_> {
 }
 
 /// A stack object stands in place of the first register that an address or a sum is made of.
-fn add_stack_object<M: Machine>(machine: &mut M, instruction: &Instruction, inputs: &mut Inputs<M::Word>) {
+fn add_stack_object<M: Machine>(
+    machine: &mut M,
+    instruction: &Instruction,
+    inputs: &mut Inputs<M::Word>,
+) {
     if let Some(object) = instruction.operands.iter().find(|operand| operand.is_stack_object()) {
         inputs.insert(0, stack_object(machine, object));
     }

@@ -165,7 +165,11 @@ fn merged_cells(program: Program, side: usize, layout: &Layout) -> IndexVec<Segm
         for def in instructions.flat_map(Instruction::defs).filter(|def| def.virt().is_some()) {
             let lanes = if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
             let uppers = lanes.cells().iter().filter_map(|cell| program.upper(*cell));
-            let cells = lanes.cells().iter().copied().chain(uppers.filter(|_| lanes.shape.bank == Bank::Vector));
+            let cells = lanes
+                .cells()
+                .iter()
+                .copied()
+                .chain(uppers.filter(|_| lanes.shape.bank == Bank::Vector));
             cells.for_each(|cell| definers.entry(cell).or_default().push(id));
         }
     }
@@ -196,8 +200,10 @@ impl Builder<'_> {
         let named = function[at].indexed_regs().filter(|(_, o)| function.try_lanes(o).is_some());
         let registers = named.map(|(index, operand)| {
             // The cell of the zero register is never written.
-            let word = |cell: Cell| if cell == Unit::ZERO.into() { ZERO } else { self.slot(cell).value };
-            let values = pieces(function, operand).map(|p| Input { word: word(p.cell), bits: p.bits });
+            let word =
+                |cell: Cell| if cell == Unit::ZERO.into() { ZERO } else { self.slot(cell).value };
+            let values =
+                pieces(function, operand).map(|p| Input { word: word(p.cell), bits: p.bits });
             (index, values.collect())
         });
         let registers = registers.collect();

@@ -126,7 +126,9 @@ pub(super) fn obligations(
 fn precedents<'b>(before: &'b Behaviour, load: &Load, number: usize) -> Vec<&'b Load> {
     const MOST_TRIED: usize = 16;
     let alike = |(_, earlier): &(usize, &Load)| {
-        earlier.effects == load.effects && earlier.size >= load.size && (earlier.size == 0) == (load.size == 0)
+        earlier.effects == load.effects
+            && earlier.size >= load.size
+            && (earlier.size == 0) == (load.size == 0)
     };
     let same = |earlier: &&Load| {
         (earlier.address, earlier.stack_pointer) == (load.address, load.stack_pointer)

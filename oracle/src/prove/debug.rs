@@ -24,7 +24,9 @@ pub(super) fn warnings(
                     continue;
                 };
                 let mut pairs = wanted.iter().zip(values);
-                if !pairs.all(|(a, b)| search.prove(Claim::low_bits(a.word, b.word, a.bits.min(b.bits)))) {
+                if !pairs
+                    .all(|(a, b)| search.prove(Claim::low_bits(a.word, b.word, a.bits.min(b.bits))))
+                {
                     let (result, instruction) = (functions[1], &functions[1][new.at]);
                     all.push(format!(
                         "in the result, {} may no longer hold its variable's value, at `{}` in bb.{}",
@@ -40,12 +42,17 @@ pub(super) fn warnings(
 }
 
 /// Pairs the debug instructions of one segment by their variables, in order.
-fn partners<'d>(functions: Sides<&Function>, lists: Sides<&'d [DebugValue]>) -> Vec<Sides<&'d DebugValue>> {
+fn partners<'d>(
+    functions: Sides<&Function>,
+    lists: Sides<&'d [DebugValue]>,
+) -> Vec<Sides<&'d DebugValue>> {
     let mut waiting: FxHashMap<_, Vec<&DebugValue>> = FxHashMap::default();
     for old in lists[0].iter().rev() {
         waiting.entry(variable(&functions[0][old.at])).or_default().push(old);
     }
-    let find = |new: &'d DebugValue| Some([waiting.get_mut(&variable(&functions[1][new.at]))?.pop()?, new]);
+    let find = |new: &'d DebugValue| {
+        Some([waiting.get_mut(&variable(&functions[1][new.at]))?.pop()?, new])
+    };
     let pairs: Vec<_> = lists[1].iter().filter_map(find).collect();
     // llc numbers metadata afresh when it reads a file. Then only the order is left to go by.
     match pairs.len() < lists[1].len() && lists[0].len() == lists[1].len() {
@@ -55,6 +62,7 @@ fn partners<'d>(functions: Sides<&Function>, lists: Sides<&'d [DebugValue]>) -> 
 }
 
 fn variable(instruction: &Instruction) -> (Vec<&Operand>, Option<&str>) {
-    let metadata = instruction.operands.iter().filter(|operand| matches!(operand, Operand::Text(_)));
+    let metadata =
+        instruction.operands.iter().filter(|operand| matches!(operand, Operand::Text(_)));
     (metadata.collect(), instruction.trailer.as_deref())
 }

@@ -28,7 +28,7 @@ use self::claim::{Obligation, Subject};
 use self::dominance::Dominance;
 use self::graph::Graph;
 use self::pairing::{Ending, Segments, Sides};
-use self::search::Search;
+use self::search::{Search, Solving};
 use crate::machine::Program;
 use crate::verdict::BlockRelation;
 
@@ -106,17 +106,27 @@ fn prove_paired(
     let mut graph = Graph::new();
     let behaviours =
         [0, 1].map(|side| build(programs[side], side, &layout, &mut graph, effort.relation));
-    let mut search = Search::new(&mut graph, &layout.segments, effort.solver);
-    let mut roots = Vec::new();
-    for obligation in claim::obligations(&layout.segments, &behaviours)? {
-        let proved = obligation
-            .alternatives
-            .iter()
-            .find(|claims| claims.iter().all(|claim| search.prove(*claim)));
-        let proved = proved
-            .ok_or_else(|| gap_at(&obligation, original, &behaviours[0][obligation.segment]))?;
-        roots.extend(proved.iter().map(|claim| (obligation.segment, *claim)));
+    let obligations = claim::obligations(&layout.segments, &behaviours)?;
+    let meet_all = |search: &mut Search| {
+        let mut roots = Vec::new();
+        for obligation in &obligations {
+            let mut alternatives = obligation.alternatives.iter();
+            let proved =
+                alternatives.find(|claims| claims.iter().all(|claim| search.prove(*claim)));
+            let proved = proved
+                .ok_or_else(|| gap_at(obligation, original, &behaviours[0][obligation.segment]))?;
+            roots.extend(proved.iter().map(|claim| (obligation.segment, *claim)));
+        }
+        Ok(roots)
+    };
+    let solving = if effort.solver { Solving::Needed } else { Solving::None };
+    let mut search = Search::new(&mut graph, &layout.segments, solving);
+    let mut roots = meet_all(&mut search);
+    if roots.is_err() && effort.solver {
+        search = Search::new(&mut graph, &layout.segments, Solving::All);
+        roots = meet_all(&mut search);
     }
+    let roots: Vec<_> = roots?;
     let end_of = |segment: pairing::SegmentId| place(original, layout.segments[segment].last[0]);
     let audit = match effort.audit.then(|| audit::audit(&search, &layout, &roots)) {
         None | Some(Ok(())) => Audit::NoObjection,

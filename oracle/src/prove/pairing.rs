@@ -143,10 +143,15 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
 /// Where the two sides go on from their forks, unless these have different ways.
 fn fork_arms(functions: Sides<&Function>, at: Sides<Location>) -> Option<Vec<Sides<Start>>> {
     let [ours, theirs] = [0, 1].map(|side| functions[side].fork(at[side]));
-    let names = |fork: &Fork| (fork.may_continue, fork.ways.iter().map(|way| way.0.clone()).collect::<Vec<_>>());
-    let targets: BTreeSet<_> = ours.ways.iter().zip(&theirs.ways).map(|(a, b)| [a.1, b.1]).collect();
-    let edges = targets.iter().map(|to| [0, 1].map(|side| Start::Edge(Some(at[side].block), to[side])));
-    let onwards = ours.may_continue.then(|| at.map(|at| Start::At(Location { index: at.index + 1, ..at })));
+    let names = |fork: &Fork| {
+        (fork.may_continue, fork.ways.iter().map(|way| way.0.clone()).collect::<Vec<_>>())
+    };
+    let targets: BTreeSet<_> =
+        ours.ways.iter().zip(&theirs.ways).map(|(a, b)| [a.1, b.1]).collect();
+    let edges =
+        targets.iter().map(|to| [0, 1].map(|side| Start::Edge(Some(at[side].block), to[side])));
+    let onwards =
+        ours.may_continue.then(|| at.map(|at| Start::At(Location { index: at.index + 1, ..at })));
     (names(&ours) == names(&theirs)).then(|| edges.chain(onwards).collect())
 }
 

@@ -24,8 +24,9 @@ index_vec::define_index_type! {
 /// How many nodes one split may rewrite. Without a limit, a loop makes ever larger ones.
 const REWRITES_PER_SPLIT: u32 = 12;
 
-/// How many goals one proof may put to Z3.
+/// How many goals one proof may put to Z3, and how many nodes earn it one more.
 const MOST_QUERIES: u32 = 2000;
+const NODES_PER_QUERY: u32 = 8;
 
 /// The ways to prove a goal, in the order in which they are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,13 +45,30 @@ pub(super) enum Step {
     Failed,
 }
 
+/// Which goals may be put to Z3.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Solving {
+    None,
+    /// Not the guesses about a query's parts. Most are false, and each has guesses of its own.
+    Needed,
+    All,
+}
+
+/// What a goal passes on to its premises.
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// Whether it comes of a late split. Another would unroll a loop, and so on without end.
+    is_unrolled: bool,
+    /// Whether it comes of a guess, and so must do without Z3.
+    is_guess: bool,
+}
+
 pub(super) struct Goal {
     pub(super) claim: Claim,
     pub(super) step: Step,
     /// The claims that `step` rests on. Those of a split are one for each predecessor.
     pub(super) premises: Claims,
-    /// Whether it comes of a late split. Another would unroll a loop, and so on without end.
-    is_unrolled: bool,
+    origin: Origin,
     /// Goals that took this one as a premise at some time, and the step that they were at.
     dependents: SmallVec<[(GoalId, Step); 2]>,
 }
@@ -59,7 +77,9 @@ pub(super) struct Search<'p> {
     pub(super) graph: &'p mut Graph,
     segments: &'p Segments,
     pub(super) goals: IndexVec<GoalId, Goal>,
-    known: FxHashMap<Claim, GoalId>,
+    /// A claim that fails as a guess gets a second goal if it turns out to be needed.
+    known: FxHashMap<(Claim, bool), GoalId>,
+    solving: Solving,
     /// Goals whose step has yet to be taken.
     pending: Vec<GoalId>,
     /// Goals that wait for Z3, the one about the earliest nodes first.
@@ -82,10 +102,15 @@ impl Step {
 }
 
 impl<'p> Search<'p> {
-    pub(super) fn new(graph: &'p mut Graph, segments: &'p Segments, use_solver: bool) -> Self {
+    pub(super) fn new(graph: &'p mut Graph, segments: &'p Segments, solving: Solving) -> Self {
         Self {
+            solving,
             most_goals: 2000 + 50 * graph.len(),
-            queries_left: if use_solver { MOST_QUERIES } else { 0 },
+            queries_left: if solving != Solving::None {
+                MOST_QUERIES + graph.len() as u32 / NODES_PER_QUERY
+            } else {
+                0
+            },
             graph,
             segments,
             goals: IndexVec::new(),
@@ -97,7 +122,7 @@ impl<'p> Search<'p> {
 
     /// Whether `claim` can be proved. The answer is final: no goal changes once all are settled.
     pub(super) fn prove(&mut self, claim: Claim) -> bool {
-        let parts = self.adopt(claim, false);
+        let parts = self.adopt(claim, Origin::default());
         loop {
             if let Some(id) = self.pending.pop() {
                 self.advance(id);
@@ -109,24 +134,30 @@ impl<'p> Search<'p> {
         }
     }
 
-    /// The goals that stand for `claim`. `None` for a part that was never a goal.
+    /// The goals that stand for `claim`. `None` for a part that has none.
     pub(super) fn goals_of(&self, claim: Claim) -> SmallVec<[Option<GoalId>; 2]> {
         let mut parts = SmallVec::new();
-        claim.for_each_part(self.graph, &mut |part| parts.push(self.known.get(&part).copied()));
+        claim.for_each_part(self.graph, &mut |part| parts.push(self.standing_goal(part)));
         parts
+    }
+
+    fn standing_goal(&self, claim: Claim) -> Option<GoalId> {
+        let mut goals =
+            [false, true].into_iter().filter_map(|is_guess| self.known.get(&(claim, is_guess)));
+        goals.find(|id| self.goals[**id].step != Step::Failed).copied()
     }
 
     /// Whether `claim` is among those that stand.
     pub(super) fn stands(&self, claim: Claim) -> bool {
-        self.goals_of(claim)
-            .iter()
-            .all(|id| id.is_some_and(|id| self.goals[id].step != Step::Failed))
+        self.goals_of(claim).iter().all(Option::is_some)
     }
 
-    fn adopt(&mut self, claim: Claim, is_unrolled: bool) -> SmallVec<[GoalId; 2]> {
+    fn adopt(&mut self, claim: Claim, origin: Origin) -> SmallVec<[GoalId; 2]> {
         let mut parts = SmallVec::new();
         claim.for_each_part(self.graph, &mut |claim| {
-            parts.push(*self.known.entry(claim).or_insert_with(|| {
+            let is_known_needed = || self.known.contains_key(&(claim, false));
+            let key = (claim, origin.is_guess && !is_known_needed());
+            parts.push(*self.known.entry(key).or_insert_with(|| {
                 let step =
                     if self.goals.len() < self.most_goals { Step::Congruent } else { Step::Failed };
                 self.pending.push(self.goals.next_idx());
@@ -134,7 +165,7 @@ impl<'p> Search<'p> {
                     claim,
                     step,
                     premises: Claims::new(),
-                    is_unrolled,
+                    origin,
                     dependents: SmallVec::new(),
                 })
             }));
@@ -142,12 +173,19 @@ impl<'p> Search<'p> {
         parts
     }
 
+    fn origin_of_premises(&self, id: GoalId) -> Origin {
+        let Goal { step, origin, .. } = self.goals[id];
+        Origin {
+            is_unrolled: origin.is_unrolled || step == Step::LateSplit,
+            is_guess: origin.is_guess || step == Step::Solved && self.solving != Solving::All,
+        }
+    }
+
     /// Makes `id` rest on `premises`, unless one is known to be false.
     fn rest_on(&mut self, id: GoalId, premises: Claims) -> bool {
-        let Goal { step, is_unrolled, .. } = self.goals[id];
-        let is_unrolled = is_unrolled || step == Step::LateSplit;
+        let (step, origin) = (self.goals[id].step, self.origin_of_premises(id));
         let parts: SmallVec<[GoalId; 4]> =
-            premises.iter().flat_map(|claim| self.adopt(*claim, is_unrolled)).collect();
+            premises.iter().flat_map(|claim| self.adopt(*claim, origin)).collect();
         if parts.iter().any(|part| self.goals[*part].step == Step::Failed) {
             return false;
         }
@@ -159,7 +197,8 @@ impl<'p> Search<'p> {
     /// Takes the first step of `id` that is still open, or tells its dependents that none is.
     fn advance(&mut self, id: GoalId) {
         loop {
-            let Goal { claim, step, is_unrolled, .. } = self.goals[id];
+            let Goal { claim, step, origin, .. } = self.goals[id];
+            let may_solve = self.queries_left > 0 && !origin.is_guess;
             let has_phi = [claim.before, claim.after]
                 .iter()
                 .any(|side| matches!(self.graph[*side], Node::Phi { .. }));
@@ -167,18 +206,19 @@ impl<'p> Search<'p> {
                 Step::Congruent => congruence(self.graph, claim, false),
                 Step::Commuted => congruence(self.graph, claim, true),
                 Step::Split if has_phi => self.split(claim),
-                Step::LateSplit if !has_phi && !is_unrolled && self.queries_left > 0 => {
+                Step::LateSplit if !has_phi && !origin.is_unrolled && may_solve => {
                     self.split(claim)
                 }
                 Step::NeverDefined if claim.after != UNDEFINED => {
                     Some([Claim { after: UNDEFINED, ..claim }].into_iter().collect())
                 }
-                Step::Solved if self.queries_left > 0 => {
+                Step::Solved if may_solve => {
+                    let origin = self.origin_of_premises(id);
                     // Settle what can be said about its parts first.
                     Query::new(self.graph, claim)
                         .guesses()
                         .into_iter()
-                        .for_each(|guess| _ = self.adopt(guess, is_unrolled));
+                        .for_each(|guess| _ = self.adopt(guess, origin));
                     return self.unsolved.push(std::cmp::Reverse((claim.after, claim.before, id)));
                 }
                 Step::Failed => return self.withdraw(id),

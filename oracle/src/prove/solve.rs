@@ -15,10 +15,12 @@ use crate::value::{Bits, Concrete};
 /// How many operations deep each side is opened, and how many nodes it may have. Two folds
 /// can meet in one claim: a select of a compare of a select of a compare.
 const DEPTH: u8 = 6;
+/// A condition, the flags that it tests, and the value that those compare.
+const NEAR: u8 = 3;
 const MOST_NODES: usize = 24;
 
 /// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.
-const TRIALS: u64 = 24;
+const TRIALS: u64 = 36;
 
 /// What the other answers cost in time, where a proof costs one query.
 const COST_OF_A_MODEL: u32 = 20;
@@ -38,6 +40,8 @@ struct Member {
     /// The bits of it that are read.
     start: u8,
     end: u8,
+    /// How many operations lie between it and the root.
+    depth: u8,
     has_inputs_here: bool,
 }
 
@@ -88,7 +92,17 @@ impl<'g> Query<'g> {
     /// Whether the claim is true whenever `premises` are.
     pub(super) fn follows_from(&self, premises: &[Claim], queries_left: &mut u32) -> bool {
         // What the sides have in common needs opening only when, say, one side takes its flags.
-        [false, true].into_iter().any(|open_common| {
+        // Each operation that is opened makes the query far slower, so the nearest come first.
+        let common = self
+            .cones
+            .iter()
+            .flatten()
+            .filter(|(id, m)| m.has_inputs_here && self.is_common(**id, premises));
+        let depths: Vec<u8> = common.map(|(_, member)| member.depth).collect();
+        let adds_any =
+            |limits: &[u8]| depths.iter().any(|depth| (limits[0]..limits[1]).contains(depth));
+        let deeper = [[0, NEAR], [NEAR, DEPTH]].into_iter().filter(|limits| adds_any(limits));
+        [0].into_iter().chain(deeper.map(|[_, limit]| limit)).any(|open_common| {
             if *queries_left == 0 || !self.survives_trials(premises, open_common) {
                 return false;
             }
@@ -107,7 +121,7 @@ impl<'g> Query<'g> {
 
     /// Whether the claim holds on each concrete trial that fits the premises, and some trial does.
     /// Premises that none fits are guesses that are about to fall.
-    fn survives_trials(&self, premises: &[Claim], open_common: bool) -> bool {
+    fn survives_trials(&self, premises: &[Claim], open_common: u8) -> bool {
         // Values that one value refines must agree, which random ones never would.
         let leader = |id: NodeId| {
             let after = premises.iter().find(|premise| premise.before == id)?.after;
@@ -115,8 +129,10 @@ impl<'g> Query<'g> {
         };
         let outcomes = (0..TRIALS).map(|trial| {
             let inputs = Inputs::for_trial(0, trial, Default::default());
+            // Sums of bytes don't overflow, which under `nsw` would make any claim true.
+            let kept = if trial % 3 != 0 { u128::MAX } else { 0xff };
             let sample = |id, is_mask| {
-                let value = if is_mask { 0 } else { inputs.wide(leader(id).unwrap_or(id)) };
+                let value = if is_mask { 0 } else { inputs.wide(leader(id).unwrap_or(id)) & kept };
                 Concrete::constant(128, value)
             };
             self.test(premises, open_common, &sample).map(|bit| bit.value == 1)
@@ -125,20 +141,25 @@ impl<'g> Query<'g> {
         fitting.peek().is_some() && fitting.all(|[_, broken]| !broken)
     }
 
+    fn is_common(&self, id: NodeId, premises: &[Claim]) -> bool {
+        self.cones.iter().all(|cone| cone.contains_key(&id))
+            || premises.iter().any(|premise| premise.before == id)
+    }
+
+    /// What the sides have in common is opened where its depth is less than `open_common`.
     fn test<B: Bits>(
         &self,
         premises: &[Claim],
-        open_common: bool,
+        open_common: u8,
         unknown: &dyn Fn(NodeId, bool) -> B,
     ) -> [B; 2] {
         let opens = |id: NodeId| {
             let members = self.cones.each_ref().map(|cone| cone.get(&id));
-            let is_common = members.iter().all(Option::is_some)
-                || premises.iter().any(|premise| premise.before == id);
+            let is_near = members.iter().flatten().any(|member| member.depth < open_common);
             let is_stood_for = premises.iter().any(|premise| premise.after == id);
             members.iter().flatten().any(|member| member.has_inputs_here)
                 && !is_stood_for
-                && (open_common || !is_common)
+                && (is_near || !self.is_common(id, premises))
         };
         let given = |id| premises.iter().copied().filter(|premise| premise.after == id).collect();
         Evaluator::new(self.graph, &opens, &given, unknown).test(&[self.claim])
@@ -155,7 +176,7 @@ fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {
             continue;
         }
         let has_room = depth < DEPTH && cone.len() < MOST_NODES;
-        let member = cone.entry(id).or_insert(Member { start, end, has_inputs_here: false });
+        let member = cone.entry(id).or_insert(Member { start, end, depth, has_inputs_here: false });
         (member.start, member.end) = (member.start.min(start), member.end.max(end));
         if let Node::Computed(computation, inputs, _) = &graph[id]
             && has_room

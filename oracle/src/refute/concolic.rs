@@ -14,6 +14,9 @@ use crate::value::Bits;
 
 const MOST_QUERIES: u32 = 96;
 
+/// A longer function gets fewer queries, since each costs more.
+const USUAL_LENGTH: u32 = 300;
+
 /// A query that Z3 gives up on takes as long as many that it answers.
 const COST_OF_GIVING_UP: u32 = 24;
 
@@ -45,7 +48,8 @@ pub(crate) fn search(pair: Pair, mut seeds: Vec<Trial>) -> Option<Trial> {
         queued: FxHashSet::default(),
         tried: FxHashSet::default(),
         covered: FxHashSet::default(),
-        queries_left: MOST_QUERIES,
+        queries_left: (MOST_QUERIES * USUAL_LENGTH / (length(pair[0]) as u32).max(USUAL_LENGTH))
+            .max(8),
     };
     seeds.sort_by_key(|trial| trial.runs[0].trace.steps);
     seeds.into_iter().for_each(|trial| explorer.enqueue(trial));

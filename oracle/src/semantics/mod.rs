@@ -47,7 +47,10 @@ pub(crate) enum Port {
     Stored(u8),
     Predicate(PredicateOp),
     /// A value of an instruction whose meaning is unknown. The immediates identify that instruction.
-    Opaque { output: u8, commutes: bool },
+    Opaque {
+        output: u8,
+        commutes: bool,
+    },
     /// The address of the stack object that the immediates identify.
     StackObject,
 }
