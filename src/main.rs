@@ -3,8 +3,8 @@
 mod args;
 mod commands;
 mod output;
-mod summary;
 mod real_code;
+mod summary;
 
 use std::process::ExitCode;
 

@@ -56,11 +56,8 @@ impl RealCode<'_> {
         let name = source.path().display();
         progress.show(format!("{name}: compiling"));
         let pipeline = Pipeline::open(source, &self.frontend, self.choice)?;
-        if let [_, ..] = pipeline.dropped_flags() {
-            let flags = pipeline.dropped_flags().join(" ");
-            progress.bar.suspend(|| {
-                remark(format!("{name}: left out {flags}, which clang refuses for AArch64"))
-            });
+        if let Some(note) = pipeline.note() {
+            progress.bar.suspend(|| remark(format!("{name}: {note}")));
         }
         let (absent, present): (Vec<_>, Vec<_>) =
             self.chains.iter().partition(|chain| pipeline.stages(chain).is_empty());

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use copyproof_mir::Function;
 use copyproof_oracle::{Judgement, Settings, Verdict};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::{
-    Case, Chain, Checked, Checker, Error, Header, Result, TargetChoice, TargetKind, fuzz_targets,
+    Case, Chain, Checked, Checker, Error, Frontend, Header, Llc, Pipeline, Result, Source,
+    TargetChoice, TargetKind, fuzz_targets,
 };
 
 /// How libFuzzer's artifacts are named.
@@ -94,6 +96,16 @@ pub fn replay(
     only: Option<&str>,
     settings: &Settings,
 ) -> Result<Vec<Replayed>> {
+    if let Some(sources) = Source::all_in(path)? {
+        let replay_one = |source| replay_source(source, choice, chain, only, settings);
+        return Ok(sources
+            .iter()
+            .map(replay_one)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect());
+    }
     let mut case = if is_artifact(path) { read_artifact(path, chain)? } else { Case::read(path)? };
     case.module.functions.retain(|function| only.is_none_or(|name| function.name == name));
     let header = case.header.clone().or_else(|| chain.cloned().map(Header::new));
@@ -138,6 +150,63 @@ pub fn replay(
         standing,
     };
     Ok(case.module.functions.into_iter().zip(verdicts).map(replayed).collect())
+}
+
+/// Compiles `source` with the llc command in its comments, and expects a proof of every pass.
+fn replay_source(
+    source: &Source,
+    choice: &TargetChoice,
+    chain: Option<&Chain>,
+    only: Option<&str>,
+    settings: &Settings,
+) -> Result<Vec<Replayed>> {
+    let mut choice = choice.clone();
+    if !choice.is_explicit() {
+        choice.llc = Some(Llc::installed().next().map_or("llc".into(), |llc| llc.path));
+    }
+    let every_pass = || choice.passes().into_iter().map(Chain::from).collect();
+    let chains: Vec<Chain> = chain.map_or_else(every_pass, |chain| vec![chain.clone()]);
+    let target = choice.llc.as_ref().map(|llc| llc.display().to_string());
+    let pipeline = match Pipeline::open(source, &Frontend::default(), &choice) {
+        Err(Error::Unavailable(reason)) => {
+            let checked = Checked::new(Judgement::new(Verdict::Unsupported, reason), None, None);
+            let (function, chain) = (Function::new(only.unwrap_or("(all)")), chains[0].clone());
+            return Ok(vec![Replayed {
+                function,
+                chain,
+                target,
+                checked,
+                standing: Standing::Unavailable,
+            }]);
+        }
+        outcome => outcome?,
+    };
+    let stages: Vec<_> = chains.iter().flat_map(|chain| pipeline.stages(chain)).collect();
+    let judged: Vec<_> =
+        stages.par_iter().map(|stage| pipeline.check(stage, settings, only)).collect();
+    let mut all = Vec::new();
+    for (stage, outcome) in stages.into_iter().zip(judged) {
+        let (module, verdicts) = outcome?;
+        for (function, mut checked) in module.functions.into_iter().zip(verdicts) {
+            checked
+                .judgement
+                .warnings
+                .extend(pipeline.note().filter(|_| all.is_empty()).map(String::from));
+            let standing = match checked.judgement.verdict {
+                Verdict::Proved => Standing::AsExpected,
+                verdict if verdict.is_failure() => Standing::Unexpected,
+                _ => Standing::Undecided,
+            };
+            all.push(Replayed {
+                function,
+                chain: stage.chain.clone(),
+                target: target.clone(),
+                checked,
+                standing,
+            });
+        }
+    }
+    Ok(all)
 }
 
 fn standing(header: &Header, checker: &Checker, judgement: &Judgement) -> Standing {

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use crate::args::{OtherTargetArgs, VerdictArgs};
 use crate::output::{Entry, Exit, Reporter, joined, say};
 
-/// Re-run case files, folders of them, LLVM tests and libFuzzer artifacts
+/// Re-run case files, folders of them, LLVM tests, bug reports and libFuzzer artifacts
 #[derive(clap::Args)]
 pub(crate) struct Replay {
     #[arg(required = true, value_name = "PATH")]
@@ -47,6 +48,7 @@ impl Replay {
             [String::new()]
                 .into_iter()
                 .chain(self.llc.iter().map(|llc| llc.display().to_string()))
+                .chain(["affected".into()])
                 .collect(),
         ];
         let mut is_complete = !reporter.has_rejected();
@@ -55,18 +57,26 @@ impl Replay {
                 is_complete = false;
                 continue;
             };
-            for (index, first) in by_target[0].iter().enumerate() {
-                let results = by_target.iter().map(|functions| &functions[index]);
-                results.clone().for_each(|replayed| self.report(file, replayed, &mut reporter));
-                let name = if by_target[0].len() > 1 {
-                    format!(": {}", first.function.name)
-                } else {
-                    String::new()
+            for (name, results) in by_function(&by_target) {
+                results
+                    .iter()
+                    .flatten()
+                    .for_each(|replayed| self.report(file, replayed, &mut reporter));
+                let worst = results.iter().map(|all| {
+                    all.iter().copied().max_by_key(|one| Exit::from(one.checked.judgement.verdict))
+                });
+                let fails = |one: &Option<&Replayed>| {
+                    one.is_some_and(|one| one.checked.judgement.verdict.is_failure())
                 };
+                let affected = self.llc.iter().zip(worst.clone()).filter(|(_, one)| fails(one));
+                let affected: Vec<_> = affected.map(|(llc, _)| llc.display().to_string()).collect();
+                let affected = if affected.is_empty() { "none".into() } else { affected.join(" ") };
+                let cells = worst.map(|one| one.map_or("-".into(), cell));
                 table.push(
                     [format!("{}{name}", file.display())]
                         .into_iter()
-                        .chain(results.map(cell))
+                        .chain(cells)
+                        .chain([affected])
                         .collect(),
                 );
             }
@@ -131,6 +141,24 @@ impl Replay {
             );
         }
     }
+}
+
+/// A row of the table for each function: how it is named there, and its results on each target.
+fn by_function(by_target: &[Vec<Replayed>]) -> Vec<(String, Vec<Vec<&Replayed>>)> {
+    let (mut rows, mut places) = (Vec::new(), HashMap::new());
+    for (target, results) in by_target.iter().enumerate() {
+        for replayed in results {
+            let place = *places.entry(&replayed.function.name).or_insert_with_key(|name| {
+                rows.push((format!(": {name}"), vec![Vec::new(); by_target.len()]));
+                rows.len() - 1
+            });
+            rows[place].1[target].push(replayed);
+        }
+    }
+    if let [(name, _)] = &mut rows[..] {
+        name.clear();
+    }
+    rows
 }
 
 fn cell(replayed: &Replayed) -> String {

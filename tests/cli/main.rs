@@ -6,6 +6,8 @@ mod corpus;
 mod fuzz;
 mod llvm;
 mod programs;
+mod real_code;
 mod sandbox;
+mod saved_files;
 mod small_commands;
 mod write_up;

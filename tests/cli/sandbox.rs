@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Holds a link to `corpus/`.
+/// Holds links to `corpus/` and `tests/`.
 pub(crate) struct Sandbox(TempDir);
 
 #[derive(Debug)]
@@ -18,8 +18,10 @@ pub(crate) struct Printed {
 impl Sandbox {
     pub(crate) fn new() -> Self {
         let sandbox = Self(tempfile::tempdir().unwrap());
-        let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
-        std::os::unix::fs::symlink(corpus, sandbox.path("corpus")).unwrap();
+        for name in ["corpus", "tests"] {
+            let ours = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+            std::os::unix::fs::symlink(ours, sandbox.path(name)).unwrap();
+        }
         sandbox
     }
 
@@ -68,15 +70,19 @@ pub(crate) fn function(name: &str, lines: &str) -> String {
     format!("---\nname: {name}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}...\n")
 }
 
-/// Whether `llc-VERSION` is installed. If not, the test is skipped loudly, or fails in CI.
 pub(crate) fn has_llc(version: u32) -> bool {
-    let found = std::process::Command::new(format!("llc-{version}")).arg("--version").output();
+    has_program(&format!("llc-{version}"))
+}
+
+/// Whether `name` is installed. If not, the test is skipped loudly, or fails in CI.
+pub(crate) fn has_program(name: &str) -> bool {
+    let found = std::process::Command::new(name).arg("--version").output();
     if found.is_err() {
         let is_required = std::env::var_os("COPYPROOF_REQUIRE_LLVM").is_some();
-        assert!(!is_required, "llc-{version} is not installed");
+        assert!(!is_required, "{name} is not installed");
         // The test runner would swallow `eprintln!`.
         let test = std::thread::current().name().unwrap_or_default().to_string();
-        let notice = format!("\n*** SKIPPED on llc-{version}, which is not installed: {test}\n");
+        let notice = format!("\n*** SKIPPED on {name}, which is not installed: {test}\n");
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     found.is_ok()

@@ -290,7 +290,7 @@ fn zeroed_upper_bits_stay_defined_through_a_narrow_copy() {
 #[test]
 fn what_the_verifier_cannot_model_goes_first() {
     let function = read(
-        "liveins: $x0; %0:zpr = NOT_AN_OPCODE $x0; %1:gpr64 = NOR_THIS %0; $x0 = COPY %1;
+        "liveins: $x0; %0:gpr64x8class = NOT_AN_OPCODE $x0; %1:gpr64 = NOR_THIS %0; $x0 = COPY %1;
          RET_ReallyLR implicit $x0",
     );
     let all: Vec<_> = candidates(&function, Ssa).collect();

@@ -3,7 +3,7 @@
 //! A case file is data from anywhere. llc has flags that load plugins and write files, under many
 //! names, so only those listed here are taken from a file.
 
-const HARMLESS: [&str; 33] = [
+const HARMLESS: [&str; 36] = [
     "O",
     "O0",
     "O1",
@@ -19,7 +19,10 @@ const HARMLESS: [&str; 33] = [
     "early-live-intervals",
     "enable-spill-copy-elim",
     "enable-subreg-liveness",
+    "fast-isel",
     "frame-pointer",
+    "global-isel",
+    "global-isel-abort",
     "join-globalcopies",
     "join-liveintervals",
     "join-splitedges",

@@ -109,7 +109,7 @@ impl Header {
 }
 
 /// The comments before the first document, with their line numbers.
-pub(super) fn leading_comments(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+fn leading_comments(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     (1..).zip(text.lines()).take_while(|(_, line)| line.starts_with('#') || line.trim().is_empty())
 }
 

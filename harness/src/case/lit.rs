@@ -1,7 +1,7 @@
-//! Takes the pass and flags from the `RUN:` line of a test from LLVM's tree or a bug report.
+//! Takes the pass and flags from the llc command in a test from LLVM's tree or a bug report.
 
 use super::flag_parts;
-use super::header::{Header, leading_comments};
+use super::header::Header;
 
 /// Analyses that a test may list among its passes. We add the ones that a pass needs ourselves.
 const ANALYSES: [&str; 7] = [
@@ -14,38 +14,101 @@ const ANALYSES: [&str; 7] = [
     "verify",
 ];
 
-/// Flags that say how llc reads and prints, which is for us to say.
-const OUR_OWN: [&str; 7] =
-    ["o", "x", "march", "simplify-mir", "verify-machineinstrs", "debug-only", "filetype"];
+/// Flags that say how llc reads and prints, and where it stops, which is for us to say.
+const OUR_OWN: [&str; 13] = [
+    "o",
+    "x",
+    "march",
+    "simplify-mir",
+    "verify-machineinstrs",
+    "debug-only",
+    "filetype",
+    "asm-verbose",
+    "aarch64-neon-syntax",
+    "show-mc-encoding",
+    "stop-after",
+    "stop-before",
+    "print-after-all",
+];
 
 /// Flags whose value may be the next word.
-const WITH_VALUE: [&str; 9] =
-    ["o", "x", "march", "mattr", "mcpu", "mtriple", "passes", "run-pass", "debug-only"];
+const WITH_VALUE: [&str; 11] = [
+    "o",
+    "x",
+    "march",
+    "mattr",
+    "mcpu",
+    "mtriple",
+    "passes",
+    "run-pass",
+    "debug-only",
+    "stop-after",
+    "stop-before",
+];
 
-/// From the first `RUN:` line that has llc run only passes that we know.
-pub(super) fn read(text: &str) -> Option<Header> {
-    let mut lines = leading_comments(text)
-        .filter_map(|(number, line)| Some((number, line.split_once("RUN:")?.1.trim())));
-    while let Some((args_line, first)) = lines.next() {
-        let mut command = first.to_string();
-        while command.ends_with('\\')
-            && let Some((_, more)) = lines.next()
-        {
-            command.pop();
-            command = format!("{command} {more}");
-        }
-        if let Some(header) = llc_command(&command) {
-            return Some(Header { args_line, ..header });
-        }
-    }
-    None
+/// A command that runs llc.
+struct Command {
+    line: usize,
+    passes: Vec<String>,
+    args: Vec<String>,
 }
 
-fn llc_command(command: &str) -> Option<Header> {
-    let words = shlex::split(command)?.into_iter().skip_while(|word| !word.contains("llc")).skip(1);
+/// From the first llc command in `text` that runs only passes that we know.
+pub(super) fn read(text: &str) -> Option<Header> {
+    commands(text).find_map(|Command { line, passes, args }| {
+        Some(Header {
+            args_line: line,
+            llc_args: args,
+            ..Header::new(passes.join(",").parse().ok()?)
+        })
+    })
+}
+
+/// The flags of the first llc command in the comments of the LLVM IR `text`.
+pub(crate) fn flags_in_ir(text: &str) -> Vec<String> {
+    let comments: Vec<_> = text.lines().filter(|line| line.trim_start().starts_with(';')).collect();
+    commands(&comments.join("\n")).next().map(|command| command.args).unwrap_or_default()
+}
+
+/// Those on `RUN:` lines first, then those in other comments or in prose.
+fn commands(text: &str) -> impl Iterator<Item = Command> {
+    [true, false].into_iter().flat_map(move |on_run_lines| {
+        let mut lines = (1..).zip(text.lines());
+        std::iter::from_fn(move || {
+            let is_wanted = |(_, line): &(usize, &str)| {
+                line.contains("llc") && line.contains("RUN:") == on_run_lines
+            };
+            let (number, first) = lines.find(is_wanted)?;
+            let mut command = without_lead(first).to_string();
+            while command.ends_with('\\')
+                && let Some((_, more)) = lines.next()
+            {
+                command.pop();
+                command = format!("{command} {}", without_lead(more));
+            }
+            Some(llc_command(number, &command))
+        })
+        .flatten()
+    })
+}
+
+fn without_lead(line: &str) -> &str {
+    line.split_once("RUN:")
+        .map_or(line, |(_, rest)| rest)
+        .trim_start_matches(['#', ';', '>', ' '])
+        .trim()
+}
+
+fn llc_command(line: usize, text: &str) -> Option<Command> {
+    // In prose, backquotes may enclose it.
+    let text = text.split('`').find(|part| part.contains("llc") && part.contains(" -"))?;
+    let is_llc = |word: &String| {
+        word.rsplit('/').next().is_some_and(|name| name.trim_start_matches('%').starts_with("llc"))
+    };
+    let words = shlex::split(text)?.into_iter().skip_while(|word| !is_llc(word)).skip(1);
     let mut words =
         words.take_while(|word| !word.starts_with(['|', '>', ';', '&']) && !word.starts_with("2>"));
-    let (mut passes, mut llc_args) = (Vec::new(), Vec::new());
+    let (mut passes, mut args) = (Vec::new(), Vec::new());
     while let Some(mut word) = words.next() {
         if word.starts_with('-')
             && let (name, None) = flag_parts(&word)
@@ -56,18 +119,15 @@ fn llc_command(command: &str) -> Option<Header> {
         match flag_parts(&word) {
             _ if !word.starts_with('-') || word == "-" => {}
             ("run-pass" | "passes", Some(names)) => {
-                passes.extend(
-                    names
-                        .split(',')
-                        .filter(|name| !ANALYSES.contains(name) && !name.starts_with("require<"))
-                        .map(String::from),
-                );
+                let is_pass =
+                    |name: &&str| !ANALYSES.contains(name) && !name.starts_with("require<");
+                passes.extend(names.split(',').filter(is_pass).map(String::from));
             }
             (name, _) if OUR_OWN.contains(&name) => {}
-            _ => llc_args.push(word),
+            _ => args.push(word),
         }
     }
-    Some(Header { llc_args, ..Header::new(passes.join(",").parse().ok()?) })
+    Some(Command { line, passes, args })
 }
 
 #[cfg(test)]

@@ -13,7 +13,8 @@ use copyproof_mir::{Function, Module, parse};
 
 pub(crate) use self::flags::{flag_parts, is_harmless, join_flags};
 pub use self::header::{Header, TargetKind};
-pub(crate) use self::text::{read_text, standard_input};
+pub(crate) use self::lit::flags_in_ir;
+pub(crate) use self::text::{decode, read_bytes, read_text, standard_input};
 use crate::target::{Llc, run_line, understands};
 use crate::{Checked, Checker, Error, Result, TargetChoice};
 
@@ -23,7 +24,7 @@ use crate::{Checked, Checker, Error, Result, TargetChoice};
 pub struct Case {
     pub path: PathBuf,
     pub module: Module,
-    /// From our own header, or else from a lit `RUN:` line.
+    /// From our own header, or else from a lit `RUN:` line or another llc command in the file.
     pub header: Option<Header>,
 }
 
@@ -57,7 +58,7 @@ impl Case {
             return Err(explain(Error::on_line(path, 1, "the file holds no machine function")));
         }
         foreign::recognise_parsed(&module).map(foreign).map_or(Ok(()), Err)?;
-        let header = header::read(path, text)?.or_else(|| lit::read(text));
+        let header = header::read(path, text)?.or_else(|| lit::read(saved));
         Ok(Self { path: path.into(), module, header })
     }
 

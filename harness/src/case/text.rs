@@ -47,12 +47,11 @@ fn too_large(path: &Path) -> Error {
 
 /// A file, or standard input for `-`, in UTF-8 or UTF-16.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    decode(read_bytes(path)?)
-        .map_err(|line| Error::on_line(path, line, "this is not UTF-8 or UTF-16 text"))
+    decode(path, read_bytes(path)?)
 }
 
-/// Fails with the number of the line on which the bytes stop being text.
-pub(super) fn decode(bytes: Vec<u8>) -> std::result::Result<String, usize> {
+pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    let not_text = |line| Error::on_line(path, line, "this is not UTF-8 or UTF-16 text");
     let unit_of: Option<fn([u8; 2]) -> u16> = match bytes[..] {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(u16::from_be_bytes),
@@ -62,13 +61,13 @@ pub(super) fn decode(bytes: Vec<u8>) -> std::result::Result<String, usize> {
         Some(unit_of) => {
             let mut text = String::new();
             for letter in char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit_of)) {
-                text.push(letter.map_err(|_| 1 + text.matches('\n').count())?);
+                text.push(letter.map_err(|_| not_text(1 + text.matches('\n').count()))?);
             }
             text
         }
         None => String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            1 + valid.iter().filter(|byte| **byte == b'\n').count()
+            not_text(1 + valid.iter().filter(|byte| **byte == b'\n').count())
         })?,
     };
     if text.starts_with('\u{feff}') {

@@ -24,8 +24,8 @@ pub struct Source {
 
 #[derive(Clone, Debug)]
 enum Language {
-    /// As text or as bitcode. The bytes are there if they came from standard input.
-    Ir(Option<Vec<u8>>),
+    /// As text or as bitcode.
+    Ir,
     /// Whatever clang compiles, with the folder and the flags from a compilation database.
     C { folder: Option<PathBuf>, flags: Vec<String> },
 }
@@ -37,14 +37,11 @@ impl Source {
     pub fn all_in(path: &Path) -> Result<Option<Vec<Self>>> {
         let language = match path.extension().and_then(|extension| extension.to_str()) {
             Some("json") => return database::read(path).map(Some),
-            Some("ll" | "bc") => Language::Ir(None),
+            Some("ll" | "bc") => Language::Ir,
             Some(extension) if C_EXTENSIONS.contains(&extension) => {
                 Language::C { folder: None, flags: Vec::new() }
             }
-            _ if path == Path::new("-") => match crate::case::standard_input()? {
-                bytes if is_ir(bytes) => Language::Ir(Some(bytes.into())),
-                _ => return Ok(None),
-            },
+            _ if path == Path::new("-") && is_ir(crate::case::standard_input()?) => Language::Ir,
             _ => return Ok(None),
         };
         Ok(Some(vec![Self { path: path.into(), language }]))
@@ -61,9 +58,11 @@ impl Source {
     }
 }
 
+fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
 /// Whether `bytes` are bitcode, or text that defines a function of LLVM IR outside any YAML.
 pub(crate) fn is_ir(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde")
-        || bytes.starts_with(b"\xde\xc0\x17\x0b")
-        || bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"define "))
+    is_bitcode(bytes) || bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"define "))
 }

@@ -9,10 +9,10 @@ use copyproof_mir::Module;
 use copyproof_oracle::{Judgement, Settings, Verdict};
 use tempfile::TempDir;
 
-use super::clang::{Job, absolute};
+use super::clang::{Compiled, Job};
 use super::dump::{DEFAULT_TRIPLE, Dumper};
-use super::{Frontend, Language, Source};
-use crate::case::{flag_parts, is_harmless};
+use super::{Frontend, Language, Source, is_bitcode};
+use crate::case::{decode, flag_parts, flags_in_ir, is_harmless, read_bytes};
 use crate::target::{MOVES_ARE_COPIES, death, llc_name, understands};
 use crate::{Chain, Checked, Checker, Error, Llc, PassKind, Result, TargetChoice, check_pair};
 
@@ -21,7 +21,7 @@ pub struct Pipeline {
     shown: PathBuf,
     dumper: Dumper,
     choice: TargetChoice,
-    dropped_flags: Vec<String>,
+    note: Option<String>,
     newer_clang: Option<String>,
     _folder: TempDir,
 }
@@ -49,48 +49,43 @@ impl Pipeline {
             })?,
         };
         let folder = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
-        let (mut ir, mut args) = (folder.path().join("module.ll"), choice.llc_args.clone());
-        let (mut dropped_flags, mut newer_clang) = (Vec::new(), None);
-        match &source.language {
-            Language::Ir(None) => ir = absolute(&shown)?,
-            Language::Ir(Some(bytes)) => std::fs::write(&ir, bytes).map_err(Error::at(&ir))?,
+        let ir = folder.path().join("module");
+        let (own_args, note, newer_clang) = match &source.language {
+            Language::Ir => {
+                let bytes = read_bytes(&shown)?;
+                let bytes =
+                    if is_bitcode(&bytes) { bytes } else { decode(&shown, bytes)?.into_bytes() };
+                std::fs::write(&ir, &bytes).map_err(Error::at(&ir))?;
+                let flags = flags_in_ir(str::from_utf8(&bytes).unwrap_or_default());
+                let (harmless, others): (Vec<_>, Vec<_>) =
+                    flags.into_iter().partition(|arg| is_harmless(arg));
+                (harmless, left_out(&others, "which only --llc-arg may give llc"), None)
+            }
             Language::C { folder, flags } => {
                 std::fs::metadata(&shown).map_err(Error::at(&shown))?;
-                let triple = args
-                    .iter()
-                    .find_map(|arg| arg.trim_start_matches('-').strip_prefix("mtriple="));
-                let triple = triple.unwrap_or(DEFAULT_TRIPLE);
-                let job = Job {
-                    source: &shown,
-                    folder: folder.as_deref(),
-                    recorded_flags: flags,
-                    triple,
-                    output: &ir,
-                };
-                let compiled = frontend.compile(&job, &llc)?;
-                let name = |arg: &str| {
-                    flag_parts(arg).0.trim_end_matches(['0', '1', '2', '3']).to_string()
-                };
-                let is_open =
-                    |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
-                args.extend(compiled.llc_args.into_iter().filter(is_open));
-                (dropped_flags, newer_clang) = (compiled.dropped_flags, compiled.newer_clang);
+                let mut given = choice.llc_args.iter().map(|arg| flag_parts(arg));
+                let triple =
+                    given.find(|(name, _)| *name == "mtriple").and_then(|(_, value)| value);
+                let (folder, triple) = (folder.as_deref(), triple.unwrap_or(DEFAULT_TRIPLE));
+                let job =
+                    Job { source: &shown, folder, recorded_flags: flags, triple, output: &ir };
+                let Compiled { llc_args, dropped_flags, newer_clang } =
+                    frontend.compile(&job, &llc)?;
+                (llc_args, left_out(&dropped_flags, "which clang refuses for AArch64"), newer_clang)
             }
-        }
+        };
+        // The command line's own take precedence, and `-O2` takes the place of `-O3`.
+        let name = |arg: &str| flag_parts(arg).0.trim_end_matches(['0', '1', '2', '3']).to_string();
+        let is_open = |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
+        let args =
+            own_args.into_iter().filter(is_open).chain(choice.llc_args.iter().cloned()).collect();
         let dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
-        Ok(Self {
-            shown,
-            dumper,
-            choice: choice.clone(),
-            dropped_flags,
-            newer_clang,
-            _folder: folder,
-        })
+        Ok(Self { shown, dumper, choice: choice.clone(), note, newer_clang, _folder: folder })
     }
 
-    /// The flags of a compilation database that clang refused for AArch64.
-    pub fn dropped_flags(&self) -> &[String] {
-        &self.dropped_flags
+    /// Which of the flags in the source or its compilation database were left out, if any, and why.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
     }
 
     /// Each run of `chain`. There is none where the pipeline leaves a pass out, as at `-O0`.
@@ -146,8 +141,8 @@ impl Pipeline {
     pub fn checker(&self, stage: &Stage, settings: &Settings) -> Result<Checker> {
         let is_builtin = self.choice.llc.is_none() && self.choice.exec.is_none();
         let is_wanted = |arg: &&String| {
-            let is_given = self.choice.llc_args.contains(arg) && !arg.contains("global-isel");
-            if is_builtin { understands(arg) } else { is_harmless(arg) || is_given }
+            // Instructions have been selected, and these flags would only clutter a case.
+            if is_builtin { understands(arg) } else { !arg.contains("-isel") }
         };
         let mut llc_args: Vec<_> = self.dumper.args.iter().filter(is_wanted).cloned().collect();
         // The last run comes after copies have become moves.
@@ -238,4 +233,8 @@ impl Pipeline {
         }
         Ok((before, verdicts))
     }
+}
+
+fn left_out(flags: &[String], why: &str) -> Option<String> {
+    (!flags.is_empty()).then(|| format!("left out {}, {why}", flags.join(" ")))
 }

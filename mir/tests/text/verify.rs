@@ -34,7 +34,7 @@ fn operands_fit_their_opcode() {
         "liveins: $x0; $x1 = COPY $x0, ? $w0_hi",
         ["implicit killed", "implicit-def"],
     );
-    check(Rule::Unsupported, "$x0 = ? $sp", ["COPY", "NO_SUCH_OPCODE"]);
+    check(Rule::Unsupported, "$x0 = ? $sp", ["NO_SUCH_OPCODE", "G_FREEZE"]);
 }
 
 #[test]

@@ -3,17 +3,24 @@
 mod control_flow;
 mod counterexamples;
 mod effects;
+mod forks;
+mod opaque;
 mod registers;
+mod scalable;
 mod undefined;
 mod wrong_pairs;
 
 use copyproof_mir::{Function, parse};
 use copyproof_oracle::{Judgement, Settings, SolverUse, Verdict, judge};
 
-/// The function with these lines, which `;` may part too. The entry block needs no label.
+/// The function with these lines, which `;` may part too. The entry block needs no label. A line
+/// that starts with `yaml` is a key of the function, with `<` and `>` for braces.
 fn function(lines: &str) -> Function {
-    let mut text = String::from("---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n");
-    for line in lines.split([';', '\n']).map(str::trim) {
+    let lines = lines.split([';', '\n']).map(str::trim);
+    let keys = lines.clone().filter_map(|line| Some(format!("{}\n", line.strip_prefix("yaml ")?)));
+    let keys = keys.collect::<String>().replace('<', "{").replace('>', "}");
+    let mut text = format!("---\nname: f\ntracksRegLiveness: true\n{keys}body: |\n  bb.0:\n");
+    for line in lines.filter(|line| !line.starts_with("yaml ")) {
         text += &format!("  {}{line}\n", if line.starts_with("bb.") { "" } else { "  " });
     }
     parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).functions.remove(0)

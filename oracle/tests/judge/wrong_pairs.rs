@@ -14,7 +14,12 @@ fn none_is_proved() {
             let mut settings = Settings::default();
             settings.solver = solver;
             let verdict = judge(before, after, &settings).verdict;
-            let is_excuse = [Verdict::Proved, Verdict::InvalidInput, Verdict::OracleConflict];
+            let is_excuse = [
+                Verdict::Proved,
+                Verdict::InvalidInput,
+                Verdict::OracleConflict,
+                Verdict::Unsupported,
+            ];
             assert!(!is_excuse.contains(&verdict), "{} is {verdict}", before.name);
         }
     }

@@ -1,0 +1,174 @@
+//! Instructions without an exact meaning, and addresses that only a linker knows.
+
+use copyproof_oracle::Verdict;
+
+use crate::{expect, miscompiled, proved, unproved};
+
+#[track_caller]
+fn suspect(pair: &str) {
+    assert!(expect(Verdict::Suspect, pair).guessed.is_some());
+}
+
+#[test]
+fn results_agree_when_the_inputs_do() {
+    let sum = |operands| {
+        format!(
+            "liveins: $d0, $d1, $d3; $d2 = COPY $d0
+             $d0 = nofpexcept {operands}, implicit $fpcr; RET_ReallyLR implicit $d0"
+        )
+    };
+    proved(&sum("FADDDrr {$d2|$d0}, $d1"));
+    proved(&sum("FADDDrr {$d2, $d1|$d1, $d0}"));
+    suspect(&sum("FSUBDrr {$d2, $d1|$d1, $d0}"));
+    suspect(&sum("FADDDrr {$d2|$d3}, $d1"));
+    suspect(&sum("{FADDDrr|FSUBDrr} $d2, $d1"));
+    proved(&sum("{nnan|} FADDDrr $d2, $d1"));
+    unproved(&sum("{|nnan} FADDDrr $d2, $d1"));
+}
+
+#[test]
+fn an_undefined_input_does_not_empty_the_proof() {
+    let body = |change| {
+        format!(
+            "liveins: $q0, $q1, $q2; $d3 = COPY $d0
+             $q0 = nofpexcept FADDv4f32 {change}, implicit $fpcr; RET_ReallyLR implicit $q0"
+        )
+    };
+    proved(&body("{$q3|$q0}, $q1"));
+    suspect(&body("$q3, {$q1|$q2}"));
+    suspect(&body("{$q0|$q3}, $q1"));
+}
+
+#[test]
+fn a_narrow_result_zeroes_the_rest() {
+    let body = |end| format!("liveins: $d0; $w0 = nofpexcept FCVTZSUWDr $d0; {end}");
+    proved(&body("{$w0 = ORRWrs $wzr, $w0, 0, implicit-def $x0|}; RET_ReallyLR implicit $x0"));
+}
+
+#[test]
+fn a_wrong_value_beside_an_opaque_instruction_is_firm() {
+    miscompiled(
+        "liveins: $d0, $x0, $x1; $d0 = nofpexcept FSQRTDr $d0; {$x0 = COPY $x1|}
+         RET_ReallyLR implicit $d0, implicit $x0",
+    );
+    suspect(
+        "liveins: $d0, $x0, $x1; nofpexcept FCMPDri $d0, implicit-def $nzcv
+         Bcc 6, %bb.2, implicit $nzcv
+         bb.1:; RET_ReallyLR
+         bb.2:; liveins: $x0, $x1; {$x0 = COPY $x1|}; RET_ReallyLR implicit $x0",
+    );
+}
+
+#[test]
+fn the_rounding_mode_is_an_input() {
+    let around = |middle| {
+        let sum = "$d0 = nofpexcept FADDDrr $d0, $d0, implicit $fpcr";
+        format!("liveins: $d0, $x0; {{{sum}|}}; {middle}; {{|{sum}}}; RET_ReallyLR implicit $d0")
+    };
+    proved(&around("STRXui $x0, $x0, 0"));
+    suspect(&around("MSR_FPCR $x0, implicit-def $fpcr"));
+}
+
+#[test]
+fn floating_point_that_may_trap_is_observed() {
+    let unread =
+        |flag| format!("liveins: $d0; {{$d1 = {flag} FSQRTDr $d0, implicit $fpcr|}}; RET_ReallyLR");
+    proved(&unread("nofpexcept"));
+    suspect(&unread(""));
+}
+
+#[test]
+fn loads_and_stores_need_no_memory_operand() {
+    let load = "$q0, $q1 = LDNPQi $x0, 0";
+    let end = "RET_ReallyLR implicit $q0";
+    proved(&format!("liveins: $x0, $q0; {{{load}|}}; RET_ReallyLR"));
+    unproved(&format!("liveins: $x0, $q0; {{|{load}}}; RET_ReallyLR"));
+    suspect(&format!("liveins: $x0; {{{load}|}}; STRXui $x0, $x0, 0; {{|{load}}}; {end}"));
+    suspect("liveins: $x0, $q0; {STNPQi $q0, $q0, $x0, 0|}; RET_ReallyLR");
+    suspect("liveins: $x0, $q0; STNPQi $q0, $q0, $x0, {0|1}; RET_ReallyLR");
+}
+
+#[test]
+fn an_opcode_that_the_table_lacks_has_every_side_effect() {
+    let body =
+        |lines| format!("liveins: $x0, $x1; $x2 = COPY $x1; {lines}; RET_ReallyLR implicit $x0");
+    proved(&body("$x0 = FROM_THE_FUTURE {$x2|$x1}"));
+    suspect(&body("{$x3 = FROM_THE_FUTURE $x2|}"));
+    suspect(&body("{$x0 = LDRXui $x1, 0|}; FROM_THE_FUTURE; {|$x0 = LDRXui $x1, 0}"));
+    // The table's FABSDr has one input, so this one is a stranger too.
+    suspect(&body("{$x3 = FABSDr $x2, 7|}"));
+    expect(Verdict::Unsupported, "FROM_THE_FUTURE %bb.1; bb.1:; RET_ReallyLR");
+}
+
+#[test]
+fn ties_and_classes_come_from_the_table() {
+    expect(
+        Verdict::InvalidOutput,
+        "liveins: $q0, $q1; $q2 = COPY $q0; $q2 = AESErr {$q2|$q0}, $q1; RET_ReallyLR implicit $q2",
+    );
+    expect(
+        Verdict::InvalidOutput,
+        "liveins: $q0, $q16; $q1 = COPY $q16
+         $q0 = SQRDMULHv8i16_indexed $q0, {$q1|$q16}, 0; RET_ReallyLR implicit $q0",
+    );
+}
+
+#[test]
+fn addresses_are_told_apart() {
+    let load =
+        |operands| format!("liveins: $x0; $x0 = LDRXui {operands}; RET_ReallyLR implicit $x0");
+    proved(&load("%stack.0, 1"));
+    miscompiled(&load("{%stack.0|%stack.1}, 1"));
+    suspect(&load("$x0, target-flags(aarch64-pageoff, aarch64-nc) {@a|@b}"));
+}
+
+#[test]
+fn stack_objects_may_be_numbered_afresh() {
+    let body = |used| {
+        format!(
+            "yaml fixedStack: [ <id: 0, offset: {{0|8}}, size: 8>, <id: 1, offset: {{8|0}}, size: 8> ]
+             yaml stack: [ <id: {{3|0}}, name: a, size: 8> ]
+             $x0 = LDRXui {used}, 0; STRXui $x0, %stack.{{3.a|0}}, 0; RET_ReallyLR"
+        )
+    };
+    proved(&body("%fixed-stack.{0|1}"));
+    miscompiled(&body("%fixed-stack.0"));
+}
+
+#[test]
+fn inline_assembly() {
+    let body =
+        |line| format!("liveins: $x0, $x1; $x2 = COPY $x1; {line}; RET_ReallyLR implicit $x0");
+    let free = "3866633";
+    proved(&body(format!("INLINEASM &\"\", 1, {free}, {{$x2|$x1}}")));
+    miscompiled(&body(format!("INLINEASM &\"\", 1, {free}, {{$x2|$x0}}")));
+    // The text may name a register that its author chose.
+    miscompiled(&body("INLINEASM &\"\", 1, 9, {$x2|$x1}".into()));
+    let unread = |flags| format!("{{INLINEASM &\"\", {flags}, 3866634, def $x3, {free}, $x2|}}");
+    proved(&body(unread(0)));
+    miscompiled(&body(unread(1)));
+    let tied = "INLINEASM &\"\", 1, 3866634, def $x2, 2147483657, {$x2|$x1}(tied-def 3)";
+    expect(Verdict::InvalidOutput, &body(tied.into()));
+}
+
+#[test]
+fn a_widened_move_reads_its_narrow_source() {
+    let body = |source| {
+        format!("liveins: $w1, $w2; $x0 = ORRXrs $xzr, {source}; RET_ReallyLR implicit $w0")
+    };
+    proved(&body("undef $x1, 0, implicit $w1"));
+    miscompiled(&body("{undef $x1, 0, implicit $w1|undef $x2, 0, implicit $w2}"));
+}
+
+#[test]
+fn a_debug_value_that_loses_its_value_is_a_warning() {
+    let warnings = |register| {
+        let pair = format!(
+            "liveins: $x0, $x1; {{$x1 = COPY $x0|}}; DBG_VALUE {{$x1|{register}}}, $noreg, !1, !DIExpression()
+             RET_ReallyLR implicit $x0"
+        );
+        proved(&pair).warnings
+    };
+    assert_eq!([warnings("$x0"), warnings("$noreg")], [[""; 0]; 2]);
+    assert!(warnings("$x1")[0].contains("$x1 may no longer hold"));
+}
