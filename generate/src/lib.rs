@@ -19,6 +19,7 @@ mod pool;
 mod rename;
 mod shrink;
 mod state;
+mod undefined_lanes;
 mod vary;
 
 use arbitrary::Unstructured;
@@ -33,6 +34,7 @@ pub use instance::instance;
 use mix::Mix;
 pub use mutate::mutate;
 pub use shrink::{canonical, shrink_candidates};
+pub use undefined_lanes::mark_undefined_lanes;
 pub use vary::vary;
 
 /// What kind of function to generate.

@@ -1,6 +1,8 @@
 //! Neighbours are well-formed, differ from their origin, and depend on the seed alone.
 
-use copyproof_generate::{Config, features, seeded, seeded_without_swarm, vary};
+use copyproof_generate::{
+    Config, features, mark_undefined_lanes, seeded, seeded_without_swarm, vary,
+};
 use copyproof_mir::{Abi, Form, Function, parse, verify};
 
 const FORMS: [Form; 4] = [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAddress];
@@ -82,4 +84,16 @@ fn without_swarm_testing_each_function_mixes_more_features() {
         };
         assert!(count(seeded_without_swarm) > count(seeded), "{form:?}");
     }
+}
+
+#[test]
+fn only_reads_that_no_def_reaches_become_undef() {
+    let mut function = parsed(
+        "  bb.0:\n    liveins: $q0, $x0\n    undef %0.qsub0:qqq = COPY $q0\n    CBZX $x0, %bb.2\n  \
+         bb.1:\n    %0.qsub1:qqq = IMPLICIT_DEF\n  bb.2:\n    $q1 = COPY %0.qsub1\n    \
+         $q2 = COPY %0.qsub2\n    RET_ReallyLR\n",
+    );
+    mark_undefined_lanes(&mut function);
+    let text = function.to_string();
+    assert!(text.contains("$q1 = COPY %0.qsub1") && text.contains("$q2 = COPY undef %"), "{text}");
 }

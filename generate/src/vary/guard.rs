@@ -2,8 +2,8 @@
 
 use copyproof_mir::opcode::BranchOp;
 use copyproof_mir::{
-    Abi, Bank, Form, Function, Instruction, Operand, Operation, RegOperand, Rule, Unit, UnitSet,
-    verify,
+    Abi, Bank, Form, Function, Instruction, Operand, Operation, RegOperand, Rule, SubReg, Unit,
+    UnitSet, verify,
 };
 
 use super::loop_control::LoopControl;
@@ -108,6 +108,11 @@ fn is_plausible(function: &Function, instruction: &Instruction, config: &Config)
             };
             names(Unit::SP) && (names(Unit::ZERO) || !instruction.regs().all(is_wide))
                 || instruction.reg(0).units().contains(Unit::ZERO)
+        }
+        Operation::RegSequence => {
+            let indices = instruction.operands.iter().filter_map(Operand::sub_reg);
+            let members: Vec<u8> = indices.flat_map(SubReg::members).collect();
+            (1..members.len()).any(|at| members[..at].contains(&members[at]))
         }
         Operation::ImplicitDef => names(Unit::SP) || names(Unit::ZERO),
         _ => false,

@@ -20,6 +20,9 @@ const SHRUNK_PER_SYMPTOM: usize = 4;
 const SHARE_FOR_STRANGERS: f64 = 0.4;
 const SHARE_FOR_REPEATS: f64 = 0.1;
 
+/// The share for each rule that ill-formed results break.
+const SHARE_FOR_A_FLAW: f64 = 0.03;
+
 /// What can be told of a failure before it is shrunk: its chain, verdict and cause, and whether a
 /// wrong value is undefined.
 pub(super) type Symptom = (String, Verdict, String, bool);
@@ -34,6 +37,7 @@ pub(super) struct Triage {
 #[derive(Default)]
 struct Diagnoses {
     shrunk: usize,
+    time: Duration,
     latest: String,
     telltales: HashMap<Edit, String>,
 }
@@ -55,9 +59,13 @@ impl Triage {
         edits: &[Edit],
         budget: Budget,
     ) -> Option<String> {
-        let Diagnoses { shrunk, latest, telltales } = self.by_symptom.get(symptom)?;
+        let Diagnoses { shrunk, time, latest, telltales } = self.by_symptom.get(symptom)?;
         let told = edits.iter().find_map(|edit| telltales.get(edit));
+        // Ill-formed results are common, and their message has already told most causes apart.
+        let is_minor = symptom.1 == Verdict::InvalidOutput;
         let has_room = match (budget, told) {
+            (Budget::Counted, _) if is_minor => false,
+            (Budget::Timed(effort), _) if is_minor => *time < effort.mul_f64(SHARE_FOR_A_FLAW),
             (Budget::Counted, None) => *shrunk < SHRUNK_PER_SYMPTOM,
             (Budget::Counted, Some(_)) => false,
             (Budget::Timed(effort), None) => self.shrinking < effort.mul_f64(SHARE_FOR_STRANGERS),
@@ -77,6 +85,7 @@ impl Triage {
     pub(super) fn learn(&mut self, symptom: Symptom, id: &str, telltales: &[Edit], took: Duration) {
         let diagnoses = self.by_symptom.entry(symptom).or_default();
         diagnoses.shrunk += 1;
+        diagnoses.time += took;
         diagnoses.latest = id.into();
         diagnoses.telltales.extend(telltales.iter().map(|edit| (*edit, id.into())));
         self.shrinking += took;

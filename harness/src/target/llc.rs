@@ -169,6 +169,11 @@ pub(crate) fn pass_flags(
     flags(passes, args, version.unwrap_or(*VERSIONS.end()), live_variables)
 }
 
+pub(crate) fn tracks_lanes(args: &[String]) -> bool {
+    let mut flags = args.iter().map(|arg| flag_parts(arg));
+    flags.any(|flag| matches!(flag, ("enable-subreg-liveness", None | Some("true" | "1"))))
+}
+
 fn has_triple(args: &[String]) -> bool {
     args.iter().any(|arg| flag_parts(arg).0 == "mtriple")
 }
@@ -206,6 +211,10 @@ fn flags(
             && std::mem::take(&mut live_variables)
         {
             names.push("livevars");
+        }
+        // The verifier then checks the input's lanes, before the pass can be blamed for them.
+        if *pass == PassKind::Coalescer && tracks_lanes(args) {
+            names.push("liveintervals");
         }
         match pass {
             PassKind::PhiElimination => names.extend(["machine-loops", pass.name()]),

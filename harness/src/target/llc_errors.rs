@@ -14,11 +14,12 @@ pub(super) fn diagnose(finished: &Finished) -> Failure {
     if let Some(problem) = after("*** Bad machine code: ") {
         let problem = problem.trim_end_matches(['*', ' ']);
         // The parser verifies each function too, but not from inside a pass.
-        let (trouble, what) = if running.is_some() {
-            (Trouble::Objection, "result")
-        } else {
-            (Trouble::Refusal, "original")
-        };
+        let (trouble, what) =
+            if running.is_some() && !errors.contains("# After Live Interval Analysis") {
+                (Trouble::Objection, "result")
+            } else {
+                (Trouble::Refusal, "original")
+            };
         let message = format!("LLVM's verifier rejects the {what}: {problem}");
         return Failure { trouble, culprit: after("- function:").map(named), message };
     }

@@ -21,7 +21,7 @@ use copyproof_passes::Fault;
 pub(crate) use self::builtin::{MOVES_ARE_COPIES, panic_message, understands};
 pub use self::custom::Pass;
 pub use self::llc::Llc;
-pub(crate) use self::llc::{pass_flags, run_line};
+pub(crate) use self::llc::{pass_flags, run_line, tracks_lanes};
 pub use self::tools::installed_clangs;
 use crate::{Chain, Error, Header, PassKind, Result, TargetKind};
 

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod fuzz_targets;
+mod grouping;
 mod opcodes;
 
 use rand::{RngCore, SeedableRng};

@@ -1,0 +1,134 @@
+//! One campaign with every default, which ends when it has found its bugs or spent its time.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use copyproof_harness::{Campaign, Case, Finding, Limit, Progress, Tally, TargetChoice};
+
+use crate::evidence::is_same_bug;
+
+pub(crate) struct Hunt {
+    pub(crate) pass: &'static str,
+    pub(crate) version: u32,
+    /// Cases of `corpus/`. The campaign never sees them.
+    pub(crate) bugs: &'static [&'static str],
+}
+
+/// The bugs that were known before this fuzzer, on the fewest versions that have them all.
+pub(crate) const HUNTS: [Hunt; 6] = [
+    Hunt {
+        pass: "machine-cp",
+        version: 16,
+        bugs: &[
+            "regmask-half-preserved-q",
+            "undef-copy-replaces-real-copy",
+            "backward-stale-tuple-entry",
+            "zext-mov-taken-for-copy",
+            "zext-mov-without-implicit-def",
+        ],
+    },
+    Hunt {
+        pass: "machine-cp",
+        version: 22,
+        bugs: &["spill-chain-copy-reuses-source", "spill-chain-wider-def"],
+    },
+    Hunt { pass: "register-coalescer", version: 16, bugs: &["coalescer-malformed-implicit-def"] },
+    Hunt {
+        pass: "register-coalescer",
+        version: 19,
+        bugs: &[
+            "coalescer-implicit-def-lane-swap",
+            "coalescer-remat-clobbers-neighbour",
+            "coalescer-undef-flag-kills-live-lane",
+            "coalescer-crash-implicit-def-lanes",
+            "coalescer-undef-copy-partial-def",
+        ],
+    },
+    Hunt {
+        pass: "peephole-opt",
+        version: 19,
+        bugs: &[
+            "peephole-compare-drops-subreg",
+            "peephole-branch-through-truncation",
+            "peephole-stale-kill-cbz",
+        ],
+    },
+    Hunt { pass: "phi-node-elimination", version: 22, bugs: &["phi-elim-stale-liveness"] },
+];
+
+struct Watch {
+    version: u32,
+    seconds: f64,
+    out: tempfile::TempDir,
+    /// The bugs still to be found, and the time spent on evidence, which is not the campaign's.
+    state: Mutex<(Vec<(&'static str, Case)>, f64)>,
+}
+
+impl Hunt {
+    pub(crate) fn name(&self) -> String {
+        format!("{}@{}", self.pass, self.version)
+    }
+
+    /// Prints each bug with the time at which it was found, and then `all` with the whole time.
+    pub(crate) fn run(&self, seed: u64, seconds: u64, feedback: bool, swarm: bool) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus").join(self.pass);
+        let read =
+            |bug: &&'static str| (*bug, Case::read(&folder.join(format!("{bug}.mir"))).unwrap());
+        let watch = Watch {
+            version: self.version,
+            seconds: seconds as f64,
+            out: tempfile::tempdir().unwrap(),
+            state: Mutex::new((self.bugs.iter().map(read).collect(), 0.0)),
+        };
+        let mut target = TargetChoice::default();
+        target.llc = Some(format!("llc-{}", self.version).into());
+        let mut campaign =
+            Campaign::new(target, vec![self.pass.parse().unwrap()], seed, watch.out.path().into());
+        // On a busy machine the clock runs ahead of the processor time, which is what ends it.
+        campaign.limit = Limit::Time(Duration::from_secs(20 * seconds));
+        (campaign.feedback, campaign.swarm) = (feedback, swarm);
+        let one_thread =
+            rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(256 << 20).build().unwrap();
+        one_thread.install(|| campaign.run(&watch)).unwrap();
+        watch.end();
+    }
+}
+
+impl Watch {
+    fn end(&self) -> ! {
+        println!("all {:.1}", processor_time());
+        std::fs::remove_dir_all(self.out.path()).unwrap();
+        std::process::exit(0)
+    }
+}
+
+impl Progress for Watch {
+    fn advanced(&self, _: &Tally, _: usize) {
+        if processor_time() - self.state.lock().unwrap().1 > self.seconds {
+            self.end();
+        }
+    }
+
+    fn found(&self, finding: &Finding) {
+        let (now, (wanted, aside)) = (processor_time(), &mut *self.state.lock().unwrap());
+        let found = Case::read(&finding.path).unwrap();
+        let at = wanted.iter().position(|(_, bug)| is_same_bug(bug, &found, self.version));
+        if let Some(at) = at.filter(|_| now - *aside <= self.seconds) {
+            println!("{} {:.1}", wanted.remove(at).0, now - *aside);
+        }
+        *aside += processor_time() - now;
+        if wanted.is_empty() {
+            self.end();
+        }
+    }
+}
+
+/// The user and system seconds of this process and of the programs that it has run.
+fn processor_time() -> f64 {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let status = std::fs::read_to_string("/proc/self/stat").expect("this benchmark needs Linux");
+    let fields = status.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+        / TICKS_PER_SECOND
+}

@@ -1,0 +1,28 @@
+//! The failing cases of `corpus/` fall into one finding for each cause and verdict.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use copyproof_harness::{Case, replayable_files};
+
+/// The cases that share a finding. Every other case has one to itself.
+const TOGETHER: &[&[&str]] = &[
+    &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
+    &["copy-back-past-own-implicit-def", "forward-past-own-implicit-def"],
+    &["narrow-copy-after-undef-copy", "undef-copy-replaces-real-copy"],
+    &["undef-copy-leaves-stale-dead", "undef-copy-leaves-stale-kill", "undef-copy-reads-nothing"],
+];
+
+#[test]
+fn cases_of_one_cause_share_a_finding_and_no_others_do() {
+    let mut by_id = BTreeMap::<_, Vec<String>>::new();
+    for path in replayable_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus")).unwrap()
+    {
+        for id in Case::read(&path).unwrap().finding_ids() {
+            by_id.entry(id).or_default().push(path.file_stem().unwrap().to_str().unwrap().into());
+        }
+    }
+    let mut shared: Vec<_> = by_id.into_values().filter(|names| names.len() > 1).collect();
+    shared.sort();
+    assert_eq!(shared, TOGETHER);
+}
