@@ -20,4 +20,4 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
-	shellcheck .ci/run ci/setup
+	shellcheck .ci/run ci/setup ci/real-code mir/tables/regenerate

@@ -8,7 +8,7 @@ use copyproof_harness::mir::{Function, Opcode};
 use copyproof_harness::oracle::machine_words;
 use rand::{Rng, SeedableRng, rngs::StdRng};
 
-use crate::sandbox::{Sandbox, has_llc};
+use crate::sandbox::{Sandbox, has_llc, has_program};
 
 /// What `llc-VERSION` prints for `mir`. It must succeed.
 #[track_caller]
@@ -79,4 +79,20 @@ fn the_assembler_encodes_every_opcode_as_we_do() {
         let ours = machine_words(instruction, 0);
         assert_eq!(ours, Some(vec![word]), "{} is {text}", function.show(instruction));
     }
+}
+
+#[test]
+fn the_opcode_table_is_what_its_command_writes() {
+    if !has_program("llvm-config-22") {
+        return;
+    }
+    let (sandbox, tables) = (Sandbox::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/mir/tables"));
+    let mut regenerate = Command::new(format!("{tables}/regenerate"));
+    regenerate.arg("llvm-config-22").arg(sandbox.path("llvm.txt")).assert().success();
+    let stored = std::fs::read_to_string(format!("{tables}/llvm.txt")).unwrap();
+    // The first line names the point release.
+    assert!(
+        sandbox.read("llvm.txt").lines().skip(1).eq(stored.lines().skip(1)),
+        "run mir/tables/regenerate"
+    );
 }

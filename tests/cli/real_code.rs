@@ -96,9 +96,13 @@ fn a_suspect_in_a_large_function_shrinks_to_a_miscompile() {
     let steps: String = (0..20).map(step).collect();
     let sandbox = Sandbox::new();
     sandbox.write("large.c", format!("double g(double); double f(double a, double b, double c, double *p) {{ {steps} return b; }}"));
-    // A pass that loses every copy to the first argument register.
-    let target = r#"--pass machine-cp --exec "sed '/^ *.d0 = COPY .*d[0-9]*$/d; s/killed //g'""#;
-    assert_eq!(sandbox.json(1, &format!("check large.c {target}")).0[0]["verdict"], "suspect");
+    // A pass that gives each copy to the first argument register the wrong source.
+    let pass = "sed 's/d0 = COPY .*d[0-9]*$/d0 = COPY $d8/; s/killed //g'";
+    let target = format!(
+        "--pass machine-cp --allow invalid-output --exec {}",
+        shlex::try_quote(pass).unwrap()
+    );
+    assert_eq!(sandbox.json(1, &format!("check large.c {target}")).0[1]["verdict"], "suspect");
     let (lines, summary) = sandbox.json(0, &format!("reduce large.c {target} -o small.mir"));
     assert_eq!(lines[0]["verdict"], "miscompiled");
     assert!(

@@ -59,7 +59,7 @@ impl Shape {
     pub const Q: Self = Self::single(Bank::Vector, 128);
     pub const FLAGS: Self = Self::single(Bank::Flags, 4);
     /// An SVE vector. Its `bits` only say that it is wider than Q.
-    pub const Z: Self = Self::single(Bank::Vector, u8::MAX);
+    pub const Z: Self = Self::single(Bank::Vector, 192);
     /// An SVE predicate, as wide as it is for vectors of 1,024 bits.
     pub const P: Self = Self::single(Bank::Flags, 128);
 

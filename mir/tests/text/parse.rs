@@ -3,6 +3,23 @@ use copyproof_mir::parse;
 use crate::file;
 
 #[test]
+fn what_a_compiler_prints_survives_printing() {
+    let body = r#"  bb.0 (%ir-block.1, landing-pad):
+    liveins: $z0, $p1, $pn8, $q0_q1:0x0000000000000010, $vg
+    BUNDLE implicit-def $z1, implicit $z0, implicit $p1 {
+    $z1 = MOVPRFX_ZZ $z0
+    $z1 = ABS_ZPmZ_S internal killed $z1, $p1, $z0
+    }
+    INLINEASM &"a, b; c", 1, 10, def $x0, 12, implicit-def early-clobber $nzcv, 2147483657, $x0(tied-def 3), !4
+    $x0 = inbounds LDRXui $x0, target-flags(aarch64-pageoff, aarch64-nc) @a + 8 :: (load (s64) from `ptr f(i1 a, i1 b)`)
+    $x1 = FROM_THE_FUTURE %stack.0.name, blockaddress(@f, %ir-block.1), implicit-def $fpsr
+    TCRETURNriBTI $x16, 0, implicit $sp
+"#;
+    let function = parse(&format!("name: f\nbody: |\n{body}")).unwrap().functions.remove(0);
+    assert_eq!(function.body().to_string(), body);
+}
+
+#[test]
 fn what_is_printed_is_what_was_read() {
     let text = file(
         "bb.0:; liveins: $q31_q0, $w1;

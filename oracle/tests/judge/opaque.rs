@@ -18,7 +18,9 @@ fn results_agree_when_the_inputs_do() {
         )
     };
     proved(&sum("FADDDrr {$d2|$d0}, $d1"));
-    proved(&sum("FADDDrr {$d2, $d1|$d1, $d0}"));
+    proved(
+        "liveins: $q0, $q1; {$q0 = AESErr $q0, $q1|$q1 = AESErr $q1, $q0; $q0 = COPY $q1}; RET_ReallyLR implicit $q0",
+    );
     suspect(&sum("FSUBDrr {$d2, $d1|$d1, $d0}"));
     suspect(&sum("FADDDrr {$d2|$d3}, $d1"));
     suspect(&sum("{FADDDrr|FSUBDrr} $d2, $d1"));
