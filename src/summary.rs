@@ -54,6 +54,7 @@ fn print_finding(finding: &Finding, json: bool) {
         return say(json!({
             "type": "finding", "id": id, "pass": chain.to_string(), "verdict": verdict.name(), "path": path.to_string_lossy(),
             "instructions": instructions, "hits": hits, "reason": reason, "known": known, "llc_args": llc_args,
+            "llvm": finding.llvm_versions, "confirmed": finding.confirmed,
         }));
     }
     let (size, hits) = (counted(*instructions as u64, "instruction"), counted(*hits, "hit"));
@@ -64,6 +65,15 @@ fn print_finding(finding: &Finding, json: bool) {
     ));
     if !llc_args.is_empty() {
         say(format!("  with {}", llc_args.join(" ")));
+    }
+    if !finding.llvm_versions.is_empty() {
+        let versions: Vec<_> = finding.llvm_versions.iter().map(u32::to_string).collect();
+        let on_hardware = match finding.confirmed {
+            Some(true) => "; llc's own machine code shows it",
+            Some(false) => "; llc's own machine code happens to be right",
+            None => "",
+        };
+        say(format!("  in LLVM {}{on_hardware}", versions.join(", ")));
     }
     if !known {
         say(explanation);

@@ -66,6 +66,7 @@ impl<'e> Epoch<'e> {
             let batch = self.run_batch(first..indices.end.min(first + size))?;
             self.running.announce(&batch);
             self.harvest.add(&batch);
+            self.running.write_ups.keep_up(self.running)?;
         }
         Ok(true)
     }

@@ -11,6 +11,7 @@ mod shrinker;
 mod summary;
 mod tally;
 mod triage;
+mod write_ups;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::epoch::Epoch;
 use super::triage::Triage;
+use super::write_ups::WriteUps;
 use super::{Campaign, Checkers, Harvest, Limit, Progress, Summary, Tally};
 use crate::Result;
 use crate::folder::{Folder, Setup, known_cases};
@@ -17,7 +18,7 @@ use crate::interrupt::is_interrupted;
 const EPOCH: u64 = 2000;
 
 /// How long shrinking may go on after the time is up.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_millis(1500);
 
 /// However short the time, each chain gets this many epochs, and so each kind of options.
 const FEWEST_ROUNDS: u32 = 3;
@@ -30,6 +31,7 @@ pub(super) struct Running<'c> {
     /// Against the clock nothing repeats anyway, so epochs learn from one another.
     pub(super) shared_triage: Option<Mutex<Triage>>,
     pub(super) end: Option<Instant>,
+    pub(super) write_ups: WriteUps,
     chains: Vec<(Checkers<'c>, Supply)>,
     start: Instant,
     /// How long it ran before it was resumed.
@@ -65,6 +67,7 @@ impl<'c> Running<'c> {
             known,
             shared_triage: end.map(|_| Mutex::default()),
             end,
+            write_ups: WriteUps::default(),
             chains: checkers.into_iter().zip(supplies).collect(),
             start,
             earlier,
@@ -76,15 +79,22 @@ impl<'c> Running<'c> {
     }
 
     pub(super) fn finish(self) -> Result<Summary> {
-        let outcomes = rayon::broadcast(|_| self.work().inspect_err(|_| self.stop()));
+        let on_every_thread = |job: &(dyn Fn() -> Result<()> + Sync)| -> Result<()> {
+            rayon::broadcast(|_| job().inspect_err(|_| self.stop())).into_iter().collect()
+        };
+        let outcome = on_every_thread(&|| self.work())
+            .and_then(|()| on_every_thread(&|| self.write_ups.finish(&self)));
         // An interruption makes whatever runs a program fail.
         let is_interrupted = is_interrupted();
         if !is_interrupted {
-            outcomes.into_iter().collect::<Result<()>>()?;
+            outcome?;
         }
         let mut folder = self.folder();
+        let spent = Some(self.write_ups.spent().as_secs_f64()).filter(|seconds| *seconds > 0.0);
+        let seconds = spent.map(|seconds| ("writing up".into(), seconds)).into_iter().collect();
+        folder.ledger.counted.add(&Harvest { seconds, ..Harvest::default() });
         folder.close(self.elapsed(), !is_interrupted)?;
-        let mut findings = folder.findings.sorted();
+        let mut findings: Vec<_> = folder.findings.all().collect();
         findings.iter_mut().for_each(|finding| finding.known = self.known.contains(&finding.id));
         let summary = Summary::new(folder.ledger.harvest(), findings);
         Ok(Summary { seed: Some(self.seed), is_interrupted, ..summary })

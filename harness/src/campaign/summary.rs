@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use copyproof_oracle::Verdict;
 
 use super::{Harvest, Tally};
-use crate::Chain;
+use crate::{Case, Chain, Error, Result};
 
 /// The results of one campaign, or of several merged.
 #[derive(Clone, Debug)]
@@ -45,6 +45,39 @@ pub struct Finding {
     pub llc_args: Vec<String>,
     /// How many seconds into its campaign it was first seen.
     pub found_after: f64,
+    /// The major versions of LLVM that are known to have it.
+    pub llvm_versions: Vec<u32>,
+    /// Whether machine code from llc shows the wrong value too. `None` if that can't be told.
+    pub confirmed: Option<bool>,
+}
+
+impl Finding {
+    /// As far as the case file tells.
+    pub(crate) fn of(id: &str, case: &Case) -> Result<Self> {
+        let no_header = || Error::on_line(&case.path, 1, "a campaign's case needs a header");
+        let header = case.header.as_ref().ok_or_else(no_header)?;
+        Ok(Self {
+            id: id.into(),
+            chain: header.chain.clone(),
+            verdict: header.expect,
+            reason: header.reason.clone(),
+            path: case.path.clone(),
+            instructions: case.module.functions[0].instruction_count(),
+            hits: 1,
+            known: false,
+            explanation: String::new(),
+            llc_args: header.llc_args.clone(),
+            found_after: 0.0,
+            llvm_versions: header.llvm_versions.clone(),
+            confirmed: None,
+        })
+    }
+
+    pub(crate) fn add_versions(&mut self, versions: &[u32]) {
+        self.llvm_versions.extend(versions);
+        self.llvm_versions.sort_unstable();
+        self.llvm_versions.dedup();
+    }
 }
 
 impl Summary {

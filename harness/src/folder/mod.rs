@@ -9,6 +9,7 @@ mod findings;
 mod known;
 mod ledger;
 mod manifest;
+mod stored;
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
@@ -21,10 +22,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-pub(crate) use self::findings::{Findings, Rank};
+pub(crate) use self::findings::Findings;
 pub(crate) use self::known::known_cases;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::manifest::{Manifest, Setup};
+pub(crate) use self::stored::{Rank, ids_in};
 use crate::campaign::Harvest;
 use crate::case::write_whole;
 use crate::signature::finding_id;
@@ -82,7 +84,7 @@ impl Folder {
         let is_resumed = unfinished.is_some();
         let manifest = match earlier {
             Some(manifest) if is_resumed => manifest,
-            earlier => Manifest::begin(campaign, setup, earlier, findings::ids_in(&path)?)?,
+            earlier => Manifest::begin(campaign, setup, earlier, ids_in(&path)?)?,
         };
         let ledger = unfinished.map_or_else(|| Ledger::new(manifest.run), Ledger::resumed);
         let findings = Findings::read(&path, &manifest)?;
