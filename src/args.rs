@@ -187,7 +187,7 @@ fn oracle(name: &str) -> Result<Oracle, &'static str> {
     }
 }
 
-fn verdict(name: &str) -> Result<Verdict, String> {
+pub(crate) fn verdict(name: &str) -> Result<Verdict, String> {
     Verdict::from_name(name)
         .ok_or_else(|| format!("the verdicts are {}", Verdict::ALL.map(Verdict::name).join(", ")))
 }

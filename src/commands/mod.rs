@@ -8,6 +8,7 @@ mod generate;
 mod opt;
 mod reduce;
 mod replay;
+mod report;
 mod run;
 mod write_up;
 
@@ -23,6 +24,7 @@ pub(crate) enum Command {
     Gen(generate::Generate),
     Opt(opt::Opt),
     Run(run::Run),
+    Report(report::Report),
     Faults(faults::Faults),
     Doctor(doctor::Doctor),
 }
@@ -38,6 +40,7 @@ impl Command {
             Self::Gen(command) => command.run(),
             Self::Opt(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Report(command) => command.run(),
             Self::Faults(command) => Ok(command.run()),
             Self::Doctor(command) => Ok(command.run()),
         }

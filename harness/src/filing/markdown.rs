@@ -132,7 +132,7 @@ fn ticks(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-pub(super) fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let (ticks, text) = (ticks(text, 1), text.replace(char::is_control, " "));
     let space = if ticks.len() > 1 { " " } else { "" };
     format!("{ticks}{space}{text}{space}{ticks}")

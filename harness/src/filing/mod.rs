@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Judgement, Settings, Verdict};
 
+pub(crate) use self::markdown::code;
 use crate::case::write_whole;
 use crate::target::process::{self, End};
 use crate::{

@@ -13,7 +13,7 @@ use crate::campaign::Harvest;
 const FILE: &str = "progress.json";
 
 /// Its size doesn't grow with the number of epochs.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     run: u64,
     #[serde(rename = "finished")]

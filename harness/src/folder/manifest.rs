@@ -12,7 +12,7 @@ use crate::{Campaign, Chain, Checker, Error, Limit, Result};
 const FILE: &str = "campaign.json";
 const FORMAT: u64 = 1;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     format: u64,
     /// Counts the campaigns that the folder has held.
@@ -25,7 +25,7 @@ pub(crate) struct Manifest {
 }
 
 /// All that a campaign's results depend on. Each field is named after its flag.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct Setup {
     release: String,
@@ -115,6 +115,11 @@ impl Setup {
             vary: *vary,
             reduce: *reduce,
         }
+    }
+
+    /// The same for all the shards of one campaign.
+    pub(crate) fn campaign(&self) -> String {
+        json!(Self { shard: (0, self.shard.1), ..self.clone() }).to_string()
     }
 
     /// Such as `seed is 1 there and 2 here`, where `self` is there.

@@ -26,7 +26,7 @@ pub(crate) use self::findings::Findings;
 pub(crate) use self::known::known_cases;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::manifest::{Manifest, Setup};
-pub(crate) use self::stored::{Rank, ids_in};
+pub(crate) use self::stored::{Rank, Stored, ids_in};
 use crate::campaign::Harvest;
 use crate::case::write_whole;
 use crate::signature::finding_id;

@@ -26,7 +26,7 @@ pub(crate) struct Rank {
 }
 
 /// What a case file doesn't say. It is written last, so it never claims too good a rank.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Note {
     pub(super) run: u64,
     pub(super) found_after: f64,
@@ -35,12 +35,13 @@ pub(super) struct Note {
 }
 
 /// From writing a finding up.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Learnt {
     pub(super) llvm: Vec<u32>,
     pub(super) confirmed: Option<bool>,
 }
 
+#[derive(Debug)]
 pub(crate) struct Stored {
     finding: Finding,
     pub(super) note: Note,
@@ -116,6 +117,11 @@ impl Stored {
         let paths = WRITE_UP.map(|name| self.finding.path.with_file_name(name));
         let mut present = paths.iter().filter(|path| path.exists());
         present.try_for_each(|path| std::fs::remove_file(path).map_err(Error::at(path)))
+    }
+
+    /// Which of its folder's campaigns found it.
+    pub(crate) fn run(&self) -> u64 {
+        self.note.run
     }
 
     pub(crate) fn rank(&self) -> &Rank {
