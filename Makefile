@@ -20,4 +20,5 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
-	shellcheck .ci/run ci/setup
+	shellcheck .ci/run $$(find ci -type f) tests/cli/*.sh
+	if command -v actionlint >/dev/null; then actionlint; else echo "SKIPPED: actionlint is not installed"; fi

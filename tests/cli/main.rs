@@ -1,11 +1,16 @@
 //! The `copyproof` binary, used as a script would use it.
 
+mod background;
 mod bad_input;
 mod check;
 mod corpus;
 mod fuzz;
 mod llvm;
+mod nightly;
 mod programs;
+mod report;
+mod resuming;
 mod sandbox;
 mod small_commands;
+mod steering;
 mod write_up;
