@@ -47,9 +47,6 @@ pub(crate) struct Fuzz {
     /// Don't mutate the functions that made the pass do something new; `gen` prints what is tried
     #[arg(long)]
     no_feedback: bool,
-    /// Don't vary the options of llc or of the built-in passes
-    #[arg(long)]
-    no_vary: bool,
     /// Keep failures at their full size
     #[arg(long)]
     no_reduce: bool,
@@ -121,8 +118,7 @@ impl Fuzz {
         campaign.limit = self.count.map_or(Limit::Time(self.time), Limit::Count);
         (campaign.shard, campaign.known, campaign.allowed) =
             (self.shard, self.known.clone(), self.verdicts.allow.clone());
-        (campaign.fail_fast, campaign.reduce, campaign.vary) =
-            (self.fail_fast, !self.no_reduce, !self.no_vary);
+        (campaign.fail_fast, campaign.reduce) = (self.fail_fast, !self.no_reduce);
         campaign
     }
 }

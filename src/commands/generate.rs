@@ -23,7 +23,7 @@ pub(crate) struct Generate {
     target: TargetArgs,
 }
 
-/// Where functions come from.
+/// What `gen` must know of a campaign to make its functions.
 #[derive(clap::Args)]
 pub(super) struct SupplyArgs {
     /// Try and then mutate these: MIR files, folders of them, or a libFuzzer corpus
@@ -32,11 +32,15 @@ pub(super) struct SupplyArgs {
     /// Give every function every feature, not a mix of its own
     #[arg(long)]
     no_swarm: bool,
+    /// Don't vary the options of llc or of the built-in passes
+    #[arg(long)]
+    no_vary: bool,
 }
 
 impl SupplyArgs {
     pub(super) fn apply_to(&self, campaign: &mut Campaign) {
         (campaign.from, campaign.swarm) = (self.from.clone(), !self.no_swarm);
+        campaign.vary = !self.no_vary;
     }
 }
 

@@ -13,7 +13,7 @@ use crate::summary::conclude;
 #[derive(clap::Args)]
 pub(crate) struct Report {
     /// Folders that `fuzz` wrote
-    #[arg(required = true, value_name = "DIR")]
+    #[arg(required_unless_present = "step", value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// The folder for the report, and for a copy of each finding
     #[arg(long, value_name = "DIR", default_value = "copyproof-report")]

@@ -75,5 +75,5 @@ pub(crate) fn can(probe: &str) -> bool {
 
 /// The test runner would swallow `eprintln!`.
 pub(crate) fn skip(reason: &str) {
-    writeln!(std::io::stderr(), "\n*** SKIPPED, since {reason}").unwrap();
+    _ = writeln!(std::io::stderr(), "\n*** SKIPPED, since {reason}");
 }

@@ -86,3 +86,17 @@ fn llc_22_folds_a_spill_chain_wrongly() {
         assert!(without_folding.iter().any(|line| line["outcome"] == "fixed"), "{cases}");
     }
 }
+
+#[test]
+fn gen_follows_the_options_that_change_the_functions() {
+    if has_llc(22) {
+        let arguments = "gen --pass register-coalescer --llc llc-22 --seed 1 --count 2200";
+        let [varied, plain, by_lanes] = ["", "--no-vary", "--llc-arg=-enable-subreg-liveness"]
+            .map(|flag| Sandbox::new().run(0, &format!("{arguments} {flag}")).out);
+        let epochs = |text: &str| {
+            text.split_once("name: f2000\n").map(|(a, b)| (a.to_string(), b.to_string())).unwrap()
+        };
+        assert!(epochs(&varied) == (epochs(&plain).0, epochs(&by_lanes).1));
+        assert!(varied != plain);
+    }
+}

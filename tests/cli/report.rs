@@ -60,7 +60,7 @@ fn a_known_finding_is_fixed_only_if_its_case_is_now_proved() {
     assert!(sandbox.read("copyproof-report/index.html").contains("<h1>1 failed step</h1>"));
 }
 
-/// A folder as release 0.1.0 first wrote them, with no manifest.
+/// A folder from before there were manifests.
 fn bare_folder(sandbox: &Sandbox, function_name: &str) {
     let case = format!(
         "# copyproof-format: 1\n# pass: machine-cp\n# target: built-in\n# expect: miscompiled\n\

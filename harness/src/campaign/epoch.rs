@@ -7,8 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use copyproof_generate::mark_undefined_lanes;
-use copyproof_mir::{Form, Function};
+use copyproof_mir::Function;
 use copyproof_oracle::{SolverUse, Verdict};
 
 use super::running::Running;
@@ -17,7 +16,7 @@ use super::triage::Triage;
 use super::{Checkers, Harvest, Tally};
 use crate::feedback::{Corpus, edits};
 use crate::generate::Supply;
-use crate::target::{Manner, tracks_lanes};
+use crate::target::Manner;
 use crate::{Checked, Checker, Result};
 
 /// Z3 checks every block of the proof of one function in so many.
@@ -74,15 +73,7 @@ impl<'e> Epoch<'e> {
     fn run_batch(&mut self, indices: Range<u64>) -> Result<Harvest> {
         let (running, checker, mut batch) =
             (self.running, self.checker.clone(), Harvest::default());
-        let by_lanes =
-            self.supply.config.form == Form::TwoAddress && tracks_lanes(checker.target.args());
-        let make = |index| {
-            let (mut function, is_mutant) = self.supply.function(running.seed, index, &self.corpus);
-            if by_lanes {
-                mark_undefined_lanes(&mut function);
-            }
-            (function, is_mutant)
-        };
+        let make = |index| self.supply.function(running.seed, index, &self.corpus);
         let (functions, are_mutants): (Vec<_>, Vec<_>) =
             batch.timing("generating", || indices.clone().map(make).unzip());
         let settings = |offset: usize| {

@@ -18,12 +18,15 @@ use std::time::Duration;
 
 use copyproof_oracle::{Settings, Verdict};
 
-pub(crate) use self::options::Checkers;
+pub(crate) use self::options::{Checkers, drawn_options};
 use self::running::Running;
 pub use self::summary::{Finding, Summary};
 pub(crate) use self::tally::Harvest;
 pub use self::tally::Tally;
 use crate::{Chain, Error, Result, TargetChoice};
+
+/// How many functions an epoch has. Changing it changes what a seed finds.
+pub(crate) const EPOCH: u64 = 2000;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]

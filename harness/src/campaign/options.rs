@@ -17,8 +17,7 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(500);
 /// They differ in which instructions are cheap enough to repeat.
 const CPUS: [&str; 4] = ["apple-a14", "cortex-a57", "exynos-m5", "neoverse-n1"];
 
-/// Options that switch on more of a pass. None of these or of the next changes what is reserved,
-/// so the functions are the same under all of them.
+/// Options that switch on more of a pass. None of these or of the next changes what is reserved.
 fn switches(pass: PassKind) -> &'static [&'static str] {
     match pass {
         PassKind::MachineCp => &["-enable-spill-copy-elim", MOVES_ARE_COPIES],
@@ -41,6 +40,32 @@ fn knobs(pass: PassKind) -> &'static [&'static str] {
         PassKind::PhiElimination => &["-no-phi-elim-live-out-early-exit"],
         PassKind::TwoAddress => &["-dataflow-edge-limit=16"],
         _ => &[],
+    }
+}
+
+/// The options of the chain's epoch number `round`: none, every switch, and a random few, in turn.
+pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String> {
+    let of_chain = |table: fn(PassKind) -> &'static [&'static str]| {
+        chain.passes().iter().flat_map(move |pass| table(*pass)).map(ToString::to_string)
+    };
+    let mut options: Vec<_> = match round % 3 {
+        0 => Vec::new(),
+        1 => of_chain(switches).collect(),
+        _ => {
+            let mut dice = dice_for(("options", seed, round));
+            let cpu = CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}"));
+            of_chain(switches).chain(of_chain(knobs)).chain(cpu).filter(|_| dice.random()).collect()
+        }
+    };
+    options.sort_unstable();
+    options.dedup();
+    options
+}
+
+impl Campaign {
+    pub(crate) fn varies_options(&self) -> bool {
+        let TargetChoice { exec, custom, llc_args, .. } = &self.target;
+        self.vary && exec.is_none() && custom.is_none() && llc_args.is_empty()
     }
 }
 
@@ -67,23 +92,12 @@ impl<'c> Checkers<'c> {
         Ok(Self { campaign, chain, patience, opened: Mutex::default() })
     }
 
-    /// The options of the chain's epoch number `round`: none, every switch, and a random few, in
-    /// turn.
+    /// Those of [`drawn_options`] that the target has.
     pub(super) fn options(&self, seed: u64, round: u64) -> Result<Vec<String>> {
-        let Campaign { target, vary, .. } = self.campaign;
-        let takes_options = target.llc.is_some() || self.hasty(&[])?.target.is_builtin();
-        let mut options = Vec::new();
-        if *vary && takes_options && target.llc_args.is_empty() && !round.is_multiple_of(3) {
-            let (passes, mut dice) = (self.chain.passes(), dice_for(("options", seed, round)));
-            options.extend(passes.iter().flat_map(|pass| switches(*pass)).map(|s| s.to_string()));
-            if round % 3 == 2 {
-                options.extend(passes.iter().flat_map(|pass| knobs(*pass)).map(|s| s.to_string()));
-                options.extend(CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}")));
-                options.retain(|_| dice.random());
-            }
-        }
-        options.sort_unstable();
-        options.dedup();
+        let options = match self.campaign.varies_options() {
+            true => drawn_options(self.chain, seed, round),
+            false => Vec::new(),
+        };
         let mut offered = Vec::new();
         for option in options {
             let checker = self.find(std::slice::from_ref(&option), self.patience)?;

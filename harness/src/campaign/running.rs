@@ -8,14 +8,11 @@ use std::time::{Duration, Instant};
 use super::epoch::Epoch;
 use super::triage::Triage;
 use super::write_ups::WriteUps;
-use super::{Campaign, Checkers, Harvest, Limit, Progress, Summary, Tally};
+use super::{Campaign, Checkers, EPOCH, Harvest, Limit, Progress, Summary, Tally};
 use crate::Result;
 use crate::folder::{Folder, Setup, known_cases};
 use crate::generate::Supply;
 use crate::interrupt::is_interrupted;
-
-/// How many functions an epoch has. Changing it changes what a seed finds.
-const EPOCH: u64 = 2000;
 
 /// How long shrinking may go on after the time is up.
 const GRACE: Duration = Duration::from_millis(1500);

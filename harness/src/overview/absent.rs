@@ -37,7 +37,10 @@ pub(super) fn compare(overview: &mut Overview, mut known: Vec<(String, Case)>) -
     known.retain(|(id, _)| !met.contains(id));
     let Overview { review, sources, .. } = &*overview;
     let mut targets = Vec::<(&Source, _)>::new();
-    for source in sources.iter().filter(|_| !known.is_empty()) {
+    // A folder without a manifest doesn't say what was tested, so it counts only where none does.
+    let is_any_named = sources.iter().any(|source| source.manifest.is_some());
+    let telling = sources.iter().filter(|source| source.manifest.is_some() == is_any_named);
+    for source in telling.filter(|_| !known.is_empty()) {
         let key = |own: &Source| (own.target_flags(), own.setup().map(|setup| setup.pass.clone()));
         if targets.iter().all(|(earlier, _)| key(earlier) != key(source)) {
             targets.push((source, target_of(source, review)));

@@ -10,7 +10,7 @@ use crate::{Case, Error, Finding, Result, replayable_files};
 #[derive(Debug)]
 pub(super) struct Source {
     pub(super) path: PathBuf,
-    /// `None` for a folder of bare findings, such as release 0.1.0 first wrote.
+    /// `None` for a folder of bare findings, from before there were manifests.
     pub(super) manifest: Option<Manifest>,
     pub(super) ledger: Ledger,
     pub(super) findings: Vec<Stored>,

@@ -153,10 +153,6 @@ impl Target {
         if let Program::Llc(llc) = &self.program { Some(llc.version) } else { None }
     }
 
-    pub(crate) fn is_builtin(&self) -> bool {
-        matches!(self.program, Program::Builtin(_))
-    }
-
     /// Whether running it costs no more than the functions that it gets.
     pub(crate) fn is_in_process(&self) -> bool {
         matches!(self.program, Program::Builtin(_) | Program::Custom(_))
