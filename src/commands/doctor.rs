@@ -54,7 +54,7 @@ impl Doctor {
             ));
         }
         let (clangs, makes_ir) =
-            (installed_clangs(), "making LLVM IR of C, for `llc -stop-before=PASS` to make MIR of");
+            (installed_clangs(), "checking C and C++ with an llc of this version or later");
         rows.extend(
             clangs
                 .iter()
