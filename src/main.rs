@@ -10,6 +10,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// A tenth of the time goes to small, short-lived allocations with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Proofs recurse along chains of values, which are as long as the longest block.
 const STACK_BYTES: usize = 256 << 20;
 

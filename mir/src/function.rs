@@ -199,18 +199,17 @@ impl Function {
 
     /// The lanes that `operand` names. `None` if its class is outside the model, or lacks the
     /// sub-register.
+    #[inline]
     pub fn try_lanes(&self, operand: &RegOperand) -> Option<Lanes> {
         let whole = match operand.reg {
             Reg::Phys(reg) => reg.lanes(),
-            Reg::Virt(reg) => {
-                let shape = self.virtuals[reg].class?.shape;
-                Lanes::new(shape, (0..shape.count).map(|member| Cell::of_virtual(reg, member)))
-            }
+            Reg::Virt(reg) => Lanes::each(self.virtuals[reg].class?.shape, |member| Cell::of_virtual(reg, member)),
         };
         operand.sub.map_or(Some(whole), |index| whole.part(index))
     }
 
     /// The lanes that `operand` names, in a function that the verifier found executable.
+    #[inline]
     pub fn lanes(&self, operand: &RegOperand) -> Lanes {
         self.try_lanes(operand).expect("verified operands have lanes")
     }

@@ -36,7 +36,7 @@ impl Footprint {
         all.changes = all.defs;
         if let Some(mask) = instruction.mask() {
             all.overwrites |= mask.destroyed();
-            all.changes |= Unit::all().filter(|unit| !mask.keeps(unit.whole())).collect();
+            all.changes |= mask.changed();
         }
         all.changes = all.changes - UnitSet::of(Unit::ZERO);
         all

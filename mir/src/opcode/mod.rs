@@ -108,6 +108,7 @@ impl Opcode {
         (1..TABLE.facts.len() as u16).map(Self)
     }
 
+    #[inline]
     pub fn facts(self) -> &'static Facts {
         let (exact, place) = (&TABLE.facts, usize::from(self.0));
         exact.get(place).unwrap_or_else(|| &opaque::details(place - exact.len()).0)

@@ -61,6 +61,7 @@ pub(super) fn place_of(name: &str) -> Option<usize> {
     PLACES.get(name).copied()
 }
 
+#[inline(never)]
 pub(super) fn details(place: usize) -> &'static (Facts, Conduct) {
     let entry = &ENTRIES[place];
     entry.details.get_or_init(|| Box::new(read(entry)))

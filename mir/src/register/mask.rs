@@ -11,6 +11,8 @@ use crate::tables;
 pub struct RegMask {
     text: Box<str>,
     kept_bits: [u8; Unit::WITH_SCALABLE],
+    destroyed: UnitSet,
+    changed: UnitSet,
 }
 
 static NAMED: LazyLock<Vec<RegMask>> = LazyLock::new(|| {
@@ -39,7 +41,8 @@ impl RegMask {
                 kept_bits[unit.index()] = kept_bits[unit.index()].max(bits);
             }
         }
-        Self { text, kept_bits }
+        let keeping_less = |bits: fn(Unit) -> u8| Unit::all().filter(|unit| kept_bits[unit.index()] < bits(*unit)).collect();
+        Self { text, kept_bits, destroyed: keeping_less(|_| 1), changed: keeping_less(Unit::bits) }
     }
 
     /// How many low bits of `unit` survive the call.
@@ -54,7 +57,12 @@ impl RegMask {
 
     /// The registers of which nothing survives.
     pub fn destroyed(&self) -> UnitSet {
-        Unit::all().filter(|unit| self.kept_bits(*unit) == 0).collect()
+        self.destroyed
+    }
+
+    /// The registers of which any bit may change.
+    pub fn changed(&self) -> UnitSet {
+        self.changed
     }
 }
 

@@ -157,6 +157,14 @@ impl Lanes {
         Self { shape, cells }
     }
 
+    /// The same without a loop, since every operand comes here many times.
+    #[inline]
+    pub(crate) fn each(shape: Shape, member: impl Fn(u8) -> Cell) -> Self {
+        let cell = |number| if number < shape.count { member(number) } else { Cell::default() };
+        Self { shape, cells: [member(0), cell(1), cell(2), cell(3)] }
+    }
+
+    #[inline]
     pub fn cells(&self) -> &[Cell] {
         &self.cells[..usize::from(self.shape.count)]
     }

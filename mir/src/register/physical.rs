@@ -102,6 +102,7 @@ impl PhysReg {
     }
 
     /// The hardware register under member `member`. Vector tuples wrap from 31 to 0.
+    #[inline]
     pub fn unit(self, member: u8) -> Unit {
         match self.shape.is_predicate() {
             true => Unit::predicate(self.first + member),
@@ -127,12 +128,14 @@ impl PhysReg {
             .map(move |unit| (unit, self.shape.bits.min(128)))
     }
 
+    #[inline]
     pub fn units(self) -> UnitSet {
-        self.members().collect()
+        if self.shape.count == 1 { UnitSet::of(self.unit(0)) } else { self.members().collect() }
     }
 
+    #[inline]
     pub fn lanes(self) -> Lanes {
-        Lanes::new(self.shape, self.members().map(Cell::from))
+        Lanes::each(self.shape, |member| Cell::from(self.unit(member)))
     }
 
     /// The member of `self` at which `part` starts, if `part` lies wholly inside `self`.

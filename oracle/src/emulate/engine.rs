@@ -72,7 +72,8 @@ pub(super) fn with_code<R>(
 impl Engine {
     fn new() -> Result<Self, uc_error> {
         let mut unicorn = Unicorn::new_with_data(Arch::ARM64, Mode::ARM, Host::default())?;
-        unicorn.mem_map(CODE, REGION_BYTES, Prot::READ | Prot::EXEC)?;
+        // To load code into a region that is read-only, Unicorn would map it anew twice.
+        unicorn.mem_map(CODE, REGION_BYTES, Prot::ALL)?;
         unicorn.mem_map(SLOTS, REGION_BYTES, Prot::READ | Prot::WRITE)?;
         let above = SLOTS + REGION_BYTES;
         for (start, size) in [(0, CODE), (above, above.wrapping_neg())] {
@@ -186,7 +187,7 @@ fn stand_in_callee(
     host.calls += 1;
     host.stored.clear();
     let fresh = |cpu: &Cpu, place| cpu.get_data().inputs.result(cpu.get_data().calls, place);
-    for unit in Unit::all().filter(|unit| !mask.keeps(unit.whole())) {
+    for unit in mask.changed().iter() {
         let mut value = fresh(cpu, Place::Unit(unit));
         if mask.kept_bits(unit) > 0 {
             value ^= (value ^ read_cell(cpu, unit.into())?) & low_mask(mask.kept_bits(unit));

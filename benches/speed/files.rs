@@ -1,0 +1,62 @@
+//! The rows about `check` and `reduce`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use anyhow::Result;
+
+use crate::clock::{COPYPROOF, run};
+
+const PASSES: [&str; 5] =
+    ["peephole-opt", "phi-node-elimination", "twoaddressinstruction", "register-coalescer", "machine-cp"];
+
+pub(crate) fn check() -> Result<()> {
+    std::fs::write("image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n")?;
+    run("clang-22", "--target=aarch64-linux-gnu -O2 -S -emit-llvm image.c")?;
+    let (theirs, mut slowest) = (run("llc-22", "-O2 image.ll")?.seconds, (0.0, ""));
+    for pass in PASSES {
+        for side in ["before", "after"] {
+            run("llc-22", &format!("-O2 -stop-{side}={pass} -o {side}.mir image.ll"))?;
+        }
+        let seconds = run(COPYPROOF, "check before.mir after.mir")?.seconds;
+        slowest = if seconds > slowest.0 { (seconds, pass) } else { slowest };
+    }
+    let ((ours, pass), ratio) = (slowest, slowest.0 / theirs);
+    println!("| `check` on stb_image, `{pass}` | {ours:.2} s | `llc -O2`: {theirs:.2} s | {ratio:.2} | at most 0.15 |");
+    Ok(())
+}
+
+/// `size` instructions, of which llc-19's machine-cp miscompiles three: it loses a copy across a call.
+pub(crate) fn function_with_one_bug(size: usize) -> String {
+    let sum = |n: usize| format!("$x{} = ADDXrs $x{}, $x{}, 0", 19 + n % 4, 19 + n % 3, 20 + n % 3);
+    let mut lines: Vec<_> = (3..size).map(sum).collect();
+    lines.insert(size / 3, "renamable $q11 = COPY renamable $q0".into());
+    lines.insert(size / 2, "BL &g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp".into());
+    lines.push("RET_ReallyLR implicit $d11, implicit $x19, implicit $x20".into());
+    let head = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $q0, $x19, $x20, $x21, $x22";
+    format!("{head}\n    {}\n...\n", lines.join("\n    "))
+}
+
+pub(crate) fn reduce() -> Result<()> {
+    let script = "#!/bin/sh\ngrep -q 'q11 = COPY' \"$1\" && grep -q 'RET.*implicit .d11' \"$1\" &&\n\
+                  llc-19 -mtriple=aarch64 -run-pass=machine-cp -verify-machineinstrs -o \"$1.out\" \"$1\" &&\n\
+                  ! grep -q 'q11 = COPY' \"$1.out\"\n";
+    std::fs::write("knows.sh", script)?;
+    std::fs::set_permissions("knows.sh", PermissionsExt::from_mode(0o755))?;
+    std::fs::write("bug.mir", function_with_one_bug(200))?;
+    let target = "--pass machine-cp --llc llc-19";
+    let ours = run(COPYPROOF, &format!("reduce bug.mir {target} -o ours.mir"))?;
+    let theirs = run("llvm-reduce-19", "-x=mir -mtriple=aarch64 --test=./knows.sh -o theirs.mir bug.mir")?;
+    let describe = |file: &str, seconds: f64| -> Result<String> {
+        let checked = run(COPYPROOF, &format!("check {file} {target} --format json --allow invalid-input"))?;
+        let is_wrong = checked.printed[0].contains("\"verdict\":\"miscompiled\"");
+        let verdict = if is_wrong { "miscompiled" } else { "no longer miscompiled" };
+        Ok(format!("{seconds:.2} s to {} instructions, {verdict}", checked.summary("instructions")?))
+    };
+    println!(
+        "| `reduce`, 200 instructions | {} | `llvm-reduce`: {} | {:.2} | at most 0.1 |",
+        describe("ours.mir", ours.seconds)?,
+        describe("theirs.mir", theirs.seconds)?,
+        ours.seconds / theirs.seconds
+    );
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! copyproof and its peers, side by side in processor time: `cargo bench --bench speed [-- ROW...]`.
+//!
+//! The rows are `built-in`, `llc`, `check`, `reduce`, `jobs`, `libfuzzer` and `sizes`.
+
+mod campaigns;
+mod clock;
+mod files;
+mod peer;
+mod sizes;
+
+use anyhow::Result;
+
+fn main() -> Result<()> {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with("--")).collect();
+    let folder = tempfile::tempdir()?;
+    std::env::set_current_dir(folder.path())?;
+    type Rows = fn() -> Result<()>;
+    let all: [(&str, Rows); 7] = [
+        ("built-in", campaigns::built_in),
+        ("llc", campaigns::llc),
+        ("check", files::check),
+        ("reduce", files::reduce),
+        ("jobs", campaigns::jobs),
+        ("libfuzzer", campaigns::libfuzzer),
+        ("sizes", sizes::table),
+    ];
+    println!("| Work | copyproof | Peer | Ratio | Target |\n|---|---|---|---|---|");
+    for (name, rows) in all {
+        if (wanted.is_empty() || wanted.iter().any(|own| own == name))
+            && let Err(error) = rows()
+        {
+            println!("| {name} | not measured: {error:#} | | | |");
+        }
+    }
+    Ok(())
+}
