@@ -3,7 +3,7 @@
 //! An edit that survives shrinking, and that right results seldom have, is a telltale of its
 //! finding. Failures with no telltale are the ones most likely to be news.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use copyproof_oracle::Verdict;
@@ -20,8 +20,11 @@ const SHRUNK_PER_SYMPTOM: usize = 4;
 const SHARE_FOR_STRANGERS: f64 = 0.4;
 const SHARE_FOR_REPEATS: f64 = 0.1;
 
-/// The share for each rule that ill-formed results break.
-const SHARE_FOR_A_FLAW: f64 = 0.03;
+/// The share that each symptom has whatever the others take. Ill-formed results get no more.
+const SHARE_FOR_A_SYMPTOM: f64 = 0.03;
+
+/// After this many shrinkings that show nothing new, a symptom's share for strangers is halved.
+const BARREN_PER_HALVING: f64 = 100.0;
 
 /// What can be told of a failure before it is shrunk: its chain, verdict and cause, and whether a
 /// wrong value is undefined.
@@ -38,6 +41,9 @@ pub(super) struct Triage {
 struct Diagnoses {
     shrunk: usize,
     time: Duration,
+    ids: HashSet<String>,
+    /// How many have been shrunk since `ids` last grew.
+    barren: u32,
     latest: String,
     telltales: HashMap<Edit, String>,
 }
@@ -59,16 +65,21 @@ impl Triage {
         edits: &[Edit],
         budget: Budget,
     ) -> Option<String> {
-        let Diagnoses { shrunk, time, latest, telltales } = self.by_symptom.get(symptom)?;
+        let Diagnoses { shrunk, time, barren, latest, telltales, .. } =
+            self.by_symptom.get(symptom)?;
         let told = edits.iter().find_map(|edit| telltales.get(edit));
         // Ill-formed results are common, and their message has already told most causes apart.
         let is_minor = symptom.1 == Verdict::InvalidOutput;
         let has_room = match (budget, told) {
             (Budget::Counted, _) if is_minor => false,
-            (Budget::Timed(effort), _) if is_minor => *time < effort.mul_f64(SHARE_FOR_A_FLAW),
+            (Budget::Timed(effort), _) if is_minor => *time < effort.mul_f64(SHARE_FOR_A_SYMPTOM),
             (Budget::Counted, None) => *shrunk < SHRUNK_PER_SYMPTOM,
             (Budget::Counted, Some(_)) => false,
-            (Budget::Timed(effort), None) => self.shrinking < effort.mul_f64(SHARE_FOR_STRANGERS),
+            (Budget::Timed(effort), None) => {
+                let share = SHARE_FOR_STRANGERS * (-f64::from(*barren) / BARREN_PER_HALVING).exp2();
+                self.shrinking < effort.mul_f64(share)
+                    || *time < effort.mul_f64(SHARE_FOR_A_SYMPTOM)
+            }
             (Budget::Timed(_), Some(_)) => self.has_room_for_repeats(budget),
         };
         (!has_room).then(|| told.unwrap_or(latest).clone())
@@ -86,6 +97,7 @@ impl Triage {
         let diagnoses = self.by_symptom.entry(symptom).or_default();
         diagnoses.shrunk += 1;
         diagnoses.time += took;
+        diagnoses.barren = if diagnoses.ids.insert(id.into()) { 0 } else { diagnoses.barren + 1 };
         diagnoses.latest = id.into();
         diagnoses.telltales.extend(telltales.iter().map(|edit| (*edit, id.into())));
         self.shrinking += took;
@@ -117,5 +129,20 @@ mod tests {
         for budget in [Budget::Counted, Budget::Timed(4 * second)] {
             assert_eq!(triage.guess(&symptom(), &[1, 3], budget).unwrap(), "rare");
         }
+    }
+
+    #[test]
+    fn a_barren_symptom_gives_way_to_the_search_and_to_a_rare_one() {
+        let symptom = |pass: &str| (pass.into(), Verdict::Miscompiled, String::new(), false);
+        let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
+        let is_shrunk = |triage: &Triage, pass, seconds| {
+            triage.guess(&symptom(pass), &[], Budget::Timed(seconds * second)).is_none()
+        };
+        triage.learn(symptom("rare"), "a", &[], second);
+        (0..300).for_each(|_| triage.learn(symptom("common"), "b", &[], second));
+        assert!(is_shrunk(&triage, "rare", 400));
+        assert!(!is_shrunk(&triage, "common", 2000));
+        triage.learn(symptom("common"), "c", &[], second);
+        assert!(is_shrunk(&triage, "common", 2000));
     }
 }

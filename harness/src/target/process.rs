@@ -6,7 +6,6 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use process_control::{ChildExt, Control};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::interrupt::{is_interrupted, is_interrupted_soon};
@@ -17,6 +16,9 @@ const MOST_ERRORS: u64 = 16 << 20;
 
 /// How often a program's time is added up, and an interruption noticed.
 const SLICE: Duration = Duration::from_millis(200);
+
+/// How often it is asked whether it has ended. Waiting with a time limit would take a thread.
+const POLL: Duration = Duration::from_millis(2);
 
 pub(crate) struct Finished {
     pub(crate) end: End,
@@ -47,10 +49,7 @@ pub(super) fn run_fairly(
     limit: Duration,
     deadline: Option<Instant>,
 ) -> io::Result<Finished> {
-    let (mut stdin, stdout, stderr) =
-        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
+    let (stdin, stdout, stderr) = (stream(input.as_bytes())?, stream(&[])?, stream(&[])?);
     let mut child =
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     limit_processor_time(&child, limit);
@@ -66,10 +65,23 @@ pub(super) fn run_fairly(
     }
     if end != End::Code(0) {
         // A full disk brings the program down too, and that is no crash of the pass.
-        (&stdout).write_all(&[0; 1 << 16])?;
+        stream(&[0; 1 << 16])?;
     }
     let output = if end == End::Code(0) { read(stdout, MOST_OUTPUT)? } else { String::new() };
     Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
+}
+
+/// A temporary file that holds `contents`.
+fn stream(contents: &[u8]) -> io::Result<File> {
+    let make = || {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(contents)?;
+        file.rewind().map(|()| file)
+    };
+    make().map_err(|cause: io::Error| {
+        let folder = std::env::temp_dir();
+        io::Error::other(format!("cannot write its files in {}: {cause}", folder.display()))
+    })
 }
 
 /// Ends a program that spins even if we are killed first. It may use several threads, and must
@@ -94,8 +106,12 @@ fn ends_within(child: &mut Child, limit: Duration, deadline: Option<Instant>) ->
         if left.is_zero() || slice.is_zero() || is_interrupted() {
             return Ok(false);
         }
-        if child.controlled().time_limit(slice).wait()?.is_some() {
-            return Ok(true);
+        let start = Instant::now();
+        while start.elapsed() < slice {
+            std::thread::sleep(POLL);
+            if child.try_wait()?.is_some() {
+                return Ok(true);
+            }
         }
         let used = processor_time_if_runnable(child)
             .map(|total| total.saturating_sub(std::mem::replace(&mut computed, total)));
