@@ -109,7 +109,7 @@ const COMMON: &Menu = &[
     (Step::Debug, 12, 12),
 ];
 
-const PHYSICAL: &Menu = &[(Step::Relay, 40, 24), (Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
+const PHYSICAL: &Menu = &[(Step::Relay, 45, 30), (Step::SpillChain, 18, 10), (Step::Kill, 15, 6)];
 
 const VIRTUAL: &Menu = &[
     (Step::Assemble, 55, 24),
@@ -125,8 +125,15 @@ const VIRTUAL: &Menu = &[
     (Step::LoweredTie, 15, 12),
 ];
 
-fn menus(form: Form) -> [&'static Menu; 2] {
-    [COMMON, if form == Form::Allocated { PHYSICAL } else { VIRTUAL }]
+/// The peephole's folds need several things to be just so.
+const SSA: &Menu = &[(Step::Test, 35, 16)];
+
+fn menus(form: Form) -> &'static [&'static Menu] {
+    match form {
+        Form::Allocated => &[COMMON, PHYSICAL],
+        Form::Ssa => &[COMMON, VIRTUAL, SSA],
+        _ => &[COMMON, VIRTUAL],
+    }
 }
 
 const fn d(count: u8) -> Shape {
@@ -190,7 +197,7 @@ impl Mix {
         let is_narrow = style.chance(35);
         for menu in menus(form) {
             let (mut used, mut weights) = (Dice::take(u), Dice::take(u));
-            for &(step, share, most) in menu {
+            for &(step, share, most) in *menu {
                 // Now and then one kind of step takes over most of a function.
                 let weight =
                     weights.between(most / 4, most) * if weights.chance(12) { 4 } else { 1 };
@@ -235,7 +242,7 @@ impl Mix {
             (step, total)
         };
         Self {
-            steps: menus(form).into_iter().flatten().map(running_sum).collect(),
+            steps: menus(form).iter().copied().flatten().map(running_sum).collect(),
             shapes: EVERY_SHAPE.as_slice(),
             locality: 50,
             last_use: 25,

@@ -49,7 +49,8 @@ impl Builder<'_> {
     /// Makes a few values, lets other code look at their parts, and moves each to a new home for
     /// good, all interleaved. Where nothing is in the way, a value could have been made at home.
     pub(super) fn relay(&mut self) {
-        let mut shape = self.available_shape();
+        let (one, other) = (self.available_shape(), self.available_shape());
+        let mut shape = if other.count > one.count { other } else { one };
         let mut unmade = self.dice.pick(&[1, 2, 2, 2]);
         let (mut values, mut vacated) = (Vec::new(), None);
         while unmade > 0 || !values.is_empty() {
@@ -76,7 +77,11 @@ impl Builder<'_> {
 
     /// Moves `value` clear of all `values`. An allocator likes registers that were just `vacated`.
     fn send_home(&mut self, value: Place, values: &[Place], vacated: Option<Place>) {
-        let start = vacated.map(|vacated| self.dice.pick(vacated.lanes.cells()));
+        let start = vacated.map(|vacated| {
+            // A home that overlaps only a part of them leaves the most to keep track of.
+            let cells = vacated.lanes.cells();
+            cells[self.dice.below(cells.len()).max(self.dice.below(cells.len()))]
+        });
         let home = start
             .and_then(|cell| self.view(cell, value.shape()))
             .filter(|place| place.is_apart_from(values) && self.dice.chance(80))
@@ -104,8 +109,8 @@ impl Builder<'_> {
         let (cell, shape) = (self.dice.pick(value.lanes.cells()), value.shape().times(1));
         let member = self.view(cell, shape).filter(|member| self.state.is_defined(&member.lanes));
         match (member, self.dice.below(8)) {
-            (Some(member), 0..=3) => self.store(member),
-            (_, 4 | 5) => self.read_view_of(value),
+            (Some(member), 0..=4) => self.store(member),
+            (_, 5) => self.read_view_of(value),
             (Some(member), 6) => self.make(member),
             _ => self.stray(),
         }

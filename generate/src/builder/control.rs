@@ -153,7 +153,9 @@ impl Builder<'_> {
 
     /// A condition code that has an opposite. LLVM inverts the two that always hold into each other.
     pub(super) fn condition(&mut self) -> Operand {
-        Operand::Imm(self.dice.below(14) as i64)
+        // Most folds are for conditions that read only N or Z.
+        let plain = self.dice.chance(45).then(|| self.dice.pick(&[0, 1, 4, 5]));
+        Operand::Imm(plain.unwrap_or_else(|| self.dice.below(14) as i64))
     }
 
     /// Branches on whether `tested`, or one bit of it, is zero.

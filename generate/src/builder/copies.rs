@@ -100,6 +100,10 @@ impl Builder<'_> {
 
     /// Moves a value within the pool, by a COPY or by a real instruction.
     pub(super) fn copy(&mut self, to: Place, from: Place) {
+        // Few variables make many copies of one to itself, and those teach little.
+        if to.lanes == from.lanes && self.config.has_virtuals() && self.dice.chance(70) {
+            return;
+        }
         let is_pooled = |place: Place| self.pool.cells(place.shape().bank).contains(&place.first());
         if !self.config.has_virtuals() || is_pooled(to) && is_pooled(from) {
             self.copied.push((to, from));

@@ -2,7 +2,7 @@
 //!
 //! Each is a producer, a few copies and a consumer, all drawn independently.
 
-use copyproof_mir::{BlockId, InstructionFlags, Opcode, Operand, RegClass, Shape};
+use copyproof_mir::{BlockId, Instruction, InstructionFlags, Opcode, Operand, RegClass, Shape};
 
 use super::machine::zero;
 use super::{Builder, letter};
@@ -27,12 +27,20 @@ impl Builder<'_> {
             let stem = self.dice.pick(&["CSEL", "CSINC", "CSINV", "CSNEG"]);
             let opcode = Opcode::named(&format!("{stem}{}r", letter(self.general_shape())));
             self.machine(opcode, None);
+            let condition = self.condition();
+            self.latest(opcode).operands[3] = condition;
         }
+    }
+
+    /// The instruction with `opcode` that was just made. Copies of its result may follow it.
+    fn latest(&mut self, opcode: Opcode) -> &mut Instruction {
+        let instructions = &mut self.function.blocks[self.block].instructions;
+        instructions.iter_mut().rfind(|made| made.opcode == opcode).expect("it was just made")
     }
 
     pub(super) fn test_and_branch(&mut self, target: BlockId) {
         let tested = self.tested_value();
-        if self.dice.chance(35) {
+        if self.dice.chance(45) {
             self.compare(tested);
             self.branch_on_flags(target);
         } else {
@@ -48,7 +56,7 @@ impl Builder<'_> {
     fn tested_value(&mut self) -> Place {
         let shape = self.general_shape();
         if self.dice.chance(12) {
-            return self.source(shape, &[]);
+            return self.loose_source(shape, &[], self.mix.undefined);
         }
         let class = if self.dice.chance(25) { RegClass::of(shape) } else { common(shape) };
         let mut value = self.temporary(class);
@@ -58,7 +66,7 @@ impl Builder<'_> {
             let other = if value.shape() == Shape::X { Shape::W } else { Shape::X };
             let shape = if self.dice.chance(50) { other } else { value.shape() };
             match self.view(value.first(), shape) {
-                Some(part) if part.operand.sub.is_some() && self.dice.chance(40) => {
+                Some(part) if part.operand.sub.is_some() && self.dice.chance(60) => {
                     (value, is_zeroed) = (part, false);
                 }
                 Some(source) => {
@@ -128,9 +136,7 @@ impl Builder<'_> {
         if (name.starts_with("ADD") || name.starts_with("SUB")) && self.dice.chance(20) {
             let flag =
                 if self.dice.chance(20) { InstructionFlags::NUW } else { InstructionFlags::NSW };
-            let instructions = &mut self.function.blocks[self.block].instructions;
-            let made = instructions.iter_mut().rfind(|instruction| instruction.opcode == opcode);
-            made.into_iter().for_each(|made| made.flags.set(flag));
+            self.latest(opcode).flags.set(flag);
         }
     }
 

@@ -48,7 +48,10 @@ impl Builder<'_> {
 
     /// Sometimes adds the implicit operands that allocation leaves where a sub-register was named.
     pub(super) fn add_super_registers(&mut self, instruction: &mut Instruction) {
-        if self.config.has_virtuals() || !self.dice.chance(self.mix.implicit) {
+        // That is how a move says that the zeros above its result matter.
+        let percent =
+            if instruction.is_move() { self.mix.implicit.max(40) } else { self.mix.implicit };
+        if self.config.has_virtuals() || !self.dice.chance(percent) {
             return;
         }
         let whole_of = |this: &mut Self, operand: Option<&RegOperand>| {

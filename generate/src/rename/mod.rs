@@ -33,6 +33,8 @@ struct Renamer<'a> {
     folds: u8,
     /// The chance in percent that a copy of a sub-register is spelled EXTRACT_SUBREG.
     extracts: u8,
+    /// The chance in percent that an undefined value has no IMPLICIT_DEF.
+    omits_defs: u8,
 }
 
 struct Value {
@@ -56,6 +58,7 @@ impl<'a> Renamer<'a> {
         Self {
             folds: dice.pick(&[0, 50, 100]),
             extracts: dice.pick(&[0, 0, 0, 0, 0, 40]),
+            omits_defs: if dice.chance(8) { 50 } else { 0 },
             function,
             dice,
             values: Vec::new(),

@@ -41,6 +41,10 @@ impl Renamer<'_> {
     /// A use of a new IMPLICIT_DEF. LLVM adds the `undef` flag halfway through its SSA passes.
     fn undefined(&mut self, class: RegClass) -> RegOperand {
         let value = self.new_value(class);
+        // With that flag a register needs no def at all, which code that looks for one may forget.
+        if self.dice.chance(self.omits_defs) {
+            return RegOperand { undef: true, ..RegOperand::read(value) };
+        }
         self.output
             .push(Instruction::new(Opcode::IMPLICIT_DEF, vec![RegOperand::write(value).into()]));
         RegOperand { undef: self.dice.chance(30), ..RegOperand::read(value) }
@@ -56,7 +60,9 @@ impl Renamer<'_> {
         }
         match (def.sub, source.sub) {
             (Some(_), _) => self.insert(def, source, block),
-            (None, None) if from.is_subclass_of(to) && self.dice.chance(self.folds) => {
+            (None, None)
+                if !source.undef && from.is_subclass_of(to) && self.dice.chance(self.folds) =>
+            {
                 self.current.insert((block, variable), value);
             }
             (None, Some(index)) if self.dice.chance(self.extracts) => {

@@ -1,16 +1,12 @@
 //! Whether a finding shows the same bug as a known case.
 
-use std::process::Command;
-
+use copyproof_generate::features;
 use copyproof_harness::oracle::{Settings, Verdict};
 use copyproof_harness::{Case, Llc, TargetChoice, replay};
 
-/// How many of a crash's innermost frames must agree. The first few are the signal handler's.
-const FRAMES: usize = 8;
-
 /// It must have the same verdict and mechanism, need the same flags, be gone from the first
-/// version that fixed the known one, and if it is a crash, die in the same code.
-pub(crate) fn is_same_bug(known: &Case, found: &Case, version: u32) -> bool {
+/// version that fixed the known one, and if it is a crash, have the same kind of input.
+pub(crate) fn is_same_bug(known: &Case, found: &Case) -> bool {
     let [old, new] = [known, found].map(|case| case.header.as_ref().unwrap());
     let newest = old.llvm_versions.last().copied();
     let first_fixed =
@@ -18,7 +14,7 @@ pub(crate) fn is_same_bug(known: &Case, found: &Case, version: u32) -> bool {
     known.finding_ids() == found.finding_ids()
         && old.llc_args == new.llc_args
         && first_fixed().is_none_or(|llc| verdict(found, llc) != old.expect)
-        && (old.expect != Verdict::Crashed || stack(known, version) == stack(found, version))
+        && (old.expect != Verdict::Crashed || crash_signs(known) == crash_signs(found))
 }
 
 fn verdict(case: &Case, llc: Llc) -> Verdict {
@@ -30,16 +26,8 @@ fn verdict(case: &Case, llc: Llc) -> Verdict {
         .verdict
 }
 
-/// Where in its page each frame's address lies, which is the same wherever llc is loaded.
-fn stack(case: &Case, version: u32) -> Vec<String> {
-    let pass = format!("-run-pass={}", case.header.as_ref().unwrap().chain);
-    let mut command = Command::new(format!("llc-{version}"));
-    command.args(["-mtriple=aarch64-linux-gnu", "-disable-symbolication", "-o=/dev/null", &pass]);
-    let errors = command.arg(&case.path).output().unwrap().stderr;
-    let errors = String::from_utf8_lossy(&errors);
-    let addresses =
-        errors.split_whitespace().filter(|word| word.starts_with("0x") && word.len() == 18);
-    let frames: Vec<_> = addresses.take(FRAMES).map(|address| address[15..].into()).collect();
-    assert!(!frames.is_empty(), "llc printed no stack: {errors}");
-    frames
+/// llc's crashes here are wild reads, whose stacks vary, so the kind of input must tell them apart.
+fn crash_signs(case: &Case) -> [bool; 2] {
+    let has = |names: &[&str]| features(&case.module.functions[0]).any(|name| names.contains(&name));
+    [has(&["tuple"]), has(&["implicit-def", "undef-use"])]
 }

@@ -1,6 +1,6 @@
 //! One campaign with every default, which ends when it has found its bugs or spent its time.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -58,11 +58,18 @@ pub(crate) const HUNTS: [Hunt; 6] = [
 ];
 
 struct Watch {
-    version: u32,
     seconds: f64,
     out: tempfile::TempDir,
-    /// The bugs still to be found, and the time spent on evidence, which is not the campaign's.
-    state: Mutex<(Vec<(&'static str, Case)>, f64)>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    wanted: Vec<(&'static str, Case)>,
+    /// Each finding's case file, and its text when it was last examined.
+    cases: Vec<(PathBuf, String)>,
+    /// The time spent on evidence, which is not the campaign's.
+    aside: f64,
 }
 
 impl Hunt {
@@ -76,17 +83,16 @@ impl Hunt {
         let read =
             |bug: &&'static str| (*bug, Case::read(&folder.join(format!("{bug}.mir"))).unwrap());
         let watch = Watch {
-            version: self.version,
             seconds: seconds as f64,
             out: tempfile::tempdir().unwrap(),
-            state: Mutex::new((self.bugs.iter().map(read).collect(), 0.0)),
+            state: Mutex::new(State { wanted: self.bugs.iter().map(read).collect(), ..State::default() }),
         };
         let mut target = TargetChoice::default();
         target.llc = Some(format!("llc-{}", self.version).into());
         let mut campaign =
             Campaign::new(target, vec![self.pass.parse().unwrap()], seed, watch.out.path().into());
         // On a busy machine the clock runs ahead of the processor time, which is what ends it.
-        campaign.limit = Limit::Time(Duration::from_secs(20 * seconds));
+        campaign.limit = Limit::Time(Duration::from_secs(100 * seconds));
         (campaign.feedback, campaign.swarm) = (feedback, swarm);
         let one_thread =
             rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(256 << 20).build().unwrap();
@@ -96,6 +102,23 @@ impl Hunt {
 }
 
 impl Watch {
+    /// Examines each case that is new, or that a better one has replaced.
+    fn look(&self) {
+        let (start, State { wanted, cases, aside }) = (processor_time(), &mut *self.state.lock().unwrap());
+        let now = start - *aside;
+        for (path, examined) in cases.iter_mut().filter(|_| now <= self.seconds) {
+            let case = Case::read(path).unwrap();
+            if std::mem::replace(examined, case.text()) != *examined {
+                let found = wanted.extract_if(.., |(_, bug)| is_same_bug(bug, &case));
+                found.for_each(|(name, _)| println!("{name} {now:.1}"));
+            }
+        }
+        *aside += processor_time() - start;
+        if wanted.is_empty() || now > self.seconds {
+            self.end();
+        }
+    }
+
     fn end(&self) -> ! {
         println!("all {:.1}", processor_time());
         std::fs::remove_dir_all(self.out.path()).unwrap();
@@ -105,22 +128,12 @@ impl Watch {
 
 impl Progress for Watch {
     fn advanced(&self, _: &Tally, _: usize) {
-        if processor_time() - self.state.lock().unwrap().1 > self.seconds {
-            self.end();
-        }
+        self.look();
     }
 
     fn found(&self, finding: &Finding) {
-        let (now, (wanted, aside)) = (processor_time(), &mut *self.state.lock().unwrap());
-        let found = Case::read(&finding.path).unwrap();
-        let at = wanted.iter().position(|(_, bug)| is_same_bug(bug, &found, self.version));
-        if let Some(at) = at.filter(|_| now - *aside <= self.seconds) {
-            println!("{} {:.1}", wanted.remove(at).0, now - *aside);
-        }
-        *aside += processor_time() - now;
-        if wanted.is_empty() {
-            self.end();
-        }
+        self.state.lock().unwrap().cases.push((finding.path.clone(), String::new()));
+        self.look();
     }
 }
 

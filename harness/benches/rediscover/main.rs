@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use hunt::{HUNTS, Hunt};
+use rayon::prelude::*;
 
 /// A name, whether feedback is on, and whether swarm testing is.
 const SETUPS: [(&str, bool, bool); 4] = [
@@ -38,12 +39,16 @@ fn main() {
 
     let names: Vec<_> = setups.iter().map(|setup| setup.0).collect();
     println!("| Bug | llc | {} |\n|---|---|{}", names.join(" | "), "---|".repeat(names.len()));
+    let (hunts, seeds): (Vec<_>, _) = (hunts.collect(), number("--seeds", 5));
+    let row = |hunt: &&Hunt| -> Vec<Vec<_>> {
+        let run = |setup, seed| times(hunt, setup, seed, seconds);
+        names
+            .par_iter()
+            .map(|setup| (1..=seeds).into_par_iter().map(|seed| run(setup, seed)).collect())
+            .collect()
+    };
     let mut spent = BTreeMap::<&str, f64>::new();
-    for hunt in hunts {
-        let runs = |setup: &&str| -> Vec<_> {
-            (1..=number("--seeds", 5)).map(|seed| times(hunt, setup, seed, seconds)).collect()
-        };
-        let columns: Vec<_> = names.iter().map(runs).collect();
+    for (hunt, columns) in hunts.iter().zip(hunts.par_iter().map(row).collect::<Vec<_>>()) {
         for bug in hunt.bugs {
             let cells: Vec<_> = columns.iter().map(|runs| median(runs, bug, seconds)).collect();
             println!("| `{bug}` | {} | {} |", hunt.version, cells.join(" | "));
