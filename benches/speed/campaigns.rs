@@ -17,12 +17,18 @@ pub(crate) fn built_in() -> Result<()> {
     for (work, flags, target) in [
         ("Built-in `machine-cp`, all oracles", "--pass machine-cp --count 12000", "1"),
         ("The same, prover alone", "--pass machine-cp --count 24000 --oracles prover", "5"),
-        ("Built-in chain, prover alone", &format!("--pass {CHAIN} --count 4000 --oracles prover"), "2"),
+        (
+            "Built-in chain, prover alone",
+            &format!("--pass {CHAIN} --count 4000 --oracles prover"),
+            "2",
+        ),
     ] {
         let cost = fuzz(&format!("{flags} --jobs 1"))?;
         let ours = cost.summary("instructions")? / cost.seconds;
         let ratio = ours / theirs;
-        println!("| {work} | {ours:.0} instructions/s | regalloc2: {theirs:.0} | {ratio:.2} | at least {target} |");
+        println!(
+            "| {work} | {ours:.0} instructions/s | regalloc2: {theirs:.0} | {ratio:.2} | at least {target} |"
+        );
     }
     Ok(())
 }
@@ -36,7 +42,8 @@ pub(crate) fn llc() -> Result<()> {
     std::fs::write("all.mir", functions.concat())?;
     let verdicts = run(COPYPROOF, "check all.mir --pass machine-cp --llc llc-22 --oracles prover")?;
     let is_accepted = |function: &&str| {
-        let name = function.lines().find_map(|line| line.strip_prefix("name: ")).unwrap_or_default();
+        let name =
+            function.lines().find_map(|line| line.strip_prefix("name: ")).unwrap_or_default();
         verdicts.printed[0].contains(&format!(" {name} (machine-cp): proved"))
     };
     let accepted: Vec<&str> = functions.iter().copied().filter(is_accepted).collect();
@@ -47,13 +54,16 @@ pub(crate) fn llc() -> Result<()> {
         seconds += run("llc-22", &format!("{flags} -simplify-mir -o - batch.mir"))?.seconds;
     }
     let theirs = accepted.len() as f64 / seconds;
-    for (work, oracles, target) in
-        [("llc-22 campaign, all oracles", "", 0.6), ("The same, prover alone", "--oracles prover", 0.85)]
-    {
+    for (work, oracles, target) in [
+        ("llc-22 campaign, all oracles", "", 0.6),
+        ("The same, prover alone", "--oracles prover", 0.85),
+    ] {
         let cost = fuzz(&format!("{flags} --no-feedback --no-reduce --jobs 1 {oracles}"))?;
         let ours = COUNT as f64 / cost.seconds;
         let ratio = ours / theirs;
-        println!("| {work} | {ours:.0} functions/s | llc alone: {theirs:.0} | {ratio:.2} | at least {target} |");
+        println!(
+            "| {work} | {ours:.0} functions/s | llc alone: {theirs:.0} | {ratio:.2} | at least {target} |"
+        );
     }
     Ok(())
 }
@@ -61,7 +71,10 @@ pub(crate) fn llc() -> Result<()> {
 pub(crate) fn jobs() -> Result<()> {
     let wall = |jobs| fuzz(&format!("--pass machine-cp --count 24000 --jobs {jobs}"));
     let (one, two) = (wall(1)?.wall_seconds, wall(2)?.wall_seconds);
-    println!("| `--jobs 2`, wall time | {two:.1} s | `--jobs 1`: {one:.1} s | {:.2} | at least 1.85 |", one / two);
+    println!(
+        "| `--jobs 2`, wall time | {two:.1} s | `--jobs 1`: {one:.1} s | {:.2} | at least 1.85 |",
+        one / two
+    );
     Ok(())
 }
 

@@ -6,8 +6,13 @@ use anyhow::Result;
 
 use crate::clock::{COPYPROOF, run};
 
-const PASSES: [&str; 5] =
-    ["peephole-opt", "phi-node-elimination", "twoaddressinstruction", "register-coalescer", "machine-cp"];
+const PASSES: [&str; 5] = [
+    "peephole-opt",
+    "phi-node-elimination",
+    "twoaddressinstruction",
+    "register-coalescer",
+    "machine-cp",
+];
 
 pub(crate) fn check() -> Result<()> {
     std::fs::write("image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n")?;
@@ -21,7 +26,9 @@ pub(crate) fn check() -> Result<()> {
         slowest = if seconds > slowest.0 { (seconds, pass) } else { slowest };
     }
     let ((ours, pass), ratio) = (slowest, slowest.0 / theirs);
-    println!("| `check` on stb_image, `{pass}` | {ours:.2} s | `llc -O2`: {theirs:.2} s | {ratio:.2} | at most 0.15 |");
+    println!(
+        "| `check` on stb_image, `{pass}` | {ours:.2} s | `llc -O2`: {theirs:.2} s | {ratio:.2} | at most 0.15 |"
+    );
     Ok(())
 }
 
@@ -45,12 +52,17 @@ pub(crate) fn reduce() -> Result<()> {
     std::fs::write("bug.mir", function_with_one_bug(200))?;
     let target = "--pass machine-cp --llc llc-19";
     let ours = run(COPYPROOF, &format!("reduce bug.mir {target} -o ours.mir"))?;
-    let theirs = run("llvm-reduce-19", "-x=mir -mtriple=aarch64 --test=./knows.sh -o theirs.mir bug.mir")?;
+    let theirs =
+        run("llvm-reduce-19", "-x=mir -mtriple=aarch64 --test=./knows.sh -o theirs.mir bug.mir")?;
     let describe = |file: &str, seconds: f64| -> Result<String> {
-        let checked = run(COPYPROOF, &format!("check {file} {target} --format json --allow invalid-input"))?;
+        let checked =
+            run(COPYPROOF, &format!("check {file} {target} --format json --allow invalid-input"))?;
         let is_wrong = checked.printed[0].contains("\"verdict\":\"miscompiled\"");
         let verdict = if is_wrong { "miscompiled" } else { "no longer miscompiled" };
-        Ok(format!("{seconds:.2} s to {} instructions, {verdict}", checked.summary("instructions")?))
+        Ok(format!(
+            "{seconds:.2} s to {} instructions, {verdict}",
+            checked.summary("instructions")?
+        ))
     };
     println!(
         "| `reduce`, 200 instructions | {} | `llvm-reduce`: {} | {:.2} | at most 0.1 |",

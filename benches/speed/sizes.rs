@@ -14,7 +14,9 @@ const USUAL_SIZE: usize = 40;
 const IN_ALL: usize = 200_000;
 
 pub(crate) fn table() -> Result<()> {
-    println!("\n| Instructions | Parser | `check`, prover alone | `reduce` through llc |\n|---|---|---|---|");
+    println!(
+        "\n| Instructions | Parser | `check`, prover alone | `reduce` through llc |\n|---|---|---|---|"
+    );
     for size in [1, 10, 100].map(|times| times * USUAL_SIZE) {
         let (function, count) = (function_with_one_bug(size), IN_ALL / size);
         let named = |number| function.replace("name: f", &format!("name: f{number}"));

@@ -203,7 +203,9 @@ impl Function {
     pub fn try_lanes(&self, operand: &RegOperand) -> Option<Lanes> {
         let whole = match operand.reg {
             Reg::Phys(reg) => reg.lanes(),
-            Reg::Virt(reg) => Lanes::each(self.virtuals[reg].class?.shape, |member| Cell::of_virtual(reg, member)),
+            Reg::Virt(reg) => {
+                Lanes::each(self.virtuals[reg].class?.shape, |member| Cell::of_virtual(reg, member))
+            }
         };
         operand.sub.map_or(Some(whole), |index| whole.part(index))
     }

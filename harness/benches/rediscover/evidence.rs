@@ -28,6 +28,7 @@ fn verdict(case: &Case, llc: Llc) -> Verdict {
 
 /// llc's crashes here are wild reads, whose stacks vary, so the kind of input must tell them apart.
 fn crash_signs(case: &Case) -> [bool; 2] {
-    let has = |names: &[&str]| features(&case.module.functions[0]).any(|name| names.contains(&name));
+    let has =
+        |names: &[&str]| features(&case.module.functions[0]).any(|name| names.contains(&name));
     [has(&["tuple"]), has(&["implicit-def", "undef-use"])]
 }

@@ -85,7 +85,10 @@ impl Hunt {
         let watch = Watch {
             seconds: seconds as f64,
             out: tempfile::tempdir().unwrap(),
-            state: Mutex::new(State { wanted: self.bugs.iter().map(read).collect(), ..State::default() }),
+            state: Mutex::new(State {
+                wanted: self.bugs.iter().map(read).collect(),
+                ..State::default()
+            }),
         };
         let mut target = TargetChoice::default();
         target.llc = Some(format!("llc-{}", self.version).into());
@@ -104,7 +107,8 @@ impl Hunt {
 impl Watch {
     /// Examines each case that is new, or that a better one has replaced.
     fn look(&self) {
-        let (start, State { wanted, cases, aside }) = (processor_time(), &mut *self.state.lock().unwrap());
+        let (start, State { wanted, cases, aside }) =
+            (processor_time(), &mut *self.state.lock().unwrap());
         let now = start - *aside;
         for (path, examined) in cases.iter_mut().filter(|_| now <= self.seconds) {
             let case = Case::read(path).unwrap();

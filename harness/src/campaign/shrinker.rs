@@ -62,7 +62,6 @@ impl Shrinker<'_> {
         }
         let shrunk = self.shrink(failure, running.shrinking_deadline())?;
         let id = self.record(&shrunk, origin)?;
-        if std::env::var_os("TRACE").is_some() { eprintln!("TRACE {id} {:?} {:?} n={} {:?} eff={:?} rare={}", start.elapsed(), shrunk.options, shrunk.function.instruction_count(), (symptom.1, symptom.3), running.effort(), shrunk.edits().iter().filter(|e| its_edits.contains(e) && self.corpus.is_rare(**e)).count()); }
         let mut telltales = shrunk.edits();
         telltales.retain(|edit| its_edits.contains(edit) && self.corpus.is_rare(*edit));
         triage().learn(symptom, &id, &telltales, start.elapsed());

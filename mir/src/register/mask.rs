@@ -41,7 +41,9 @@ impl RegMask {
                 kept_bits[unit.index()] = kept_bits[unit.index()].max(bits);
             }
         }
-        let keeping_less = |bits: fn(Unit) -> u8| Unit::all().filter(|unit| kept_bits[unit.index()] < bits(*unit)).collect();
+        let keeping_less = |bits: fn(Unit) -> u8| {
+            Unit::all().filter(|unit| kept_bits[unit.index()] < bits(*unit)).collect()
+        };
         Self { text, kept_bits, destroyed: keeping_less(|_| 1), changed: keeping_less(Unit::bits) }
     }
 
