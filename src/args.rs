@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use copyproof_harness::mir::Module;
+use copyproof_harness::mir::{Function, Module};
 use copyproof_harness::oracle::{HAS_UNICORN, Oracle, Settings, SolverUse, Verdict};
 use copyproof_harness::{Case, Chain, Fault, Frontend, TargetChoice};
 
@@ -35,6 +35,9 @@ pub(crate) struct OtherTargetArgs {
     /// How long the program may take for one function before it counts as hung
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     timeout: Duration,
+    /// How much memory the program may hold before it counts as crashed
+    #[arg(long, value_name = "MIB", default_value = "2048", value_parser = clap::value_parser!(u32).range(1..))]
+    memory_limit: u32,
 }
 
 #[derive(Args)]
@@ -110,6 +113,7 @@ impl OtherTargetArgs {
         let mut choice = TargetChoice::default();
         (choice.llc, choice.exec, choice.fault) = (llc, self.exec.clone(), self.fault);
         (choice.llc_args, choice.timeout) = (self.llc_arg.clone(), self.timeout);
+        choice.memory_limit = u64::from(self.memory_limit) << 20;
         choice
     }
 }
@@ -149,9 +153,11 @@ impl VerdictArgs {
 
     /// Drops the functions that weren't asked for.
     pub(crate) fn narrow(&self, module: &mut Module) {
-        module
-            .functions
-            .retain(|function| self.function.as_ref().is_none_or(|name| function.name == *name));
+        module.functions.retain(|function| self.wants(function));
+    }
+
+    pub(crate) fn wants(&self, function: &Function) -> bool {
+        self.function.as_ref().is_none_or(|name| function.name == *name)
     }
 
     /// Fails if a function was asked for and nothing was judged.

@@ -15,7 +15,8 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Proofs recurse along chains of values, which are as long as the longest block.
-const STACK_BYTES: usize = 256 << 20;
+/// The second size is for a process whose address space is limited.
+const STACK_BYTES: [usize; 2] = [256 << 20, 16 << 20];
 
 /// A differential fuzzer and translation validator for register-copy passes on AArch64
 #[derive(Parser)]
@@ -30,12 +31,13 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(cli.jobs.map_or(0, usize::from))
-        .stack_size(STACK_BYTES);
-    let outcome = threads
-        .build()
-        .map_err(anyhow::Error::from)
+    let pool = |stack| {
+        let threads = cli.jobs.map_or(0, usize::from);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack).build()
+    };
+    let outcome = pool(STACK_BYTES[0])
+        .or_else(|_| pool(STACK_BYTES[1]))
+        .map_err(|cause| anyhow::anyhow!("cannot start the threads: {cause}; try a lower --jobs"))
         .and_then(|pool| pool.install(|| cli.command.run()));
     outcome
         .unwrap_or_else(|error| {

@@ -126,6 +126,16 @@ impl Reporter {
         if self.json { say(entry.to_json()) } else { entry.print("", verdict.is_failure()) }
     }
 
+    /// Reports a function whose text can't be read. The file's other functions are still judged.
+    pub(crate) fn unreadable(&mut self, entry: &Entry) {
+        let judgement = &entry.checked.judgement;
+        self.reject(&format!("{}: {}", place(entry.file, judgement), judgement.reason));
+        self.tally.count(entry.function, entry.checked);
+        if self.json {
+            say(entry.to_json());
+        }
+    }
+
     /// Prints the summary, with `extra` fields if it is JSON.
     pub(crate) fn finish(self, extra: Value) -> Exit {
         let Tally { functions, changed, instructions, audited, verdicts, .. } = &self.tally;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use copyproof_mir::{Form, Function, Module};
 use copyproof_oracle::{Judgement, Original, Settings, Verdict, judge};
@@ -36,6 +37,8 @@ pub struct Checked {
     pub instance: Option<usize>,
     /// For each built-in pass that ran, how often each of its mechanisms fired.
     pub(crate) fired: Vec<(PassKind, Vec<u32>)>,
+    /// A failure of its batch that can't be put down to any function. It is also a warning.
+    pub(crate) unrepeated: Option<String>,
 }
 
 /// A function that has been through the target, and has yet to be judged.
@@ -102,7 +105,6 @@ impl Checker {
         }
     }
 
-    /// Each stage runs the chain from its start, so that analyses carry over as they do in llc.
     pub(crate) fn transform<'f>(
         &self,
         functions: &'f [Function],
@@ -125,13 +127,28 @@ impl Checker {
                 .filter(goes_on)
                 .map(|(original, outcomes)| (&*original, outcomes))
                 .unzip();
-            let outcomes = self.target.run(&self.chain.passes()[..passes], &originals, manner)?;
+            let passes = &self.chain.passes()[..passes];
+            let latest = histories.iter().filter_map(|history| history.last()?.function());
+            let outcomes =
+                self.target.run(passes, &originals, &latest.collect::<Vec<_>>(), manner)?;
             histories
                 .into_iter()
                 .zip(outcomes)
                 .for_each(|(history, outcome)| history.push(outcome));
         }
         Ok(all)
+    }
+
+    /// The verdict on one function with no embedded IR. `None` if the deadline comes first.
+    pub(crate) fn check_one(
+        &self,
+        function: &Function,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Checked>> {
+        let (functions, manner) =
+            (std::slice::from_ref(function), Manner { deadline, ..Manner::default() });
+        let mut transformed = self.transform(functions, |_| self.settings.clone(), manner)?;
+        Ok(transformed.pop().and_then(|one| self.judge(one)))
     }
 
     /// `None` if the function was abandoned.
@@ -141,24 +158,20 @@ impl Checker {
             Err(refusal) => return Some(Checked::new(*refusal, None, None)),
         };
         let stages = self.stages();
-        let judge_stage =
-            |stage: usize| match stage.checked_sub(1).map(|earlier| &outcomes[earlier]) {
-                Some(Outcome::Output(input, _)) => {
-                    match original.check_result(input, stages[stage].1) {
-                        Ok(input) => judge_outcome(&input, &outcomes[stage]),
-                        Err(refusal) => Some(*refusal),
-                    }
-                }
-                _ => judge_outcome(&original, &outcomes[stage]),
-            };
         // Refinement is transitive, so the first stage that isn't proved decides.
-        let (mut stage, mut judgement) = (0, judge_stage(0)?);
-        while judgement.verdict == Verdict::Proved && stage + 1 < outcomes.len() {
+        let forms_after = |stage: usize| outcomes.get(stage + 1).map(|_| stages[stage + 1].1);
+        let (mut stage, (mut judgement, mut next)) =
+            (0, judge_outcome(&original, &outcomes[0], forms_after(0))?);
+        while let Some(input) = next.take().filter(|_| judgement.verdict == Verdict::Proved) {
             stage += 1;
             let warnings = judgement.warnings;
-            judgement = judge_stage(stage)?;
+            (judgement, next) = match input {
+                Ok(input) => judge_outcome(&input, &outcomes[stage], forms_after(stage))?,
+                Err(refusal) => (*refusal, None),
+            };
             judgement.warnings.splice(..0, warnings);
         }
+        drop(next);
         let guilty = (stages.len() > 1 && judgement.verdict != Verdict::Proved)
             .then(|| self.chain.passes()[stage]);
         let counts = |(pass, outcome): (&PassKind, &mut Outcome)| match outcome {
@@ -168,13 +181,21 @@ impl Checker {
             _ => None,
         };
         let fired = self.chain.passes().iter().zip(&mut outcomes).filter_map(counts).collect();
+        let unrepeated = outcomes.iter_mut().find_map(|outcome| match outcome {
+            Outcome::Output(_, remarks) => remarks.unrepeated.take(),
+            _ => None,
+        });
+        judgement.warnings.extend(unrepeated.clone());
         let after = if let Outcome::Output(after, _) = outcomes.swap_remove(stage) {
             Some(after)
         } else {
             None
         };
-        let mut checked =
-            Checked { fired, ..Checked::new(judgement, Some(original.function()), after) };
+        let mut checked = Checked {
+            fired,
+            unrepeated,
+            ..Checked::new(judgement, Some(original.function()), after)
+        };
         guilty.into_iter().for_each(|pass| checked.blame(pass));
         Some(checked)
     }
@@ -188,7 +209,15 @@ impl Checked {
     ) -> Self {
         let changed =
             before.zip(after.as_ref()).is_some_and(|(before, after)| !before.same_code_as(after));
-        Self { judgement, after, changed, guilty: None, instance: None, fired: Vec::new() }
+        Self {
+            judgement,
+            after,
+            changed,
+            guilty: None,
+            instance: None,
+            fired: Vec::new(),
+            unrepeated: None,
+        }
     }
 
     /// Names the stage of a chain that the verdict is about.
@@ -198,11 +227,23 @@ impl Checked {
     }
 }
 
-fn judge_outcome(original: &Original, outcome: &Outcome) -> Option<Judgement> {
+/// The result of one stage as the original of the next, or why it is unfit for that.
+type NextOriginal<'r> = Option<std::result::Result<Original<'r>, Box<Judgement>>>;
+
+fn judge_outcome<'r>(
+    original: &Original,
+    outcome: &'r Outcome,
+    next_forms: Option<[Form; 2]>,
+) -> Option<(Judgement, NextOriginal<'r>)> {
     let Outcome::Output(after, Remarks { objection, .. }) = outcome else {
-        return without_result(outcome).map(|judgement| original.excuse(judgement));
+        return without_result(outcome).map(|judgement| (original.excuse(judgement), None));
     };
-    let mut judgement = guarded(|| original.judge(after));
+    let mut next = None;
+    let mut judgement = guarded(|| {
+        let judged;
+        (judged, next) = original.judge_stage(after, next_forms);
+        judged
+    });
     match (objection, judgement.verdict) {
         (
             Some(objection),
@@ -212,7 +253,7 @@ fn judge_outcome(original: &Original, outcome: &Outcome) -> Option<Judgement> {
         }
         _ => judgement.warnings.extend(objection.clone()),
     }
-    Some(judgement)
+    Some((judgement, next))
 }
 
 fn without_result(outcome: impl std::borrow::Borrow<Outcome>) -> Option<Judgement> {

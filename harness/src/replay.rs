@@ -106,8 +106,10 @@ pub fn replay(
             .flatten()
             .collect());
     }
-    let mut case = if is_artifact(path) { read_artifact(path, chain)? } else { Case::read(path)? };
-    case.module.functions.retain(|function| only.is_none_or(|name| function.name == name));
+    let (mut case, mut unreadable) = read_any(path, chain)?;
+    let is_wanted = |function: &Function| only.is_none_or(|name| function.name == name);
+    case.module.functions.retain(is_wanted);
+    unreadable.retain(|(function, _)| is_wanted(function));
     let header = case.header.clone().or_else(|| chain.cloned().map(Header::new));
     let header = header.ok_or_else(|| {
         Error::on_line(
@@ -149,7 +151,8 @@ pub fn replay(
         checked,
         standing,
     };
-    Ok(case.module.functions.into_iter().zip(verdicts).map(replayed).collect())
+    let unreadable = unreadable.into_iter().map(|(name, why)| (name, (Standing::Undecided, why)));
+    Ok(case.module.functions.into_iter().zip(verdicts).chain(unreadable).map(replayed).collect())
 }
 
 /// Compiles `source` with the llc command in its comments, and expects a proof of every pass.
@@ -229,10 +232,22 @@ fn standing(header: &Header, checker: &Checker, judgement: &Judgement) -> Standi
     }
 }
 
+/// Like [`Case::read_partly`], for libFuzzer's inputs too.
+pub(crate) fn read_any(
+    path: &Path,
+    chain: Option<&Chain>,
+) -> Result<(Case, Vec<(Function, Checked)>)> {
+    if is_artifact(path) {
+        Ok((read_artifact(path, chain)?, Vec::new()))
+    } else {
+        Case::read_partly(path)
+    }
+}
+
 /// The function that a pass's fuzz target makes of the bytes in `path`. libFuzzer keeps inputs in
 /// a folder that is named after their target.
-pub(crate) fn read_artifact(path: &Path, chain: Option<&Chain>) -> Result<Case> {
-    let bytes = std::fs::read(path).map_err(Error::at(path))?;
+fn read_artifact(path: &Path, chain: Option<&Chain>) -> Result<Case> {
+    let bytes = crate::case::read_bytes(path)?;
     let whole = std::path::absolute(path).map_err(Error::at(path))?;
     let folder = whole.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let named = chain.map_or("machine-cp".into(), Chain::to_string);

@@ -102,7 +102,7 @@ impl Function {
     pub(crate) fn side_exits(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
         let block = &self.blocks[id];
         let mut all: SmallVec<_> = self.landing_pads(id).collect();
-        for instruction in &block.instructions {
+        for instruction in block.instructions.iter().filter(|i| i.opcode.conduct().is_some()) {
             if instruction.is_indirect_jump() {
                 all.extend(block.listed());
             } else if instruction.is_branching_assembly() {

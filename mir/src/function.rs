@@ -92,7 +92,7 @@ pub struct Location {
 
 impl Block {
     pub fn live_in_units(&self) -> UnitSet {
-        self.live_registers().flat_map(PhysReg::members).collect()
+        self.live_registers().fold(UnitSet::EMPTY, |all, reg| all | reg.units())
     }
 
     /// `live_ins`, and the whole of each register of which a lane mask lists a part.

@@ -221,6 +221,10 @@ impl Operand {
         if let Self::Block(block) = self { Some(*block) } else { None }
     }
 
+    pub fn mask(&self) -> Option<&Arc<RegMask>> {
+        if let Self::Mask(mask) = self { Some(mask) } else { None }
+    }
+
     pub fn sub_reg(&self) -> Option<SubReg> {
         if let Self::SubReg(index) = self { Some(*index) } else { None }
     }
@@ -329,10 +333,7 @@ impl Instruction {
     }
 
     pub fn mask(&self) -> Option<&RegMask> {
-        self.operands.iter().find_map(|operand| match operand {
-            Operand::Mask(mask) => Some(&**mask),
-            _ => None,
-        })
+        self.operands.iter().find_map(Operand::mask).map(|mask| &**mask)
     }
 
     /// The block that a branch goes to.
@@ -367,6 +368,12 @@ impl Instruction {
         let found: Vec<&str> = words.filter(|word| ORDERINGS.contains(word)).collect();
         let scope = self.trailing("syncscope(").unwrap_or_default();
         (!found.is_empty()).then(|| format!("{} {scope}", found.join(" ")).into())
+    }
+
+    /// Whether a memory operand says `invariant`, and whether one says `dereferenceable`.
+    pub fn load_assumptions(&self) -> [bool; 2] {
+        let words = self.trailer.as_deref().unwrap_or_default().split([' ', '\t', '(']);
+        ["invariant", "dereferenceable"].map(|wanted| words.clone().any(|word| word == wanted))
     }
 
     /// The word that follows `key` in the trailer.

@@ -23,7 +23,7 @@ pub use fork::Fork;
 pub use function::{Attribute, Block, BlockId, Function, Location, Module, VirtInfo};
 pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, RegOperand};
 pub use opcode::{Opcode, Operation};
-pub use parse::{ParseError, parse};
+pub use parse::{ParseError, Unreadable, parse, parse_each};
 pub use register::{
     Bank, Cell, Lanes, PhysReg, RegClass, RegMask, Shape, SubReg, Unit, UnitSet, VirtReg,
 };

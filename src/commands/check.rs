@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -58,10 +59,15 @@ impl Check {
         Ok(reporter.finish(Value::Null))
     }
 
-    fn read(&self, path: &Path) -> Result<Case> {
-        let mut case = Case::read(path)?;
+    /// Reports the functions that can't be read, and also returns their names.
+    fn read(&self, path: &Path, reporter: &mut Reporter) -> Result<(Case, HashSet<String>)> {
+        let (mut case, mut unreadable) = Case::read_partly(path)?;
         self.verdicts.narrow(&mut case.module);
-        Ok(case)
+        unreadable.retain(|(function, _)| self.verdicts.wants(function));
+        for (function, checked) in &unreadable {
+            reporter.unreadable(&Entry { file: path, function, chain: None, checked });
+        }
+        Ok((case, unreadable.into_iter().map(|(function, _)| function.name).collect()))
     }
 
     fn settings(&self, case: &Case) -> Settings {
@@ -71,7 +77,14 @@ impl Check {
     }
 
     fn check_files(&self, before: &Path, after: &Path, reporter: &mut Reporter) -> Result<()> {
-        self.check_stored(&self.read(before)?, &self.read(after)?.module, None, reporter);
+        let (mut before, mut unreadable) = self.read(before, reporter)?;
+        let (mut after, more) = self.read(after, reporter)?;
+        unreadable.extend(more);
+        // The pass is not to blame for their lack of a partner.
+        for side in [&mut before, &mut after] {
+            side.module.functions.retain(|function| !unreadable.contains(&function.name));
+        }
+        self.check_stored(&before, &after.module, None, reporter);
         Ok(())
     }
 
@@ -117,7 +130,7 @@ impl Check {
         choice: &TargetChoice,
         reporter: &mut Reporter,
     ) -> Result<()> {
-        let case = self.read(path)?;
+        let (case, unreadable) = self.read(path, reporter)?;
         for pass in &self.pass {
             let choice = case.with_flags(choice)?;
             self.check_with(&case, &choice, &pass.chains(&choice), pass.is_all(), reporter)?;
@@ -133,6 +146,7 @@ impl Check {
         })?;
         if let Some(mut result) = header.result.clone().filter(|_| !choice.is_explicit()) {
             self.verdicts.narrow(&mut result);
+            result.functions.retain(|function| !unreadable.contains(&function.name));
             let stored =
                 check_pair(&case.module, &result, Some(&header.chain), &self.settings(&case));
             // What only LLVM's verifier objects to can't be seen in the stored result.

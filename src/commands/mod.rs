@@ -10,6 +10,7 @@ mod reduce;
 mod replay;
 mod report;
 mod run;
+mod shell;
 mod write_up;
 
 use crate::output::Exit;
@@ -27,6 +28,8 @@ pub(crate) enum Command {
     Report(report::Report),
     Faults(faults::Faults),
     Doctor(doctor::Doctor),
+    Completions(shell::Completions),
+    Man(shell::Man),
 }
 
 impl Command {
@@ -43,6 +46,8 @@ impl Command {
             Self::Report(command) => command.run(),
             Self::Faults(command) => Ok(command.run()),
             Self::Doctor(command) => Ok(command.run()),
+            Self::Completions(command) => Ok(command.run()),
+            Self::Man(command) => command.run(),
         }
     }
 }

@@ -8,7 +8,7 @@ use copyproof_harness::{Case, Checked, Checker, Source, reduce};
 use serde_json::json;
 
 use crate::args::{FrontendArgs, PassChoice, TargetArgs, VerdictArgs, duration};
-use crate::output::{Entry, Exit, emit, remark};
+use crate::output::{Entry, Exit, emit, place, remark};
 use crate::real_code::RealCode;
 
 /// Shrink the first failing function of an input to a case file
@@ -86,7 +86,14 @@ impl Reduce {
     }
 
     fn find_in_mir(&self) -> Result<Failing> {
-        let mut case = Case::read(&self.input)?;
+        let (mut case, unreadable) = Case::read_partly(&self.input)?;
+        for (_, Checked { judgement, .. }) in &unreadable {
+            remark(format!(
+                "{}: {}; it is left out",
+                place(&self.input, judgement),
+                judgement.reason
+            ));
+        }
         self.verdicts.narrow(&mut case.module);
         self.verdicts.ensure_found(case.module.functions.len() as u64)?;
         let (name, choice) = (self.input.display(), self.target.choice());

@@ -3,16 +3,20 @@
 //! Copies pass undefined bits on. Every other result counts as defined, since the read that would
 //! spoil it is noticed where it happens.
 
-use std::collections::BTreeMap;
-
 use copyproof_mir::analysis::LiveCells;
 use copyproof_mir::{
     Abi, Bank, BlockId, Cell, Function, Instruction, Lanes, Operand, Operation, RegOperand, Unit,
 };
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-/// The cells at one point. Those left out are undefined.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct State(BTreeMap<Cell, Contents>);
+/// The cells at one point.
+#[derive(Clone, PartialEq)]
+pub(super) struct State {
+    units: [Contents; Unit::WITH_SCALABLE],
+    /// Those left out are undefined.
+    virtuals: FxHashMap<Cell, Contents>,
+}
 
 /// What a cell holds on the worst path, and on the best.
 type Contents = [Defined; 2];
@@ -40,7 +44,7 @@ impl Defined {
 
 impl State {
     pub(super) fn at_entry(function: &Function, abi: &Abi) -> Self {
-        let mut state = Self::default();
+        let mut state = Self { units: [[NOTHING; 2]; _], virtuals: FxHashMap::default() };
         for (unit, bits) in
             Unit::all().chain(Unit::scalable()).zip(declared_bits(function, abi, Function::ENTRY))
         {
@@ -56,26 +60,31 @@ impl State {
 
     /// Keeps the states of a long function small.
     pub(super) fn forget_dead_virtuals(&mut self, live: &LiveCells) {
-        self.0.retain(|cell, _| cell.unit().is_some() || live.contains(*cell));
+        self.virtuals.retain(|cell, _| live.contains(*cell));
     }
 
     fn get(&self, cell: Cell) -> Contents {
         if cell == Unit::ZERO.into() {
             return [Defined { low_bits: ALL_BITS, zero_from: 0 }; 2];
         }
-        self.0.get(&cell).copied().unwrap_or([NOTHING; 2])
+        self.units
+            .get(cell.index())
+            .or_else(|| self.virtuals.get(&cell))
+            .copied()
+            .unwrap_or([NOTHING; 2])
     }
 
     fn set(&mut self, cell: Cell, contents: Contents) {
-        match contents == [NOTHING; 2] {
-            true => self.0.remove(&cell),
-            false => self.0.insert(cell, contents),
-        };
+        match self.units.get_mut(cell.index()) {
+            Some(held) => *held = contents,
+            None if contents == [NOTHING; 2] => _ = self.virtuals.remove(&cell),
+            None => _ = self.virtuals.insert(cell, contents),
+        }
     }
 
     pub(super) fn join(&mut self, other: &Self) {
-        let cells: Vec<Cell> = self.0.keys().chain(other.0.keys()).copied().collect();
-        for cell in cells {
+        let virtuals: Vec<_> = self.virtuals.keys().chain(other.virtuals.keys()).copied().collect();
+        for cell in Unit::all().chain(Unit::scalable()).map(Cell::from).chain(virtuals) {
             let ([a, c], [b, d]) = (self.get(cell), other.get(cell));
             let (low_bits, zero_from) = (a.low_bits.min(b.low_bits), a.zero_from.max(b.zero_from));
             let worst = Defined { low_bits, zero_from };
@@ -146,10 +155,10 @@ impl State {
         let mut sources = operands.iter().enumerate().skip(1).filter_map(|(at, operand)| {
             Some((operand.reg()?, operands.get(at + 1).and_then(Operand::sub_reg)))
         });
-        let Some(whole) = results.next() else { return Vec::new() };
+        let Some(whole) = results.next() else { return Writes::new() };
         match operation {
-            Operation::ImplicitDef => Vec::new(),
-            Operation::ExtractSubreg => sources.next().map_or(Vec::new(), |(source, sub)| {
+            Operation::ImplicitDef => Writes::new(),
+            Operation::ExtractSubreg => sources.next().map_or(Writes::new(), |(source, sub)| {
                 self.copy(function, whole, &RegOperand { sub: source.sub.or(sub), ..*source })
             }),
             Operation::Copy
@@ -164,14 +173,14 @@ impl State {
             _ => (results.chain([whole]))
                 .flat_map(|lanes| {
                     let written = Defined { low_bits: ALL_BITS, zero_from: lanes.shape.bits };
-                    lanes.cells().to_vec().into_iter().map(move |cell| (cell, [written; 2]))
+                    (0..lanes.cells().len()).map(move |at| (lanes.cells()[at], [written; 2]))
                 })
                 .collect(),
         }
     }
 
     fn copy(&self, function: &Function, to: Lanes, source: &RegOperand) -> Writes {
-        let Some(from) = function.try_lanes(source) else { return Vec::new() };
+        let Some(from) = function.try_lanes(source) else { return Writes::new() };
         let moved = |cell: &Cell| match source.undef {
             true => [NOTHING; 2],
             false => (self.get(*cell))
@@ -181,7 +190,7 @@ impl State {
     }
 }
 
-type Writes = Vec<(Cell, Contents)>;
+type Writes = SmallVec<[(Cell, Contents); 4]>;
 
 /// How many low bits of each hardware register a block declares to be live.
 fn declared_bits(function: &Function, abi: &Abi, id: BlockId) -> [u8; Unit::WITH_SCALABLE] {

@@ -8,14 +8,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use copyproof_mir::analysis::{Cfg, Liveness};
 use copyproof_mir::{Abi, Cell, Function, Instruction, RegOperand};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::defined_bits::State;
 use super::tag::Tag;
 
 /// How many bits each instruction finds undefined in each cell that it reads.
-pub(crate) struct UndefinedReads(BTreeMap<Tag, Reads>);
+pub(crate) struct UndefinedReads(FxHashMap<Tag, Reads>);
 
-type Reads = BTreeMap<Cell, Missing>;
+/// In the order of their cells.
+type Reads = SmallVec<[(Cell, Missing); 4]>;
 
 /// Undefined bits on the worst path, and on the best.
 type Missing = [u8; 2];
@@ -25,7 +28,10 @@ impl UndefinedReads {
     pub(crate) fn of(function: &Function, abi: &Abi) -> Self {
         let cfg = Cfg::of(function);
         let liveness = Liveness::of(function, &cfg);
-        let mut reads = Self(BTreeMap::new());
+        let mut reads = Self(FxHashMap::with_capacity_and_hasher(
+            function.instruction_count(),
+            Default::default(),
+        ));
         let mut starts = BTreeMap::from([(Function::ENTRY, State::at_entry(function, abi))]);
         let mut pending = BTreeSet::from([Function::ENTRY]);
         // The last visit to a block has its final state, and overwrites what the others noted.
@@ -69,8 +75,10 @@ impl UndefinedReads {
             for &cell in lanes.cells() {
                 let defined = if is_undef { [0; 2] } else { state.low_bits(cell) };
                 let missing = defined.map(|bits| lanes.shape.bits.saturating_sub(bits));
-                let worst = cells.entry(cell).or_default();
-                *worst = missing.max(*worst);
+                match cells.binary_search_by_key(&cell, |(known, _)| *known) {
+                    Ok(at) => cells[at].1 = missing.max(cells[at].1),
+                    Err(at) => cells.insert(at, (cell, missing)),
+                }
             }
         }
         self.0.insert(Tag::of(instruction), cells);
@@ -79,15 +87,17 @@ impl UndefinedReads {
     /// The reads that see more undefined bits than they did in `original`.
     pub(crate) fn beyond(&self, original: &Self) -> BTreeSet<(Tag, Cell)> {
         let mut worse = BTreeSet::new();
-        for (tag, cells) in &self.0 {
+        for (tag, cells) in self.0.iter().filter(|(_, cells)| cells.iter().any(is_undefined)) {
             let before = original.0.get(tag);
             // A read that has moved to another cell may be as undefined as the one that it was.
             let mut vacated: Vec<Missing> = (before.into_iter().flatten())
-                .filter_map(|(cell, missing)| (!cells.contains_key(cell)).then_some(*missing))
+                .filter_map(|(cell, missing)| {
+                    missing_in(cells, *cell).is_none().then_some(*missing)
+                })
                 .collect();
-            for (cell, now) in cells.iter().filter(|(_, missing)| **missing != [0, 0]) {
+            for (cell, now) in cells.iter().filter(|read| is_undefined(read)) {
                 let covers = |was: &Missing| now[0] <= was[0] && now[1] <= was[1];
-                let excused = match before.and_then(|before| before.get(cell)) {
+                let excused = match before.and_then(|before| missing_in(before, *cell)) {
                     Some(was) => {
                         covers(was)
                             || before.and_then(|b| moved_down(*cell, b, cells)).is_some_and(covers)
@@ -107,6 +117,14 @@ impl UndefinedReads {
 fn moved_down<'r>(cell: Cell, before: &'r Reads, now: &Reads) -> Option<&'r Missing> {
     let (reg, member) = cell.member_of()?;
     let mut later = (member + 1..4).map(|member| Cell::of_virtual(reg, member));
-    later.find(|cell| before.contains_key(cell) && !now.contains_key(cell))?;
-    before.get(&Cell::of_virtual(reg, member + 1))
+    later.find(|cell| missing_in(before, *cell).is_some() && missing_in(now, *cell).is_none())?;
+    missing_in(before, Cell::of_virtual(reg, member + 1))
+}
+
+fn missing_in(reads: &Reads, cell: Cell) -> Option<&Missing> {
+    reads.iter().find_map(|(known, missing)| (*known == cell).then_some(missing))
+}
+
+fn is_undefined((_, missing): &(Cell, Missing)) -> bool {
+    *missing != [0, 0]
 }

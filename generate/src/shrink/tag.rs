@@ -6,7 +6,7 @@ use copyproof_mir::{Function, Instruction, Position};
 ///
 /// It is stored in place of the instruction's position, which means nothing in a candidate, so
 /// the verifier's flaws name tags too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Tag(Option<u32>);
 
 impl Tag {

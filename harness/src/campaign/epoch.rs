@@ -95,6 +95,7 @@ impl<'e> Epoch<'e> {
             let Some(mut checked) = batch.timing("judging", || checker.judge(transformed)) else {
                 continue;
             };
+            checked.unrepeated.iter().for_each(|warning| running.warn_once(warning));
             if checked.judgement.verdict == Verdict::Hung {
                 checked =
                     batch.timing("waiting for hangs", || self.shrinker().wait_out(function))?;

@@ -13,12 +13,15 @@ use crate::Result;
 use crate::folder::{Folder, Setup, known_cases};
 use crate::generate::Supply;
 use crate::interrupt::is_interrupted;
+use crate::signature::generalise;
 
 /// How long shrinking may go on after the time is up.
 const GRACE: Duration = Duration::from_millis(1500);
 
 /// However short the time, each chain gets this many epochs, and so each kind of options.
 const FEWEST_ROUNDS: u32 = 3;
+
+const MOST_WARNINGS: usize = 20;
 
 pub(super) struct Running<'c> {
     pub(super) campaign: &'c Campaign,
@@ -36,6 +39,8 @@ pub(super) struct Running<'c> {
     /// Counts this shard's epochs.
     next_turn: AtomicU64,
     is_stopped: AtomicBool,
+    /// The warnings so far, without their details.
+    warned: Mutex<HashSet<String>>,
     /// Includes the epochs that are under way.
     tally: Mutex<Tally>,
     folder: Mutex<Folder>,
@@ -70,6 +75,7 @@ impl<'c> Running<'c> {
             earlier,
             next_turn: AtomicU64::new(0),
             is_stopped: AtomicBool::new(false),
+            warned: Mutex::default(),
             tally: Mutex::new(tally),
             folder: Mutex::new(folder),
         })
@@ -130,6 +136,13 @@ impl<'c> Running<'c> {
         let mut tally = self.tally.lock().expect("no worker panics with the lock held");
         tally.add(&batch.total());
         self.progress.advanced(&tally, findings);
+    }
+
+    pub(super) fn warn_once(&self, warning: &str) {
+        let mut warned = self.warned.lock().expect("no worker panics with the lock held");
+        if warned.len() < MOST_WARNINGS && warned.insert(generalise(warning)) {
+            self.progress.warned(warning);
+        }
     }
 
     pub(super) fn stop(&self) {

@@ -13,7 +13,6 @@ use crate::feedback::{Corpus, Edit, edits};
 use crate::folder::Rank;
 use crate::interrupt::is_interrupted;
 use crate::signature::{cause, id_by_cause};
-use crate::target::Manner;
 use crate::{Checked, Checker, Result, reduce};
 
 #[derive(Clone)]
@@ -82,7 +81,7 @@ impl Shrinker<'_> {
         }
         let can_wait = running.budget() / 4 >= timeout || running.folder().findings.len() == 0;
         let checker = self.checkers.patient(self.options)?;
-        let checked = if can_wait { check(&checker, function, running.end)? } else { None };
+        let checked = if can_wait { checker.check_one(function, running.end)? } else { None };
         let remark = ", and the campaign was too short to wait for its time limit";
         Ok(checked.unwrap_or_else(|| still_running(Verdict::Unproved, patience, remark)))
     }
@@ -102,7 +101,7 @@ impl Shrinker<'_> {
             let deadline = [Instant::now().checked_add(time), last].into_iter().flatten().min();
             let shrunk = self.shrink(failure.clone(), deadline)?;
             // Shrinking was hasty, and may have left something that is only slow.
-            let again = check(&*self.checkers.patient(&shrunk.options)?, &shrunk.function, last);
+            let again = self.checkers.patient(&shrunk.options)?.check_one(&shrunk.function, last);
             if let Ok(Some(checked)) = again
                 && checked.judgement.verdict == Verdict::Hung
             {
@@ -141,7 +140,7 @@ impl Shrinker<'_> {
             let mut options = failure.options.clone();
             options.remove(place);
             let kind = |checked: &Checked| (checked.judgement.verdict, cause(&checked.judgement));
-            match check(&*self.checkers.hasty(&options)?, &failure.function, deadline)? {
+            match self.checkers.hasty(&options)?.check_one(&failure.function, deadline)? {
                 Some(checked) if kind(&checked) == kind(&failure.checked) => {
                     (failure, place) = (Failure { checked, options, ..failure }, 0);
                 }
@@ -149,6 +148,15 @@ impl Shrinker<'_> {
             }
         }
         Ok(failure)
+    }
+
+    /// True too where that would take long, or can't be told.
+    fn repeats(&self, checker: &Checker, Failure { function, checked, .. }: &Failure) -> bool {
+        if checked.judgement.verdict == Verdict::Hung || checker.target.is_in_process() {
+            return true;
+        }
+        let again = checker.check_one(function, self.running.shrinking_deadline());
+        again.ok().flatten().is_none_or(|again| again.judgement.verdict.is_failure())
     }
 
     fn record(&self, failure: &Failure, origin: Option<Rank>) -> Result<String> {
@@ -161,6 +169,13 @@ impl Shrinker<'_> {
         finding.known = running.known.contains(&finding.id);
         if is_new {
             running.progress.found(&finding);
+            if !self.repeats(&checker, failure) {
+                running.progress.warned(&format!(
+                    "{} did not fail when it was run again: the target's answers vary, and the \
+                     case holds the one that was seen",
+                    finding.id
+                ));
+            }
         }
         if campaign.fail_fast && !finding.known && !campaign.allowed.contains(&finding.verdict) {
             running.stop();
@@ -173,16 +188,4 @@ impl Failure {
     fn edits(&self) -> Vec<Edit> {
         self.checked.after.as_ref().map(|after| edits(&self.function, after)).unwrap_or_default()
     }
-}
-
-/// `None` if the deadline comes first.
-fn check(
-    checker: &Checker,
-    function: &Function,
-    deadline: Option<Instant>,
-) -> Result<Option<Checked>> {
-    let (functions, manner) =
-        (std::slice::from_ref(function), Manner { deadline, ..Manner::default() });
-    let mut transformed = checker.transform(functions, |_| checker.settings.clone(), manner)?;
-    Ok(transformed.pop().and_then(|one| checker.judge(one)))
 }

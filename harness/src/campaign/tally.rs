@@ -59,7 +59,7 @@ impl Tally {
 
     pub(super) fn count_features(&mut self, function: &Function) {
         for feature in copyproof_generate::features(function) {
-            *self.features.entry(feature.into()).or_default() += 1;
+            add_to(&mut self.features, feature, 1);
         }
     }
 
@@ -95,8 +95,16 @@ impl Harvest {
     /// Does `work`, and puts its time down to `stage`.
     pub(super) fn timing<T>(&mut self, stage: &str, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
-        *self.seconds.entry(stage.into()).or_default() += start.elapsed().as_secs_f64();
+        add_to(&mut self.seconds, stage, start.elapsed().as_secs_f64());
         result
+    }
+}
+
+/// Allocates only for a new name.
+fn add_to<V: AddAssign>(totals: &mut BTreeMap<String, V>, name: &str, amount: V) {
+    match totals.get_mut(name) {
+        Some(total) => *total += amount,
+        None => _ = totals.insert(name.into(), amount),
     }
 }
 

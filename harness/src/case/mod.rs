@@ -9,7 +9,8 @@ mod text;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use copyproof_mir::{Function, Module, parse};
+use copyproof_mir::{Function, Module, Unreadable, parse_each};
+use copyproof_oracle::{Judgement, Verdict};
 
 pub(crate) use self::flags::{flag_parts, is_harmless, join_flags};
 pub use self::header::{Header, TargetKind};
@@ -31,6 +32,23 @@ pub struct Case {
 impl Case {
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
+        let (case, unreadable) = Self::read_each(path)?;
+        unreadable.into_iter().next().map_or(Ok(case), |first| Err(error_in(path, first)))
+    }
+
+    /// The same, but as long as some function can be read, each of the others is only set aside:
+    /// as an empty function of its name, with the verdict `invalid-input`.
+    pub fn read_partly(path: &Path) -> Result<(Self, Vec<(Function, Checked)>)> {
+        let refuse = |Unreadable { name, error, .. }| {
+            let mut judgement = Judgement::new(Verdict::InvalidInput, error.message);
+            judgement.position = Some(error.position);
+            (Function::new(name), Checked::new(judgement, None, None))
+        };
+        let (case, unreadable) = Self::read_each(path)?;
+        Ok((case, unreadable.into_iter().map(refuse).collect()))
+    }
+
+    fn read_each(path: &Path) -> Result<(Self, Vec<Unreadable>)> {
         if path != Path::new("-") && crate::Source::is_named_like_one(path) {
             return Err(Error::Usage(format!(
                 "{}: this is not MIR; `copyproof check FILE --pass P` takes source code and LLVM IR",
@@ -40,26 +58,19 @@ impl Case {
         Self::from_text(path, &read_text(path)?)
     }
 
-    pub(crate) fn from_text(path: &Path, saved: &str) -> Result<Self> {
+    pub(crate) fn from_text(path: &Path, saved: &str) -> Result<(Self, Vec<Unreadable>)> {
         let text = &*text::unwrap_pasted(saved);
         let foreign = |(line, kind)| Error::on_line(path, line, kind);
-        let explain = |error: Error| {
-            foreign::recognise(if text.trim().is_empty() { saved } else { text })
-                .map_or(error, foreign)
-        };
-        let module = parse(text).map_err(|error| {
-            explain(Error::Text {
-                path: path.into(),
-                position: error.position,
-                message: error.message,
-            })
-        })?;
+        let (module, unreadable) = parse_each(text);
         if module.functions.is_empty() {
-            return Err(explain(Error::on_line(path, 1, "the file holds no machine function")));
+            let recognised = foreign::recognise(if text.trim().is_empty() { saved } else { text });
+            let first = unreadable.into_iter().next().map(|first| error_in(path, first));
+            let nothing = || Error::on_line(path, 1, "the file holds no machine function");
+            return Err(recognised.map(foreign).or(first).unwrap_or_else(nothing));
         }
         foreign::recognise_parsed(&module).map(foreign).map_or(Ok(()), Err)?;
         let header = header::read(path, text)?.or_else(|| lit::read(saved));
-        Ok(Self { path: path.into(), module, header })
+        Ok((Self { path: path.into(), module, header }, unreadable))
     }
 
     /// The case that records what `checker` made of `function`.
@@ -159,6 +170,10 @@ impl Case {
         }
         self.with_flags(&choice)
     }
+}
+
+fn error_in(path: &Path, Unreadable { error, .. }: Unreadable) -> Error {
+    Error::Text { path: path.into(), position: error.position, message: error.message }
 }
 
 /// Replaces the file at `path` in one step, so that a reader never sees half of it.

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use crate::{Error, Result};
 
 /// The largest file that is read. The dump of a large C file has a few megabytes.
-const MOST_BYTES: u64 = 512 << 20;
+const MOST_BYTES: u64 = 256 << 20;
+const MOST_LINES: usize = 10_000_000;
 
 /// All of standard input. It can be read only once, and several callers look at it.
 pub(crate) fn standard_input() -> Result<&'static [u8]> {
@@ -73,7 +74,14 @@ pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    Ok(if text.contains('\r') && !text.contains('\n') { text.replace('\r', "\n") } else { text })
+    if text.contains('\r') && !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
+    if text.len() > MOST_LINES && text.lines().nth(MOST_LINES).is_some() {
+        let problem = format!("this is past the limit of {MOST_LINES} lines in a file");
+        return Err(Error::on_line(path, MOST_LINES + 1, problem));
+    }
+    Ok(text)
 }
 
 /// The MIR in a text that may have come from a bug report: quoted, indented, or in a Markdown

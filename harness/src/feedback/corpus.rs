@@ -1,10 +1,9 @@
 //! The functions of one epoch that made the pass do something rare.
 
-use std::collections::HashMap;
-
 use copyproof_mir::Function;
 use rand::Rng;
 use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
 
 use super::Edit;
 
@@ -22,7 +21,7 @@ const RARE: u64 = 100;
 pub(crate) struct Corpus {
     results: u64,
     /// How many results had each edit.
-    counts: HashMap<Edit, u64>,
+    counts: FxHashMap<Edit, u64>,
     parents: Vec<(Function, Vec<Edit>)>,
 }
 

@@ -1,11 +1,10 @@
 //! The kinds of change that a pass made to a function.
 
-use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
 use std::mem::discriminant;
 
-use copyproof_mir::{Function, Instruction, Opcode, Operand, Operation, Reg, RegOperand, VirtReg};
-
-use crate::generate::steady_hash;
+use copyproof_mir::{Function, Instruction, Opcode, Operand, Operation, Reg, RegOperand};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A hash of something removed or added, such as "a vector load that reads the zero register".
 /// It names no register or immediate, so that it survives shrinking.
@@ -15,7 +14,7 @@ pub(crate) type Edit = u64;
 struct Side<'f> {
     function: &'f Function,
     /// Passes renumber virtual registers, so each is known by the opcode that first writes it.
-    writers: HashMap<VirtReg, Opcode>,
+    writers: Vec<Option<Opcode>>,
 }
 
 /// Sorted, and each once.
@@ -24,17 +23,18 @@ pub(crate) fn edits(before: &Function, after: &Function) -> Vec<Edit> {
     let identities = sides.each_ref().map(|side| {
         side.function.instructions().map(|i| (side.identity(i), i)).collect::<Vec<_>>()
     });
-    let mut surplus = HashMap::<u64, i32>::new();
+    let mut surplus =
+        FxHashMap::<u64, i32>::with_capacity_and_hasher(2 * identities[0].len(), FxBuildHasher);
     for (instructions, sign) in identities.iter().zip([1, -1]) {
         instructions
             .iter()
             .for_each(|(identity, _)| *surplus.entry(*identity).or_default() += sign);
     }
-    let mut edits = vec![steady_hash(after.blocks.len().wrapping_sub(before.blocks.len()))];
+    let mut edits = vec![hash(after.blocks.len().wrapping_sub(before.blocks.len()))];
     for ((side, instructions), sign) in sides.iter().zip(&identities).zip([1, -1]) {
         let unmatched = instructions.iter().filter(|(identity, _)| surplus[identity] * sign > 0);
         for (_, instruction) in unmatched {
-            edits.extend(side.traits(instruction).map(|found| steady_hash((sign, found))));
+            edits.extend(side.traits(instruction).map(|found| hash((sign, found))));
         }
     }
     edits.sort_unstable();
@@ -44,10 +44,10 @@ pub(crate) fn edits(before: &Function, after: &Function) -> Vec<Edit> {
 
 impl<'f> Side<'f> {
     fn new(function: &'f Function) -> Self {
-        let mut writers = HashMap::new();
+        let mut writers = vec![None; function.virtuals.len()];
         for instruction in function.instructions() {
             for written in instruction.defs().filter_map(RegOperand::virt) {
-                writers.entry(written).or_insert(instruction.opcode);
+                writers[written.index()].get_or_insert(instruction.opcode);
             }
         }
         Self { function, writers }
@@ -57,23 +57,23 @@ impl<'f> Side<'f> {
     fn identity(&self, instruction: &Instruction) -> u64 {
         let of_operand = |operand: &Operand| match operand {
             Operand::Reg(used @ RegOperand { reg: Reg::Virt(reg), .. }) => {
-                steady_hash((self.role(used), self.writers.get(reg).filter(|_| !used.is_def)))
+                hash((self.role(used), self.writers[reg.index()].filter(|_| !used.is_def)))
             }
-            Operand::Reg(used) => steady_hash((self.role(used), used.reg)),
-            Operand::Imm(value) => steady_hash(value),
+            Operand::Reg(used) => hash((self.role(used), used.reg)),
+            Operand::Imm(value) => hash(value),
             _ => 0,
         };
         let operands = instruction.operands.iter().map(of_operand);
-        operands.fold(steady_hash(instruction.opcode), |all, one| steady_hash((all, one)))
+        operands.fold(hash(instruction.opcode), |all, one| hash((all, one)))
     }
 
     /// A copy has one trait, for both of its ends. Anything else has one for each register.
     fn traits(&self, instruction: &Instruction) -> impl Iterator<Item = u64> {
         let kind = kind(instruction.operation());
-        let roles = instruction.regs().map(move |operand| steady_hash((kind, self.role(operand))));
+        let roles = instruction.regs().map(move |operand| hash((kind, self.role(operand))));
         let is_copy = instruction.operation() == Operation::Copy;
         let whole = match is_copy {
-            true => roles.clone().take(3).fold(kind, |all, one| steady_hash((all, one))),
+            true => roles.clone().take(3).fold(kind, |all, one| hash((all, one))),
             false => kind,
         };
         roles.filter(move |_| !is_copy).chain([whole])
@@ -84,18 +84,24 @@ impl<'f> Side<'f> {
         let RegOperand { is_def, implicit, undef, early_clobber, sub, .. } = *operand;
         let shape = self.function.try_lanes(operand).map(|lanes| lanes.shape);
         let is_zero = operand.phys().map(|reg| reg.is_zero());
-        steady_hash((is_def, implicit, undef, early_clobber, sub.is_some(), shape, is_zero))
+        hash((is_def, implicit, undef, early_clobber, sub.is_some(), shape, is_zero))
     }
 }
 
 fn kind(operation: Operation) -> u64 {
     let detail = match operation {
-        Operation::Integer(op) => steady_hash(discriminant(&op)),
-        Operation::Memory(op) => steady_hash(op.addressing),
-        Operation::Branch(op) => steady_hash(discriminant(&op)),
+        Operation::Integer(op) => hash(discriminant(&op)),
+        Operation::Memory(op) => hash(op.addressing),
+        Operation::Branch(op) => hash(discriminant(&op)),
         _ => 0,
     };
-    steady_hash((discriminant(&operation), detail))
+    hash((discriminant(&operation), detail))
+}
+
+/// It has no random key, so campaigns repeat.
+fn hash(value: impl Hash) -> u64 {
+    // Zeros alone would hash to zero, however many they are.
+    FxBuildHasher.hash_one((1u8, value))
 }
 
 #[cfg(test)]

@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 use super::detach::{detach, fit};
 use crate::campaign::Checkers;
 use crate::generate::Supply;
-use crate::replay::{is_artifact, is_mir, read_artifact};
-use crate::{Campaign, Case, Error, Result, replayable_files};
+use crate::replay::{is_artifact, is_mir, read_any};
+use crate::{Campaign, Error, Result, replayable_files};
 
 struct Given {
     file: String,
@@ -31,7 +31,7 @@ pub(crate) fn read_starting_points(
     for path in &campaign.from {
         warn_of_other_files(path, warn);
         for file in replayable_files(path)? {
-            match read(&file, &supplies[0]) {
+            match read(&file, &supplies[0], warn) {
                 Ok(functions) => given.extend(functions),
                 Err(error) => warn(&format!("{error}; the file is left out")),
             }
@@ -66,15 +66,17 @@ fn warn_of_other_files(path: &Path, warn: &dyn Fn(&str)) {
     }
 }
 
-fn read(file: &Path, supply: &Supply) -> Result<impl Iterator<Item = Given> + use<>> {
-    let first_pass = supply.chain.passes()[0].into();
-    let case =
-        if is_artifact(file) { read_artifact(file, Some(&first_pass)) } else { Case::read(file) };
-    let (Module { embedded_ir, functions, .. }, file) = (case?.module, file.display().to_string());
-    Ok(functions.into_iter().map(move |function| Given {
+fn read(file: &Path, supply: &Supply, warn: &dyn Fn(&str)) -> Result<Vec<Given>> {
+    let (case, unreadable) = read_any(file, Some(&supply.chain.passes()[0].into()))?;
+    let (Module { embedded_ir, functions, .. }, file) = (case.module, file.display().to_string());
+    let given = |function| Given {
         file: file.clone(),
         function: if embedded_ir.is_some() { detach(function) } else { function },
-    }))
+    };
+    for (function, checked) in unreadable {
+        warn(&given(function).complaint(&checked.judgement, "it is left out"));
+    }
+    Ok(functions.into_iter().map(given).collect())
 }
 
 /// Whether a function is left out altogether, and the words for it.

@@ -5,11 +5,11 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use copyproof_mir::{Function, Module, parse};
 
-use super::process::{self, End, Finished};
+use super::process::{self, End, Finished, Limits};
 use super::{Manner, Outcome, Remarks};
 use crate::{Error, Result};
 
@@ -18,6 +18,10 @@ const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
 
 /// After a failure, the next batch holds at least this many functions.
 const SMALLEST_RETRY: usize = 48;
+
+/// A program may print so many times its input, and so many bytes more.
+const MOST_GROWTH: u64 = 20;
+const SPARE_OUTPUT: u64 = 16 << 20;
 
 /// A program that reads MIR and writes MIR.
 pub(super) trait Filter {
@@ -54,17 +58,22 @@ struct Batch<'b, F> {
     filter: &'b F,
     functions: &'b [&'b Function],
     texts: Vec<String>,
-    timeout: Duration,
+    /// The functions that the embedded IR defines.
+    defined: Vec<&'b str>,
+    /// For one function.
+    limits: Limits,
     manner: Manner<'b>,
     outcomes: Vec<Outcome>,
     objections: HashMap<usize, String>,
     is_stopped: bool,
+    /// How a run failed that named no function.
+    unexplained: Option<String>,
 }
 
 pub(super) fn run(
     filter: &impl Filter,
     functions: &[&Function],
-    timeout: Duration,
+    limits: Limits,
     manner: Manner,
 ) -> Result<Vec<Outcome>> {
     let texts = functions.iter().map(ToString::to_string).collect();
@@ -73,13 +82,24 @@ pub(super) fn run(
         filter,
         functions,
         texts,
-        timeout,
+        defined: Module::names_defined_in(manner.embedded_ir.unwrap_or_default()),
+        limits,
         manner,
         outcomes,
         objections: HashMap::new(),
         is_stopped: false,
+        unexplained: None,
     };
     batch.settle((0..functions.len()).collect(), !manner.without_verifier)?;
+    let is_clean =
+        |outcome: &Outcome| matches!(outcome, Outcome::Output(_, Remarks { objection: None, .. }));
+    if batch.outcomes.iter().all(is_clean)
+        && let Some(Outcome::Output(_, remarks)) = batch.outcomes.first_mut()
+    {
+        remarks.unrepeated = batch.unexplained.map(|message| {
+            format!("a run on many functions failed, and none of them repeats that: {message}")
+        });
+    }
     Ok(batch.outcomes)
 }
 
@@ -95,6 +115,9 @@ impl<F: Filter> Batch<'_, F> {
                 continue;
             };
             let Some(place) = self.find(failure.culprit.as_ref(), &group) else {
+                if failure.trouble != Trouble::Hang {
+                    self.unexplained = Some(failure.message);
+                }
                 size = group.len() / 2;
                 untried.splice(..0, group);
                 continue;
@@ -146,7 +169,7 @@ impl<F: Filter> Batch<'_, F> {
             }
             Trouble::Objection => Outcome::Unreadable(failure.message),
             Trouble::Crash => Outcome::Crashed(failure.message),
-            Trouble::Hang => Outcome::Hung(self.timeout),
+            Trouble::Hang => Outcome::Hung(self.limits.time),
         };
         Ok(())
     }
@@ -155,15 +178,17 @@ impl<F: Filter> Batch<'_, F> {
     fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Failure>> {
         let instructions: usize =
             group.iter().map(|index| self.functions[*index].instruction_count()).sum();
-        let allowed = self.timeout.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
+        let time = self.limits.time.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
         let deadline = self.manner.deadline;
         let command = self.filter.command(with_verifier);
         let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
         input.extend(group.iter().map(|index| self.texts[*index].as_str()));
         input.extend(self.stand_ins(group));
+        let output = SPARE_OUTPUT + MOST_GROWTH * input.len() as u64;
         let finished =
-            process::run_fairly(command, &input, allowed, deadline).map_err(failed_to_run)?;
+            process::run_fairly(command, &input, Limits { time, output, ..self.limits }, deadline)
+                .map_err(failed_to_run)?;
         let failure = match finished.end {
             End::TimedOut if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 self.is_stopped = true;
@@ -199,7 +224,7 @@ impl<F: Filter> Batch<'_, F> {
             self.outcomes[*index] = match results.remove(&self.functions[*index].name) {
                 Some(result) => Outcome::Output(
                     result,
-                    Remarks { objection: self.objections.remove(index), fired: Vec::new() },
+                    Remarks { objection: self.objections.remove(index), ..Remarks::default() },
                 ),
                 None => Outcome::Unreadable("the output has no function of this name".into()),
             };
@@ -220,8 +245,7 @@ impl<F: Filter> Batch<'_, F> {
     fn stand_ins(&self, group: &[usize]) -> impl Iterator<Item = String> {
         let present: HashSet<&str> =
             group.iter().map(|i| self.functions[*i].name.as_str()).collect();
-        let defined = Module::names_defined_in(self.manner.embedded_ir.unwrap_or_default());
-        defined.into_iter().filter(move |name| !present.contains(name)).map(|name| {
+        self.defined.iter().copied().filter(move |name| !present.contains(name)).map(|name| {
             let mut stand_in = Function::new(name);
             stand_in.add_block();
             stand_in.to_string()

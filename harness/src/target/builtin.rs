@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use copyproof_mir::Function;
-use copyproof_oracle::Original;
+use copyproof_mir::{Abi, Function};
 use copyproof_passes::{Fault, Options};
 
 use super::{Outcome, Remarks};
@@ -50,14 +49,11 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
     }
 }
 
-pub(super) fn run(passes: &[PassKind], original: &Original, options: &Options) -> Outcome {
-    if let Some(feature) = beyond_builtin_passes(original.function()) {
+pub(super) fn run(pass: PassKind, input: &Function, abi: &Abi, options: &Options) -> Outcome {
+    if let Some(feature) = beyond_builtin_passes(input) {
         return Outcome::Declined(format!("the built-in passes don't take {feature}; an llc does"));
     }
-    in_process(original, |function| {
-        let passes = passes.iter().map(|pass| pass.builtin());
-        passes.fold(Vec::new(), |_, pass| pass.run(function, original.abi(), options))
-    })
+    in_process(input, |function| pass.builtin().run(function, abi, options))
 }
 
 fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
@@ -75,12 +71,12 @@ fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
 
 /// Has `transform` change a copy of `original`, and say which mechanisms fired.
 pub(super) fn in_process(
-    original: &Original,
+    original: &Function,
     transform: impl FnOnce(&mut Function) -> Vec<u32>,
 ) -> Outcome {
-    let mut function = original.function().clone();
+    let mut function = original.clone();
     match catch_unwind(AssertUnwindSafe(|| transform(&mut function))) {
-        Ok(fired) => Outcome::Output(function, Remarks { fired, objection: None }),
+        Ok(fired) => Outcome::Output(function, Remarks { fired, ..Remarks::default() }),
         Err(panic) => Outcome::Crashed(format!("the pass panicked: {}", panic_message(&*panic))),
     }
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
 use copyproof_mir::{Abi, AbiOptions, Form, Function, Rule, verify};
 use copyproof_oracle::Original;
 
 use super::batch::{self, Failure, Filter};
-use super::process::{self, End, Finished};
+use super::process::{self, End, Finished, Limits};
 use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
 use super::{Manner, Outcome, llc_errors};
 use crate::case::flag_parts;
@@ -101,7 +100,7 @@ impl Llc {
         passes: &[PassKind],
         args: &[String],
         originals: &[&Original],
-        timeout: Duration,
+        limits: Limits,
         manner: Manner,
     ) -> Result<Vec<Outcome>> {
         let functions = originals.iter().map(|original| original.function());
@@ -117,7 +116,7 @@ impl Llc {
                 .collect();
             let invocation =
                 Invocation { llc: self, flags: flags(passes, args, self.version, kind) };
-            batch::run(&invocation, &chosen, timeout, manner).map(Vec::into_iter)
+            batch::run(&invocation, &chosen, limits, manner).map(Vec::into_iter)
         };
         let mut outcomes = [run_kind(false)?, run_kind(true)?];
         Ok(kinds.iter().filter_map(|kind| outcomes[usize::from(*kind)].next()).collect())

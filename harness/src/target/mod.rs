@@ -8,6 +8,7 @@ mod llc;
 mod llc_errors;
 pub(crate) mod process;
 mod tools;
+mod usage;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ pub use self::custom::Pass;
 pub use self::llc::Llc;
 pub(crate) use self::llc::{llc_name, pass_flags, run_line, tracks_lanes};
 pub(crate) use self::llc_errors::death;
+use self::process::Limits;
 pub use self::tools::installed_clangs;
 use crate::{Chain, Error, Header, PassKind, Result, TargetKind};
 
@@ -39,13 +41,15 @@ pub struct TargetChoice {
     pub llc_args: Vec<String>,
     /// How long a program may take for one function.
     pub timeout: Duration,
+    /// How many bytes of memory it may hold. Only Linux tells.
+    pub memory_limit: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct Target {
     program: Program,
     args: Vec<String>,
-    timeout: Duration,
+    limits: Limits,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +61,7 @@ enum Program {
 }
 
 /// What became of one function.
+#[expect(clippy::large_enum_variant, reason = "nearly every outcome is an output")]
 pub(crate) enum Outcome {
     Output(Function, Remarks),
     /// The program finished, but gave no result that can be read.
@@ -78,6 +83,8 @@ pub(crate) struct Remarks {
     pub(crate) objection: Option<String>,
     /// How often each mechanism of the last built-in pass fired.
     pub(crate) fired: Vec<u32>,
+    /// A failure of its batch that can't be put down to any function.
+    pub(crate) unrepeated: Option<String>,
 }
 
 /// How to run a batch.
@@ -90,6 +97,12 @@ pub(crate) struct Manner<'m> {
     pub(crate) stop_at: Option<&'m dyn Fn(&str) -> bool>,
 }
 
+impl Outcome {
+    pub(crate) fn function(&self) -> Option<&Function> {
+        if let Self::Output(function, _) = self { Some(function) } else { None }
+    }
+}
+
 impl Default for TargetChoice {
     fn default() -> Self {
         Self {
@@ -99,6 +112,7 @@ impl Default for TargetChoice {
             custom: None,
             llc_args: Vec::new(),
             timeout: Duration::from_secs(10),
+            memory_limit: 2 << 30,
         }
     }
 }
@@ -144,7 +158,8 @@ impl Target {
         if let Program::Llc(llc) = &program {
             llc.probe(chain.passes(), &args)?;
         }
-        Ok(Self { program, args, timeout: choice.timeout })
+        let limits = Limits { memory: choice.memory_limit, ..Limits::only_time(choice.timeout) };
+        Ok(Self { program, args, limits })
     }
 
     pub(crate) fn args(&self) -> &[String] {
@@ -183,32 +198,37 @@ impl Target {
         }
     }
 
-    /// One outcome for each of `originals`, whose names must differ.
+    /// One outcome for each of `originals`, whose names must differ. `latest` has what all but the
+    /// last of `passes` made of each. An llc starts over, so that its analyses carry on.
     pub(crate) fn run(
         &self,
         passes: &[PassKind],
         originals: &[&Original],
+        latest: &[&Function],
         manner: Manner,
     ) -> Result<Vec<Outcome>> {
         match &self.program {
-            Program::Builtin(options) => Ok(originals
-                .iter()
-                .map(|original| builtin::run(passes, original, options))
-                .collect()),
+            Program::Builtin(options) => {
+                let run = |(place, original): (usize, &&Original)| {
+                    let input = latest.get(place).copied().unwrap_or(original.function());
+                    builtin::run(passes[passes.len() - 1], input, original.abi(), options)
+                };
+                Ok(originals.iter().enumerate().map(run).collect())
+            }
             Program::Custom(pass) => {
                 let run = |original: &&Original| {
-                    builtin::in_process(original, |function| {
+                    builtin::in_process(original.function(), |function| {
                         pass.run(function, original.abi());
                         Vec::new()
                     })
                 };
                 Ok(originals.iter().map(run).collect())
             }
-            Program::Llc(llc) => llc.run(passes, &self.args, originals, self.timeout, manner),
+            Program::Llc(llc) => llc.run(passes, &self.args, originals, self.limits, manner),
             Program::Exec(command) => {
                 let functions: Vec<_> =
                     originals.iter().map(|original| original.function()).collect();
-                batch::run(&exec::Exec { command, passes }, &functions, self.timeout, manner)
+                batch::run(&exec::Exec { command, passes }, &functions, self.limits, manner)
             }
         }
     }

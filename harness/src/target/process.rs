@@ -1,4 +1,4 @@
-//! Runs a program on a text, with a time limit.
+//! Runs a program on a text, with limits on its time, memory and output.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::usage::{memory, processor_time_if_runnable};
 use crate::interrupt::{is_interrupted, is_interrupted_soon};
 
-/// How much is read of what a program prints, however much that is.
-const MOST_OUTPUT: u64 = 1 << 30;
+/// How much is read of what a program says on standard error.
 const MOST_ERRORS: u64 = 16 << 20;
 
 /// How often a program's time is added up, and an interruption noticed.
@@ -19,6 +19,9 @@ const SLICE: Duration = Duration::from_millis(200);
 
 /// How often it is asked whether it has ended. Waiting with a time limit would take a thread.
 const POLL: Duration = Duration::from_millis(2);
+
+/// How long a program that is told to abort may take over it.
+const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub(crate) struct Finished {
     pub(crate) end: End,
@@ -31,14 +34,33 @@ pub(crate) enum End {
     Code(i32),
     Signal(i32),
     TimedOut,
+    /// It was stopped at this limit, in bytes.
+    Flooded(u64),
+    OutOfMemory(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub(super) time: Duration,
+    /// In bytes.
+    pub(super) memory: u64,
+    /// In bytes, of both streams together.
+    pub(super) output: u64,
+}
+
+impl Limits {
+    /// For a compiler, whose memory is its user's business.
+    pub(super) fn only_time(time: Duration) -> Self {
+        Self { time, memory: u64::MAX, output: 1 << 30 }
+    }
 }
 
 /// Runs `command` for at most `limit` by the clock.
 pub(crate) fn run(command: Command, input: &str, limit: Duration) -> io::Result<Finished> {
-    run_fairly(command, input, limit, Instant::now().checked_add(limit))
+    run_fairly(command, input, Limits::only_time(limit), Instant::now().checked_add(limit))
 }
 
-/// Time spent waiting for a processor counts towards `deadline` but not `limit`, so that a busy
+/// Time spent waiting for a processor counts towards `deadline` but not `limits`, so that a busy
 /// machine makes nothing seem to hang.
 ///
 /// The streams are unnamed files, not pipes, so that a program that leaves its input unread or a
@@ -46,20 +68,18 @@ pub(crate) fn run(command: Command, input: &str, limit: Duration) -> io::Result<
 pub(super) fn run_fairly(
     mut command: Command,
     input: &str,
-    limit: Duration,
+    limits: Limits,
     deadline: Option<Instant>,
 ) -> io::Result<Finished> {
     let (stdin, stdout, stderr) = (stream(input.as_bytes())?, stream(&[])?, stream(&[])?);
     let mut child =
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    limit_processor_time(&child, limit);
-    let end = if ends_within(&mut child, limit, deadline)? {
-        let status = child.wait()?;
-        status.code().map_or(End::Signal(status.signal().unwrap_or_default()), End::Code)
-    } else {
+    limit_processor_time(&child, limits.time);
+    let end = watch(&mut child, limits, deadline, [&stdout, &stderr]);
+    if !matches!(child.try_wait(), Ok(Some(_))) {
         stop(&mut child)?;
-        End::TimedOut
-    };
+    }
+    let end = end?;
     if is_interrupted() || end.is_by_request() && is_interrupted_soon() {
         return Err(io::ErrorKind::Interrupted.into());
     }
@@ -67,7 +87,7 @@ pub(super) fn run_fairly(
         // A full disk brings the program down too, and that is no crash of the pass.
         stream(&[0; 1 << 16])?;
     }
-    let output = if end == End::Code(0) { read(stdout, MOST_OUTPUT)? } else { String::new() };
+    let output = if end == End::Code(0) { read(stdout, limits.output)? } else { String::new() };
     Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
 }
 
@@ -98,34 +118,38 @@ fn limit_processor_time(child: &Child, limit: Duration) {
     }
 }
 
-fn ends_within(child: &mut Child, limit: Duration, deadline: Option<Instant>) -> io::Result<bool> {
-    let (mut left, mut computed) = (limit, Duration::ZERO);
+/// Waits until `child` ends, or passes a limit.
+fn watch(
+    child: &mut Child,
+    limits: Limits,
+    deadline: Option<Instant>,
+    streams: [&File; 2],
+) -> io::Result<End> {
+    let (mut left, mut computed) = (limits.time, Duration::ZERO);
     loop {
         let slice = deadline.map_or(SLICE, |end| end.saturating_duration_since(Instant::now()));
         let slice = slice.min(SLICE);
         if left.is_zero() || slice.is_zero() || is_interrupted() {
-            return Ok(false);
+            return Ok(End::TimedOut);
         }
         let start = Instant::now();
         while start.elapsed() < slice {
             std::thread::sleep(POLL);
-            if child.try_wait()?.is_some() {
-                return Ok(true);
+            let status = child.try_wait()?;
+            if streams[0].metadata()?.len() + streams[1].metadata()?.len() > limits.output {
+                return Ok(End::Flooded(limits.output));
+            } else if let Some(status) = status {
+                let signal = End::Signal(status.signal().unwrap_or_default());
+                return Ok(status.code().map_or(signal, End::Code));
             }
+        }
+        if memory(child) > limits.memory {
+            return Ok(End::OutOfMemory(limits.memory));
         }
         let used = processor_time_if_runnable(child)
             .map(|total| total.saturating_sub(std::mem::replace(&mut computed, total)));
         left = left.saturating_sub(used.map_or(slice, |used| used.min(slice)));
     }
-}
-
-/// `None` if it is waiting for anything but a processor, or the system doesn't tell.
-fn processor_time_if_runnable(child: &Child) -> Option<Duration> {
-    const TICK: Duration = Duration::from_millis(10);
-    let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).ok()?;
-    let mut fields = status.rsplit_once(") ")?.1.strip_prefix("R ")?.split(' ').skip(10);
-    let mut ticks = || fields.next()?.parse::<u32>().ok();
-    Some(TICK * ticks()? + TICK * ticks()?)
 }
 
 fn stop(child: &mut Child) -> io::Result<()> {
@@ -134,9 +158,11 @@ fn stop(child: &mut Child) -> io::Result<()> {
     if kill_process_group(id, Signal::KILL).is_err() {
         // On this signal, llc says which function it was working on.
         kill_process(id, Signal::ABORT)?;
-        if !ends_within(child, Duration::from_millis(500), None)? {
-            child.kill()?;
+        let start = Instant::now();
+        while child.try_wait()?.is_none() && start.elapsed() < LAST_WORDS {
+            std::thread::sleep(POLL);
         }
+        child.kill()?;
     }
     child.wait().map(drop)
 }
@@ -169,6 +195,13 @@ impl End {
             Self::Signal(signal) if signal == Signal::ABORT.as_raw() => "aborted".into(),
             Self::Signal(signal) => format!("died of signal {signal}"),
             Self::TimedOut => "was stopped".into(),
+            Self::Flooded(limit) => format!("was stopped for printing over {} MiB", limit >> 20),
+            Self::OutOfMemory(limit) => {
+                format!(
+                    "was stopped for holding over {} MiB of memory (--memory-limit)",
+                    limit >> 20
+                )
+            }
         }
     }
 }

@@ -22,6 +22,8 @@ fn each_pass_and_the_chain_are_proved() {
 #[test]
 fn damaged_text_panics_nothing() {
     passes_on(3000, fuzz_targets::parser);
+    passes_on(3000, fuzz_targets::header);
+    passes_on(500, fuzz_targets::campaign);
 }
 
 #[test]

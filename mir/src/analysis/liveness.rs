@@ -5,6 +5,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Cfg, Footprint};
 use crate::{
@@ -25,12 +26,12 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn of(function: &Function, cfg: &Cfg) -> Self {
-        let declared = |id: &BlockId| {
+        let add_declared = |all: UnitSet, id: &BlockId| {
             let block = &function.blocks[*id];
-            (block.live_in_units() - block.set_by_unwinder()).iter()
+            all | (block.live_in_units() - block.set_by_unwinder())
         };
         let physical =
-            cfg.successors.iter().map(|targets| targets.iter().flat_map(declared).collect());
+            cfg.successors.iter().map(|targets| targets.iter().fold(UnitSet::EMPTY, add_declared));
         Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
     }
 
@@ -63,7 +64,7 @@ impl Liveness {
                     };
                     ends && !operand.units().intersects(abi.always_live())
                 };
-                let allowed: Vec<bool> = instruction.regs().map(may_end).collect();
+                let allowed: SmallVec<[bool; 16]> = instruction.regs().map(may_end).collect();
                 for (operand, allowed) in instruction.regs_mut().zip(allowed) {
                     operand.ends_value = allowed && wanted(operand);
                 }
@@ -83,6 +84,9 @@ impl LiveCells {
     pub fn step_back(&mut self, function: &Function, instruction: &Instruction) {
         let footprint = Footprint::of(instruction);
         self.units = (self.units - footprint.overwrites - footprint.defs) | footprint.reads;
+        if function.virtuals.is_empty() {
+            return;
+        }
         for_virtual_defs(function, instruction, |cell| _ = self.virtuals.remove(&cell));
         if instruction.operation() != Operation::Phi {
             for operand in instruction.reads().filter(|operand| operand.virt().is_some()) {
@@ -184,7 +188,8 @@ pub fn recompute_live_ins(function: &mut Function, abi: &Abi) {
     for (block, demand) in function.blocks.iter_mut().zip(demands) {
         let units = (UnitSet::ALL - abi.reserved).iter().chain(Unit::scalable());
         let live = units.filter(|unit| demand[unit.index()] > 0);
-        block.live_ins = live.map(|unit| unit.register(demand[unit.index()])).collect();
+        block.live_ins.clear();
+        block.live_ins.extend(live.map(|unit| unit.register(demand[unit.index()])));
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use super::span::Span;
-use super::{Result, body, embedded};
+use super::{ParseError, Result, Unreadable, body, embedded};
 use crate::{Attribute, Function, Module};
 
 /// A top-level key, the rest of its line, and the lines nested under it.
@@ -17,30 +17,60 @@ struct Entry<'t> {
     nested: Vec<Span<'t>>,
 }
 
-pub(super) fn read(text: &str) -> Result<Module> {
-    let mut module = Module::default();
+/// Looks at the lines of a body before they are read.
+type Gate = fn(&[Span]) -> Result<()>;
+
+/// A text with so many is hardly MIR, and the rest of it is left unread.
+const MOST_UNREADABLE: usize = 10_000;
+
+pub(super) fn read(text: &str, gate: Gate) -> (Module, Vec<Unreadable>) {
+    let (mut module, mut unreadable) = (Module::default(), Vec::new());
     let mut seen = FxHashSet::default();
-    let mut lines = Span::lines(text).peekable();
+    let mut lines = Span::lines(text.strip_prefix('\u{feff}').unwrap_or(text)).peekable();
     let is_marker = |line: &Span| line.text.starts_with("---") || line.text.starts_with("...");
-    while lines.peek().is_some() {
+    while let Some(next) = lines.peek() {
+        if unreadable.len() == MOST_UNREADABLE {
+            let error = next.error("too many functions can't be read; the rest are left out");
+            unreadable.push(Unreadable { name: String::new(), error });
+            break;
+        }
         let marker = lines.next_if(is_marker);
-        let document = std::iter::from_fn(|| lines.next_if(|line| !is_marker(line)));
         if marker.is_some_and(|marker| marker.text[3..].trim_start().starts_with('|')) {
-            let ir = document.filter(|line| !line.text.starts_with('#'));
-            module.embedded_ir =
-                Some(ir.flat_map(|line| [line.text, "\n"]).collect::<String>().into());
+            let mut ir = String::new();
+            while let Some(line) = lines.next_if(|line| !is_marker(line)) {
+                ir.extend([line.text, "\n"].into_iter().filter(|_| !line.text.starts_with('#')));
+            }
+            module.embedded_ir = Some(ir.into());
             continue;
         }
-        let entries = entries(document)?;
         // Functions that are pasted one after another may have no marker between them.
-        for entries in entries.chunk_by(|last, next| !starts_function(last, next.key)) {
-            let function = function(entries)?;
-            if !seen.insert(function.name.clone()) {
-                return Err(entries[0]
-                    .key
-                    .error(format!("function `{}` is defined twice", function.name)));
+        let (mut has_name, mut has_body) = (false, false);
+        let (entries, flaw) = entries(std::iter::from_fn(|| {
+            let starts_next = |line: &Span| has_name && has_body && line.text.starts_with("name:");
+            let line = lines.next_if(|line| !is_marker(line) && !starts_next(line))?;
+            has_name |= line.text.starts_with("name:");
+            has_body |= line.text.starts_with("body:");
+            Some(line)
+        }));
+        let outcome = match (flaw, entries.first()) {
+            (Some(error), _) => Err(error),
+            (None, None) => continue,
+            (None, Some(first)) => function(&entries, gate).and_then(|function| {
+                let twice = format!("function `{}` is defined twice", function.name);
+                if seen.insert(function.name.clone()) {
+                    Ok(function)
+                } else {
+                    Err(first.key.error(twice))
+                }
+            }),
+        };
+        match outcome {
+            Ok(function) => module.functions.push(function),
+            Err(error) => {
+                let name = entries.iter().find(|entry| entry.key.text == "name");
+                let name = name.and_then(|entry| scalar(entry.value).ok()).unwrap_or_default();
+                unreadable.push(Unreadable { name, error });
             }
-            module.functions.push(function);
         }
     }
     let mut declarations =
@@ -48,35 +78,30 @@ pub(super) fn read(text: &str) -> Result<Module> {
     for function in &mut module.functions {
         function.declaration = declarations.remove(&*function.name).unwrap_or_default();
     }
-    Ok(module)
+    (module, unreadable)
 }
 
-fn starts_function(last: &Entry, key: Span) -> bool {
-    (last.key.text, key.text) == ("body", "name")
-}
-
-fn entries<'t>(lines: impl Iterator<Item = Span<'t>>) -> Result<Vec<Entry<'t>>> {
-    let (mut entries, mut keys) = (Vec::<Entry>::new(), FxHashSet::default());
+/// The keys of one function, and the first thing that is wrong with them.
+fn entries<'t>(lines: impl Iterator<Item = Span<'t>>) -> (Vec<Entry<'t>>, Option<ParseError>) {
+    let (mut entries, mut keys, mut flaw) = (Vec::<Entry>::new(), FxHashSet::default(), None);
     for line in lines.filter(|line| !line.is_empty() && !line.trim().text.starts_with('#')) {
         let (key, rest) = line.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         match (rest.strip(":"), entries.last_mut()) {
-            (Some(value), _) if !key.is_empty() => {
-                if entries.last().is_some_and(|last| starts_function(last, key)) {
-                    keys.clear();
-                }
-                if !keys.insert(key.text) {
-                    return Err(key.error(format!("`{}` is given twice in one function", key.text)));
-                }
+            (Some(value), _) if !key.is_empty() && keys.insert(key.text) => {
                 entries.push(Entry { key, value, nested: Vec::new() });
             }
+            _ if flaw.is_some() => {}
+            (Some(_), _) if !key.is_empty() => {
+                flaw = Some(key.error(format!("`{}` is given twice in one function", key.text)));
+            }
             (_, Some(entry)) if line.text.starts_with([' ', '\t', '-']) => entry.nested.push(line),
-            _ => return Err(line.trim().expected("a key of a machine function, such as `name:`")),
+            _ => flaw = Some(line.trim().expected("a key of a machine function, such as `name:`")),
         }
     }
-    Ok(entries)
+    (entries, flaw)
 }
 
-fn function(entries: &[Entry]) -> Result<Function> {
+fn function(entries: &[Entry], gate: Gate) -> Result<Function> {
     let find = |key: &str| entries.iter().find(|entry| entry.key.text == key);
     let name = find("name").ok_or_else(|| entries[0].key.error("this function has no `name:`"))?;
     let mut function = Function::new(scalar(name.value)?);
@@ -102,6 +127,7 @@ fn function(entries: &[Entry]) -> Result<Function> {
         if !entry.value.trim().text.starts_with('|') && !scalar(entry.value)?.is_empty() {
             return Err(entry.value.trim().expected("`|` after `body:`"));
         }
+        gate(&entry.nested)?;
         function.blocks = body::read(&entry.nested, &mut names)?;
     }
     function.virtuals = names.into_virtuals()?;

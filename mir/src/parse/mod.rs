@@ -7,6 +7,7 @@ mod body;
 mod document;
 pub(crate) mod embedded;
 mod instruction;
+mod limits;
 mod names;
 mod span;
 
@@ -20,9 +21,25 @@ pub struct ParseError {
     pub message: String,
 }
 
+/// A function whose text can't be read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Empty if it has none.
+    pub name: String,
+    pub error: ParseError,
+}
+
 type Result<T> = std::result::Result<T, ParseError>;
 
 /// Reads the contents of a `.mir` file.
 pub fn parse(text: &str) -> Result<Module> {
-    document::read(text.strip_prefix('\u{feff}').unwrap_or(text))
+    let (module, unreadable) = document::read(text, |_| Ok(()));
+    unreadable.into_iter().next().map_or(Ok(module), |first| Err(first.error))
+}
+
+/// Reads the functions that can be read, and lists the others. It is for text from anywhere, so a
+/// function that is too large to judge counts among those.
+pub fn parse_each(text: &str) -> (Module, Vec<Unreadable>) {
+    document::read(text, limits::check)
 }

@@ -1,7 +1,7 @@
 //! Register masks: what a call preserves.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::{PhysReg, Unit, UnitSet};
 use crate::tables;
@@ -9,7 +9,7 @@ use crate::tables;
 /// The registers that a call preserves. A mask can keep the low bits of a register alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RegMask {
-    text: Box<str>,
+    text: Arc<str>,
     kept_bits: [u8; Unit::WITH_SCALABLE],
     destroyed: UnitSet,
     changed: UnitSet,
@@ -33,7 +33,7 @@ impl RegMask {
         Self::from_name("csr_aarch64_aapcs").expect("the table has the standard convention")
     }
 
-    pub(crate) fn keeping(text: Box<str>, kept: impl IntoIterator<Item = PhysReg>) -> Self {
+    pub(crate) fn keeping(text: Arc<str>, kept: impl IntoIterator<Item = PhysReg>) -> Self {
         let mut kept_bits = [0; Unit::WITH_SCALABLE];
         // No mask lists these two, and no callee changes them.
         for reg in kept.into_iter().chain([PhysReg::SP, PhysReg::XZR]) {

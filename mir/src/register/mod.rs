@@ -149,19 +149,11 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    pub(crate) fn new(shape: Shape, members: impl Iterator<Item = Cell>) -> Self {
-        let mut cells = [Cell::default(); Cell::MEMBERS];
-        for (slot, cell) in cells.iter_mut().zip(members) {
-            *slot = cell;
-        }
-        Self { shape, cells }
-    }
-
-    /// The same without a loop, since every operand comes here many times.
+    /// Asks for each member in order. It has no loop, since every operand comes here many times.
     #[inline]
-    pub(crate) fn each(shape: Shape, member: impl Fn(u8) -> Cell) -> Self {
-        let cell = |number| if number < shape.count { member(number) } else { Cell::default() };
-        Self { shape, cells: [member(0), cell(1), cell(2), cell(3)] }
+    pub(crate) fn each(shape: Shape, mut member: impl FnMut(u8) -> Cell) -> Self {
+        let mut cell = |number| if number < shape.count { member(number) } else { Cell::default() };
+        Self { shape, cells: [cell(0), cell(1), cell(2), cell(3)] }
     }
 
     #[inline]
@@ -172,7 +164,8 @@ impl Lanes {
     /// The part that `index` names, if a register of this shape has such a part.
     pub fn part(&self, index: SubReg) -> Option<Self> {
         let shape = index.shape_within(self.shape)?;
-        Some(Self::new(shape, index.members().map(|member| self.cells[usize::from(member)])))
+        let mut members = index.members();
+        Some(Self::each(shape, |_| self.cells[usize::from(members.next().unwrap_or(0))]))
     }
 
     /// Whether the two share storage. The zero register has none.

@@ -152,7 +152,7 @@ impl SubReg {
         let Spelling { bank, bits, members, .. } = *self.spelling();
         let part = Shape { bank, bits, count: members.count_ones() as u8 };
         let inside = bank == whole.bank && bits <= whole.bits && members >> whole.count == 0;
-        let is_for_tuples = || ["dsub0", "sube32"].contains(&self.spelling().name.as_str());
+        let is_for_tuples = || matches!(self.spelling().name.as_str(), "dsub0" | "sube32");
         (inside && part != whole && (whole.count > 1 || !is_for_tuples())).then_some(part)
     }
 }

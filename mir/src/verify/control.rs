@@ -1,5 +1,7 @@
 //! The rules for branches, successor lists and the placement of PHIs.
 
+use smallvec::SmallVec;
+
 use super::{Rule, Verifier};
 use crate::analysis::Cfg;
 use crate::{BlockId, Function, Location, Operation};
@@ -45,8 +47,7 @@ impl Verifier<'_> {
 
     fn check_successor_list(&mut self, id: BlockId, cfg: &Cfg) {
         let Some(listed) = &self.function.blocks[id].listed_successors else { return };
-        let listed: Vec<BlockId> = listed.iter().map(|(target, _)| *target).collect();
-        if !same_blocks(&listed, &cfg.successors[id]) {
+        if !same_blocks(listed.iter().map(|(target, _)| *target), &cfg.successors[id]) {
             self.report_block(
                 Rule::ControlFlow,
                 id,
@@ -57,13 +58,13 @@ impl Verifier<'_> {
 
     fn check_phi_edges(&mut self, id: BlockId, cfg: &Cfg) {
         for (index, phi) in self.function.blocks[id].phis().iter().enumerate() {
-            let sources: Vec<BlockId> = phi.incoming().map(|(_, from)| from).collect();
-            let ambiguous = phi.incoming().any(|(a, from_a)| {
-                phi.incoming().any(|(b, from_b)| {
-                    from_a == from_b && (a.reg, a.sub, a.undef) != (b.reg, b.sub, b.undef)
-                })
-            });
-            if ambiguous || !same_blocks(&sources, &cfg.predecessors[id]) {
+            let mut inputs: SmallVec<[_; 4]> =
+                phi.incoming().map(|(o, from)| (from, (o.reg, o.sub, o.undef))).collect();
+            inputs.sort_by_key(|(from, _)| *from);
+            let ambiguous = inputs.windows(2).any(|two| two[0].0 == two[1].0 && two[0] != two[1]);
+            if ambiguous
+                || !same_blocks(inputs.iter().map(|(from, _)| *from), &cfg.predecessors[id])
+            {
                 let at = Location { block: id, index };
                 self.report(Rule::ControlFlow, at, "a PHI needs one input for each predecessor");
             }
@@ -71,6 +72,11 @@ impl Verifier<'_> {
     }
 }
 
-fn same_blocks(a: &[BlockId], b: &[BlockId]) -> bool {
-    a.iter().all(|id| b.contains(id)) && b.iter().all(|id| a.contains(id))
+fn same_blocks(a: impl Iterator<Item = BlockId>, b: &[BlockId]) -> bool {
+    let mut sets: [SmallVec<[BlockId; 4]>; 2] = [a.collect(), b.into()];
+    for set in &mut sets {
+        set.sort_unstable();
+        set.dedup();
+    }
+    sets[0] == sets[1]
 }

@@ -3,7 +3,7 @@
 use super::{Rule, Verifier};
 use crate::Operation::{Return, TailCall};
 use crate::analysis::{Cfg, Footprint, Liveness, recompute_live_ins};
-use crate::{Function, Instruction, Location, PhysReg, RegOperand, UnitSet};
+use crate::{Function, Instruction, Location, Opcode, PhysReg, RegOperand, UnitSet};
 
 impl Verifier<'_> {
     /// Each physical register that is read must be at least partly defined.
@@ -30,6 +30,9 @@ impl Verifier<'_> {
     }
 
     pub(super) fn check_ending_flags(&mut self, cfg: &Cfg) {
+        if !self.function.instructions().flat_map(Instruction::regs).any(|o| o.ends_value) {
+            return;
+        }
         if self.function.tracks_liveness {
             self.check_endings(self.function, cfg, |_| true);
         } else {
@@ -67,7 +70,7 @@ impl Verifier<'_> {
             let mut live = liveness.at_end(id);
             for (index, instruction) in block.instructions.iter().enumerate().rev() {
                 // A PHI reads on the edge, and liveness isn't tracked for reserved registers.
-                let is_phi = index < block.phis().len();
+                let is_phi = instruction.opcode == Opcode::PHI;
                 let flagged = instruction.regs().filter(|operand| {
                     operand.ends_value
                         && wanted(operand)

@@ -73,7 +73,7 @@ pub enum Form {
 
 /// Every flaw of `function`, gravest first.
 pub fn verify(function: &Function, abi: &Abi, form: Form) -> Vec<Flaw> {
-    let mut verifier = Verifier { function, abi, form, flaws: Vec::new() };
+    let mut verifier = Verifier { function, abi, form, flaws: Vec::new(), latest: None };
     verifier.check_model();
     // Each stage relies on what the earlier ones have checked.
     if verifier.has_meaning() {
@@ -97,7 +97,11 @@ struct Verifier<'f> {
     abi: &'f Abi,
     form: Form,
     flaws: Vec<Flaw>,
+    latest: Option<(Rule, Location)>,
 }
+
+/// A flaw quotes its instruction, so one with more operands gets a single flaw of each kind.
+const MANY_OPERANDS: usize = 100;
 
 impl Verifier<'_> {
     fn has_meaning(&self) -> bool {
@@ -111,6 +115,10 @@ impl Verifier<'_> {
 
     fn report(&mut self, rule: Rule, at: Location, problem: impl std::fmt::Display) {
         let (instruction, number) = (&self.function[at], self.function.blocks[at.block].number);
+        let is_repeat = self.latest.replace((rule, at)) == Some((rule, at));
+        if is_repeat && instruction.operands.len() > MANY_OPERANDS {
+            return;
+        }
         let message = format!("{problem}, at `{}` in bb.{number}", self.function.show(instruction));
         self.flaws.push(Flaw { rule, message, position: instruction.position });
     }

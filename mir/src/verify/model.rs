@@ -37,6 +37,16 @@ impl Verifier<'_> {
 
     fn unmodelled_operand(&self, instruction: &Instruction) -> Option<String> {
         use Operation::{Call, CallFrame, Return, TailCall};
+        let is_plain = |operand: &Operand| match operand {
+            Operand::Text(_) => false,
+            _ => operand
+                .reg()
+                .and_then(RegOperand::virt)
+                .is_none_or(|reg| self.function.virtuals[reg].class.is_some()),
+        };
+        if instruction.operands.iter().all(is_plain) {
+            return None;
+        }
         let is_control = matches!(instruction.operation(), Call | TailCall | Return);
         let conduct = instruction.conduct();
         // An implicit use matters to a value only beside an implicit def, or where it is observed.

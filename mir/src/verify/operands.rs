@@ -30,6 +30,10 @@ fn is_in_class(function: &Function, spec: &RegSpec, operand: &RegOperand) -> boo
     }
 }
 
+fn is_explicit_def(operand: &Operand) -> bool {
+    operand.reg().is_some_and(|operand| operand.is_def && !operand.implicit)
+}
+
 impl Verifier<'_> {
     pub(super) fn check_instruction(&mut self, at: Location) {
         let (function, instruction) = (self.function, &self.function[at]);
@@ -172,7 +176,10 @@ impl Verifier<'_> {
 
     fn check_overlaps(&mut self, at: Location) {
         let (function, instruction) = (self.function, &self.function[at]);
-        for (index, def) in instruction.indexed_regs().filter(|(_, operand)| operand.is_def) {
+        let is_last = |(index, def): &(usize, &RegOperand)| {
+            !def.early_clobber && !instruction.operands[index + 1..].iter().any(is_explicit_def)
+        };
+        for (index, def) in instruction.indexed_regs().filter(|def| def.1.is_def && !is_last(def)) {
             let conflicts = |(other_index, other): &(usize, &RegOperand)| {
                 let own_input = || instruction.ties().any(|tie| tie == (index, *other_index));
                 let must_differ = match other.is_def {

@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use copyproof_mir::{Bank, Cell, Function, Location, RegMask, Unit, UnitSet};
-use rustc_hash::FxHashMap;
 use unicorn_engine::{Arch, Mode, Prot, RegisterARM64, Unicorn, uc_error};
 
 use super::lower::{Lowered, Site, Trap};
 use super::slots::{self, SLOT_BYTES};
-use crate::execute::Inputs;
+use crate::execute::{Inputs, Memory};
 use crate::machine::Place;
 use crate::value::low_mask;
 
@@ -37,10 +36,12 @@ pub(super) struct Engine {
 struct Host {
     traps: Arc<[(usize, Trap)]>,
     in_slots: bool,
+    used: UnitSet,
+    /// The address of the code.
+    start: u64,
     inputs: Inputs,
-    calls: u32,
     ticks_left: usize,
-    stored: FxHashMap<u64, u8>,
+    memory: Memory,
     signals: Vec<Signal>,
     fault: Option<String>,
 }
@@ -61,7 +62,8 @@ pub(super) fn with_code<R>(
     work: impl FnOnce(&mut Engine) -> R,
 ) -> Result<R, String> {
     let failed = |error| format!("Unicorn could not be set up: {error:?}");
-    let reusable = ENGINE.take().filter(|engine| engine.words_loaded < WORDS_PER_ENGINE);
+    let has_room = |engine: &Engine| engine.words_loaded + lowered.code.len() < WORDS_PER_ENGINE;
+    let reusable = ENGINE.take().filter(has_room);
     let mut engine = reusable.map_or_else(Engine::new, Ok).map_err(failed)?;
     engine.load(lowered).map_err(failed)?;
     let result = work(&mut engine);
@@ -83,6 +85,8 @@ impl Engine {
             };
             unicorn.mmio_map(start, size, Some(read), Some(write))?;
         }
+        // Only a trap ends a run. An address to stop at would be looked up after each one.
+        unicorn.ctl_exits_enable()?;
         // Switch on the vector unit.
         unicorn.reg_write(RegisterARM64::CPACR_EL1, 3 << 20)?;
         unicorn.add_intr_hook(|cpu, _| {
@@ -99,12 +103,13 @@ impl Engine {
 
     fn load(&mut self, lowered: &Lowered) -> Result<(), uc_error> {
         let bytes: Vec<u8> = lowered.code.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.unicorn.mem_write(CODE, &bytes)?;
-        // Otherwise the translation of the previous function would run.
-        self.unicorn.ctl_remove_cache(CODE, CODE + bytes.len() as u64)?;
+        // At an address that has been used, the translation of an earlier function would run.
+        let start = CODE + 4 * self.words_loaded as u64;
+        self.unicorn.mem_write(start, &bytes)?;
         self.words_loaded += lowered.code.len();
         let host = self.unicorn.get_data_mut();
         (host.traps, host.in_slots) = (lowered.traps.clone(), lowered.in_slots);
+        (host.used, host.start) = (lowered.used, start);
         Ok(())
     }
 
@@ -112,8 +117,9 @@ impl Engine {
     /// it stopped if that was a fault.
     pub(super) fn run(&mut self, inputs: &Inputs, ticks: usize) -> (Vec<Signal>, Option<String>) {
         let host = self.unicorn.get_data_mut();
-        (host.inputs, host.calls, host.ticks_left) = (inputs.clone(), 0, ticks);
-        host.stored.clear();
+        (host.inputs, host.ticks_left) = (inputs.clone(), ticks);
+        host.memory.reset();
+        host.signals.reserve(64);
         let outcome = self.start(inputs);
         let host = self.unicorn.get_data_mut();
         let fault = host.fault.take().or(outcome.err().map(|fault| format!("{fault:?}")));
@@ -121,37 +127,33 @@ impl Engine {
     }
 
     fn start(&mut self, inputs: &Inputs) -> Result<(), uc_error> {
-        for unit in (UnitSet::ALL - UnitSet::of(Unit::ZERO)).iter() {
+        let Host { used, start, .. } = *self.unicorn.get_data();
+        for unit in used.iter() {
             write_cell(&mut self.unicorn, unit.into(), inputs.argument(unit))?;
         }
         if self.unicorn.get_data().in_slots {
             self.unicorn.reg_write(register_id(slots::BASE.unit(0)), SLOTS)?;
         }
-        self.unicorn.emu_start(CODE, SLOTS, 0, 0)
+        self.unicorn.emu_start(start, 0, 0, 0)
     }
 }
 
 impl Host {
     fn read(&self, start: u64, size: usize) -> u64 {
-        (0..size as u64).rev().fold(0, |value, offset| {
-            let address = start.wrapping_add(offset);
-            let byte = self.stored.get(&address).copied();
-            value << 8 | u64::from(byte.unwrap_or_else(|| self.inputs.byte(self.calls, address)))
-        })
+        self.memory.read(&self.inputs, start, size as u8)[0] as u64
     }
 
     fn write(&mut self, start: u64, size: usize, bytes: u64) {
+        self.memory.write(&self.inputs, start, size as u8, [bytes.into(), 0]);
         for (offset, value) in (0..size as u64).zip(bytes.to_le_bytes()) {
-            let address = start.wrapping_add(offset);
-            self.stored.insert(address, value);
-            self.signals.push(Signal::Byte { address, value });
+            self.signals.push(Signal::Byte { address: start.wrapping_add(offset), value });
         }
     }
 }
 
 /// Acts on the `svc` that has just run, and says whether the code should go on.
 fn handle_trap(cpu: &mut Cpu) -> Result<bool, uc_error> {
-    let place = (cpu.pc_read()?.wrapping_sub(CODE + 4) / 4) as usize;
+    let place = (cpu.pc_read()?.wrapping_sub(cpu.get_data().start + 4) / 4) as usize;
     let traps = cpu.get_data().traps.clone();
     let index =
         traps.binary_search_by_key(&place, |(place, _)| *place).map_err(|_| uc_error::EXCEPTION)?;
@@ -184,10 +186,10 @@ fn stand_in_callee(
     results: &[(Place, Cell, u8)],
 ) -> Result<(), uc_error> {
     let host = cpu.get_data_mut();
-    host.calls += 1;
-    host.stored.clear();
-    let fresh = |cpu: &Cpu, place| cpu.get_data().inputs.result(cpu.get_data().calls, place);
-    for unit in mask.changed().iter() {
+    host.memory.call();
+    let changed = mask.changed() & host.used;
+    let fresh = |cpu: &Cpu, place| cpu.get_data().inputs.result(cpu.get_data().memory.calls, place);
+    for unit in changed.iter() {
         let mut value = fresh(cpu, Place::Unit(unit));
         if mask.kept_bits(unit) > 0 {
             value ^= (value ^ read_cell(cpu, unit.into())?) & low_mask(mask.kept_bits(unit));

@@ -7,13 +7,13 @@
 use std::sync::Arc;
 
 use copyproof_mir::{
-    BlockId, Cell, Function, Instruction, Location, Opcode, Operand, Operation, RegMask,
+    BlockId, Cell, Function, Instruction, Location, Opcode, Operand, Operation, RegMask, UnitSet,
 };
 use index_vec::{IndexVec, index_vec};
 
 use super::slots;
 use crate::encode::emit;
-use crate::machine::{Place, Program, call_results, observed_operands};
+use crate::machine::{Places, Program, call_results, observed_operands};
 use crate::transfer::Transfers;
 
 /// `svc #0`. The engine knows each one by its address.
@@ -28,6 +28,8 @@ pub(crate) struct Lowered {
     pub(super) traps: Arc<[(usize, Trap)]>,
     /// Whether cells live in memory slots, not in the registers that they name.
     pub(super) in_slots: bool,
+    /// The hardware registers that it may read or show. No other needs a value.
+    pub(super) used: UnitSet,
 }
 
 pub(super) enum Trap {
@@ -38,8 +40,8 @@ pub(super) enum Trap {
     Marker(Site),
     Call {
         site: Site,
-        mask: RegMask,
-        results: Vec<(Place, Cell, u8)>,
+        mask: Arc<RegMask>,
+        results: Places<Cell>,
     },
 }
 
@@ -83,7 +85,7 @@ impl Lowered {
             program,
             in_slots: function.instructions().any(needs_slots),
             is_small: function.instruction_count() + function.blocks.len() <= NEAR_LIMIT,
-            code: Vec::new(),
+            code: Vec::with_capacity(4 * function.instruction_count()),
             traps: Vec::new(),
             pending: Vec::new(),
         };
@@ -99,7 +101,14 @@ impl Lowered {
             lowering.patch(place, &branch, starts[branch.target()?])?;
         }
         let Lowering { code, traps, in_slots, .. } = lowering;
-        super::engine::fits(&code, function).then(|| Self { code, traps: traps.into(), in_slots })
+        let named = function.instructions().flat_map(Instruction::regs);
+        let used = named.fold(program.abi.always_live(), |all, operand| all | operand.units());
+        super::engine::fits(&code, function).then(|| Self {
+            code,
+            traps: traps.into(),
+            in_slots,
+            used,
+        })
     }
 }
 
@@ -143,8 +152,10 @@ impl Lowering<'_> {
             (Operation::Return | Operation::TailCall, _) => self.trap(Trap::Exit(Some(site()))),
             (Operation::CallFrame, _) => self.trap(Trap::Marker(site())),
             (Operation::Call, _) => {
-                let (mask, results) =
-                    (instruction.mask()?.clone(), call_results(function, abi, instruction));
+                let (mask, results) = (
+                    instruction.operands.iter().find_map(Operand::mask)?.clone(),
+                    call_results(function, abi, instruction),
+                );
                 self.trap(Trap::Call { site: site(), mask, results });
             }
             (Operation::Phi | Operation::Debug | Operation::Kill, _) => {}

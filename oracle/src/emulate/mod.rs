@@ -9,6 +9,7 @@ mod lower;
 mod slots;
 
 use copyproof_mir::Location;
+use smallvec::SmallVec;
 
 use self::engine::Signal;
 pub(crate) use self::lower::Lowered;
@@ -33,7 +34,7 @@ pub(crate) fn emulate<'r>(
 ) -> Result<Vec<HardwareTrace>, String> {
     engine::with_code(lowered, |engine| {
         let run = |(inputs, trace): (&Inputs, &Trace<Concrete>)| {
-            let (signals, fault) = engine.run(inputs, trace.steps);
+            let (signals, fault) = engine.run(inputs, trace.blocks);
             align(program, trace, signals).map_err(|problem| match fault {
                 Some(fault) => format!("{problem} (Unicorn stopped: {fault})"),
                 None => problem,
@@ -93,7 +94,7 @@ fn values_at(
                     None
                 }
             };
-            let mut written: Vec<(u64, u8)> =
+            let mut written: SmallVec<[(u64, u8); 64]> =
                 (0..count * bytes).map(byte).collect::<Option<_>>()?;
             // An instruction may write its bytes in any order, and they may wrap around zero.
             let anchor = written[0].0;

@@ -88,9 +88,7 @@ pub(crate) fn observed_pair<B: Bits>(
             let bytes = usize::from(observation.bits / 8);
             Value::gather(actual.stored_bytes().skip(usize::from(piece) * bytes).take(bytes))
         }
-        (_, Some(found)) => {
-            nothing.insert(0, &found.word.extract(0, found.bits.min(observation.bits)))
-        }
+        (_, Some(found)) => found.word.extract(0, observation.bits).under(found.bits, &nothing),
         (_, None) => nothing,
     };
     (wanted, found)
@@ -99,7 +97,10 @@ pub(crate) fn observed_pair<B: Bits>(
 impl<B: Bits> Effect<Value<B>> {
     /// The bytes that a store writes, lowest address first.
     pub(crate) fn stored_bytes(&self) -> impl Iterator<Item = Value<B>> {
-        let pieces = self.observations.iter().filter(|seen| matches!(seen.place, Place::Piece(_)));
-        pieces.flat_map(|piece| piece.word.elements(8).take(usize::from(piece.bits / 8)))
+        self.stored_pieces().flat_map(|piece| piece.word.elements(8).take((piece.bits / 8).into()))
+    }
+
+    pub(super) fn stored_pieces(&self) -> impl Iterator<Item = &Observation<Value<B>>> {
+        self.observations.iter().filter(|seen| matches!(seen.place, Place::Piece(_)))
     }
 }

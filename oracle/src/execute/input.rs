@@ -66,9 +66,13 @@ impl Inputs {
         self.results.get(&(calls, place)).copied().unwrap_or_else(|| self.wide((calls, place)))
     }
 
-    pub(crate) fn byte(&self, calls: u32, address: u64) -> u8 {
-        let seeded = || self.word((calls, address / 8)).to_le_bytes()[address as usize % 8];
-        self.memory.get(&(calls, address)).copied().unwrap_or_else(seeded)
+    /// The eight bytes from address `8 * word`.
+    pub(super) fn memory_word(&self, calls: u32, word: u64) -> u64 {
+        let mut bytes = self.word((calls, word)).to_le_bytes();
+        for (offset, byte) in (0..).zip(&mut bytes).take_while(|_| !self.memory.is_empty()) {
+            *byte = *self.memory.get(&(calls, 8 * word + offset)).unwrap_or(byte);
+        }
+        u64::from_le_bytes(bytes)
     }
 
     /// A 128-bit value that depends on `key` alone.

@@ -1,10 +1,10 @@
 //! The reference interpreter: execution on concrete bits.
 
 use copyproof_mir::{Location, Unit};
-use rustc_hash::FxHashMap;
 
+use super::memory::Memory;
 use super::stand_in::{Answers, StandIn};
-use super::{Inputs, Trace, World, execute};
+use super::{End, Inputs, Trace, World, execute};
 use crate::machine::{Place, Program};
 use crate::semantics::Computation;
 use crate::value::{Bits, Concrete, Value};
@@ -32,28 +32,30 @@ pub(crate) fn interpret_after(
     fuel: usize,
 ) -> Run {
     let stand_in = StandIn::new(inputs, Some(&original.answers));
-    ConcreteWorld { stand_in, ..ConcreteWorld::new(inputs) }.run(program, fuel)
+    let Trace { effects, end, steps, .. } = &original.trace;
+    let enough = (*end != End::Returned).then(|| (effects.len(), steps + steps / 4 + 20));
+    ConcreteWorld { stand_in, enough, ..ConcreteWorld::new(inputs) }.run(program, fuel)
 }
 
 pub(crate) struct ConcreteWorld<'i> {
     inputs: &'i Inputs,
-    calls: u32,
-    /// The bytes stored since the last call, each with its mask of undefined bits.
-    stored: FxHashMap<u64, [u8; 2]>,
+    memory: Memory,
     decisions: Vec<(Location, bool)>,
     stand_in: StandIn<'i>,
     made_up: Vec<u128>,
+    /// The effects and steps after which a result has caught up with an original that never returned.
+    enough: Option<(usize, usize)>,
 }
 
 impl<'i> ConcreteWorld<'i> {
     pub(crate) fn new(inputs: &'i Inputs) -> Self {
         Self {
             inputs,
-            calls: 0,
-            stored: FxHashMap::default(),
+            memory: Memory::default(),
             decisions: Vec::new(),
             stand_in: StandIn::new(inputs, None),
             made_up: Vec::new(),
+            enough: None,
         }
     }
 
@@ -72,12 +74,11 @@ impl World for ConcreteWorld<'_> {
     }
 
     fn call(&mut self) {
-        self.calls += 1;
-        self.stored.clear();
+        self.memory.call();
     }
 
     fn call_result(&mut self, place: Place) -> Concrete {
-        Concrete::constant(128, self.inputs.result(self.calls, place))
+        Concrete::constant(128, self.inputs.result(self.memory.calls, place))
     }
 
     fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
@@ -87,27 +88,32 @@ impl World for ConcreteWorld<'_> {
     }
 
     fn way(&mut self) -> u128 {
-        let way = self.inputs.result(self.calls, Place::Way);
+        let way = self.inputs.result(self.memory.calls, Place::Way);
         self.made_up.push(way);
         way
     }
 
     fn load_byte(&mut self, address: &Concrete) -> Value<Concrete> {
-        let address = address.value as u64;
-        let byte = self
-            .stored
-            .get(&address)
-            .copied()
-            .unwrap_or_else(|| [self.inputs.byte(self.calls, address), 0]);
-        let [bits, undefined] = byte.map(|part| Concrete::constant(8, part.into()));
-        Value::new(bits, undefined)
+        self.load(address, 1)
     }
 
     fn store_byte(&mut self, address: Concrete, byte: Value<Concrete>) {
-        self.stored.insert(
-            address.value as u64,
-            [byte.bits(), byte.undefined_bits()].map(|part| part.value as u8),
-        );
+        self.store(&address, &byte);
+    }
+
+    fn load(&mut self, start: &Concrete, bytes: u8) -> Value<Concrete> {
+        let parts = self.memory.read(self.inputs, start.value as u64, bytes);
+        let [bits, undefined] = parts.map(|part| Concrete::constant(8 * bytes, part));
+        Value::new(bits, undefined)
+    }
+
+    fn store(&mut self, start: &Concrete, value: &Value<Concrete>) {
+        let parts = [value.bits().value, value.undefined_bits().value];
+        self.memory.write(self.inputs, start.value as u64, value.width() / 8, parts);
+    }
+
+    fn has_seen_enough(&self, effects: usize, steps: usize) -> bool {
+        self.enough.is_some_and(|enough| effects >= enough.0 && steps >= enough.1)
     }
 
     fn resolve(&mut self, address: &Value<Concrete>) -> Option<Concrete> {

@@ -6,14 +6,17 @@
 mod compare;
 mod input;
 mod interpreter;
+mod memory;
 mod stand_in;
 
-use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit};
+use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
 pub(crate) use compare::{Difference, first_difference, observed_pair};
 pub(crate) use input::Inputs;
 pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
+#[cfg(feature = "unicorn")]
+pub(crate) use memory::Memory;
 
 use crate::machine::{
     Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, State, Twins,
@@ -37,6 +40,19 @@ pub(crate) trait World {
     fn way(&mut self) -> u128;
     fn load_byte(&mut self, address: &Self::Bits) -> Value<Self::Bits>;
     fn store_byte(&mut self, address: Self::Bits, byte: Value<Self::Bits>);
+    fn load(&mut self, start: &Self::Bits, bytes: u8) -> Value<Self::Bits> {
+        let address = |offset: u8| start.add(&Bits::constant(64, offset.into()));
+        Value::gather((0..bytes).map(|offset| self.load_byte(&address(offset))))
+    }
+    fn store(&mut self, start: &Self::Bits, value: &Value<Self::Bits>) {
+        for (offset, byte) in (0..).zip(value.elements(8)) {
+            self.store_byte(start.add(&Bits::constant(64, offset)), byte);
+        }
+    }
+    /// Whether nothing that the run does from here on would be looked at.
+    fn has_seen_enough(&self, _effects: usize, _steps: usize) -> bool {
+        false
+    }
     /// The bits of `address`, unless some are undefined.
     fn resolve(&mut self, address: &Value<Self::Bits>) -> Option<Self::Bits>;
     /// Whether the branch at `at` is taken, unless that is undefined.
@@ -50,6 +66,9 @@ pub(crate) struct Trace<B> {
     /// Where it ended.
     pub(crate) last: Location,
     pub(crate) steps: usize,
+    /// How many blocks it entered.
+    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
+    pub(crate) blocks: usize,
     /// The first opaque instruction whose meaning the run had to guess.
     pub(crate) first_guess: Option<Location>,
 }
@@ -83,6 +102,7 @@ pub(crate) struct Execution<'w, W: World> {
     world: &'w mut W,
     /// `None` is undefined throughout, as most cells are most of the time.
     cells: Vec<Option<Slot<Value<W::Bits>>>>,
+    occupied: UnitSet,
     effects: Vec<Effect<Value<W::Bits>>>,
     loads: Vec<Read<W::Bits>>,
     lost_address: bool,
@@ -104,9 +124,9 @@ pub(crate) fn execute<W: World>(
     let function = program.function;
     let mut machine = Execution::start(program, world);
     let (mut at, mut steps) = (Location { block: Function::ENTRY, index: 0 }, 0);
-    let (mut first_guess, mut forks) = (None, FxHashMap::default());
+    let (mut first_guess, mut forks, mut blocks) = (None, FxHashMap::default(), 1);
     let end = loop {
-        if steps == fuel {
+        if steps == fuel || machine.world.has_seen_enough(machine.effects.len(), steps) {
             break End::OutOfFuel;
         }
         steps += 1;
@@ -144,24 +164,33 @@ pub(crate) fn execute<W: World>(
         at.index += 1;
         if let Some(block) = destination {
             program.enter(&mut machine, Some(at.block), block);
-            at = Location { block, index: 0 };
+            (at, blocks) = (Location { block, index: 0 }, blocks + 1);
         }
     };
-    Trace { effects: machine.effects, loads: machine.loads, end, last: at, steps, first_guess }
+    Trace {
+        effects: machine.effects,
+        loads: machine.loads,
+        end,
+        last: at,
+        steps,
+        blocks,
+        first_guess,
+    }
 }
 
 impl<'w, W: World> Execution<'w, W> {
     fn start(program: Program, world: &'w mut W) -> Self {
         let mut cells = vec![None; program.cell_count()];
-        let live_bits = program.live_bits(Function::ENTRY);
-        for unit in program.units().filter(|unit| live_bits[unit.index()] > 0) {
+        let occupied = program.live_units(Function::ENTRY);
+        for unit in occupied.iter() {
             let value = Value::defined(world.argument(unit));
             cells[unit.index()] = Some(Slot { value, rest: Value::undefined(128) });
         }
         let mut machine = Self {
             world,
             cells,
-            effects: Vec::new(),
+            occupied,
+            effects: Vec::with_capacity(8),
             loads: Vec::new(),
             lost_address: false,
             is_blind: program.is_blind,
@@ -197,8 +226,11 @@ impl<'w, W: World> Execution<'w, W> {
             effect.observation(Place::Address).and_then(|address| self.resolve(&address.word));
         self.is_after_guess |= address.is_none();
         let Some(address) = address else { return };
-        for (offset, byte) in (0..).zip(effect.stored_bytes()) {
-            self.world.store_byte(address.add(&Bits::constant(64, offset)), byte);
+        let mut offset = 0;
+        for piece in effect.stored_pieces() {
+            let start = address.add(&Bits::constant(64, offset));
+            self.world.store(&start, &piece.word.extract(0, piece.bits));
+            offset += u128::from(piece.bits / 8);
         }
     }
 }
@@ -214,6 +246,11 @@ impl<W: World> Machine for Execution<'_, W> {
 
     fn set_slot(&mut self, cell: Cell, slot: Slot<Self::Word>) {
         self.cells[cell.index()] = Some(slot);
+        cell.unit().into_iter().for_each(|unit| self.occupied.insert(unit));
+    }
+
+    fn occupied(&self) -> UnitSet {
+        self.occupied
     }
 
     fn clear(&mut self, cell: Cell) {
@@ -229,7 +266,7 @@ impl<W: World> Machine for Execution<'_, W> {
     }
 
     fn splice(&mut self, low: &Self::Word, bits: u8, high: &Self::Word) -> Self::Word {
-        high.insert(0, &low.extract(0, bits))
+        low.under(bits, high)
     }
 
     fn compute(
@@ -256,14 +293,11 @@ impl<W: World> Machine for Execution<'_, W> {
     fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
         let address = self.resolve(address).filter(|_| !(self.is_blind && self.is_after_guess));
         self.loads.extend(address.clone().map(|address| (address, count * bytes)));
-        let mut byte = |offset: u8| match &address {
-            Some(address) => self.world.load_byte(&address.add(&Bits::constant(64, offset.into()))),
-            None => Value::undefined(8),
+        let mut piece = |offset: u8| match &address {
+            Some(start) => self.world.load(&start.add(&Bits::constant(64, offset.into())), bytes),
+            None => Value::undefined(8 * bytes),
         };
-        let piece = |index: u8| {
-            Value::gather((index * bytes..(index + 1) * bytes).map(&mut byte)).resize(128, false)
-        };
-        (0..count).map(piece).collect()
+        (0..count).map(|index| piece(index * bytes).resize(128, false)).collect()
     }
 
     fn touch(&mut self, _: &Self::Word) {}

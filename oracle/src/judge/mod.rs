@@ -79,12 +79,42 @@ impl<'f> Original<'f> {
         Original::with_abi(result, self.abi.clone(), Settings { forms, ..self.settings.clone() })
     }
 
+    /// Like [`Self::judge`]. A result that is proved also comes back as the original of a next pass
+    /// that takes and leaves `forms`.
+    pub fn judge_stage<'r>(
+        &self,
+        after: &'r Function,
+        forms: Option<[Form; 2]>,
+    ) -> (Judgement, Option<Result<Original<'r>, Box<Judgement>>>) {
+        let form = self.result_form();
+        let flaws = verify(after, &self.abi, form);
+        let judgement = self.excuse(self.judge_fairly(after, flaws.clone()));
+        let next = |forms: [Form; 2]| match forms[0] == form {
+            true => {
+                let settings = Settings { forms, ..self.settings.clone() };
+                Original::with_flaws(after, self.abi.clone(), settings, flaws)
+            }
+            false => self.check_result(after, forms),
+        };
+        let next = forms.filter(|_| judgement.verdict == Verdict::Proved).map(next);
+        (judgement, next)
+    }
+
     fn with_abi(
         function: &'f Function,
         abi: Abi,
         settings: Settings,
     ) -> Result<Self, Box<Judgement>> {
         let flaws = verify(function, &abi, settings.forms[0]);
+        Self::with_flaws(function, abi, settings, flaws)
+    }
+
+    fn with_flaws(
+        function: &'f Function,
+        abi: Abi,
+        settings: Settings,
+        flaws: Vec<Flaw>,
+    ) -> Result<Self, Box<Judgement>> {
         match flaws.first().filter(|flaw| !flaw.rule.is_stale_flag()) {
             Some(flaw) => Err(Box::new(Judgement::of_original(flaw))),
             None => Ok(Self { function, settings, abi, stale_flags: flaws }),
@@ -100,7 +130,7 @@ impl<'f> Original<'f> {
     }
 
     pub fn judge(&self, after: &Function) -> Judgement {
-        self.excuse(self.judge_fairly(after))
+        self.judge_stage(after, None).0
     }
 
     /// Asks the interpreter and the prover apart, to test the prover's soundness: how the
@@ -149,8 +179,7 @@ impl<'f> Original<'f> {
         }
     }
 
-    fn judge_fairly(&self, after: &Function) -> Judgement {
-        let mut flaws = verify(after, &self.abi, self.result_form());
+    fn judge_fairly(&self, after: &Function, mut flaws: Vec<Flaw>) -> Judgement {
         if flaws.iter().all(|flaw| flaw.rule.is_stale_flag()) {
             flaws.splice(..0, self.new_misfit(after));
         }

@@ -7,6 +7,7 @@ use copyproof_mir::{
     Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegMask,
     RegOperand, Unit, UnitSet,
 };
+use smallvec::SmallVec;
 
 use super::opaque::Identity;
 use super::registers::slot;
@@ -38,7 +39,7 @@ pub(crate) enum EffectKind {
         operation: Operation,
         name: &'static str,
         constants: Vec<Operand>,
-        mask: Option<RegMask>,
+        mask: Option<Arc<RegMask>>,
         /// What the callee changes although the mask preserves it.
         spoiled: UnitSet,
         /// The type that an indirect call checks its target against.
@@ -156,13 +157,16 @@ impl<W> Observation<W> {
     }
 }
 
+/// Registers, each with its place and its width.
+pub(crate) type Places<C> = SmallVec<[(Place, C, u8); 8]>;
+
 /// The place, cell and width of each member of `operands`. A place that several operands name
 /// appears once, at the greatest width.
 pub(super) fn places<'i>(
     function: &Function,
     operands: impl Iterator<Item = &'i RegOperand>,
-) -> Vec<(Place, Option<Cell>, u8)> {
-    let (mut all, mut renamable) = (Vec::<(Place, Option<Cell>, u8)>::new(), 0..);
+) -> Places<Option<Cell>> {
+    let (mut all, mut renamable) = (Places::<Option<Cell>>::new(), 0..);
     for operand in operands {
         for Piece { cell, bits, .. } in pieces(function, operand) {
             // The zero register carries no argument, so it stands for a virtual register.
@@ -188,14 +192,14 @@ pub(crate) fn observed_operands(
     function: &Function,
     abi: &Abi,
     instruction: &Instruction,
-) -> Vec<(Place, Cell, u8)> {
+) -> Places<Cell> {
     let unnamed = (abi.observed_by(instruction.operation()) | UnitSet::of(Unit::SP))
         - UnitSet::of(Unit::ZERO);
     let unnamed = unnamed.iter().map(|unit| {
         let restored = abi.restored.iter().find(|reg| reg.unit(0) == unit);
         RegOperand::read(restored.copied().unwrap_or(unit.whole())).implicitly()
     });
-    let unnamed: Vec<RegOperand> = unnamed.collect();
+    let unnamed: SmallVec<[RegOperand; 4]> = unnamed.collect();
     let named = instruction.regs().filter(|operand| !operand.is_def);
     let all = places(function, named.chain(&unnamed)).into_iter();
     all.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
@@ -203,19 +207,11 @@ pub(crate) fn observed_operands(
 
 /// The registers to which a call gives values: its defs, the link register, and reserved ones
 /// that it may change.
-pub(crate) fn call_results(
-    function: &Function,
-    abi: &Abi,
-    call: &Instruction,
-) -> Vec<(Place, Cell, u8)> {
-    let changed = |unit: &Unit| call.mask().is_some_and(|mask| !mask.keeps(unit.whole()));
-    let unnamed: Vec<_> = abi
-        .reserved
-        .iter()
-        .filter(changed)
-        .chain([Unit::LR])
-        .map(|u| RegOperand::write(u.whole()).implicitly())
-        .collect();
+pub(crate) fn call_results(function: &Function, abi: &Abi, call: &Instruction) -> Places<Cell> {
+    let changed = call.mask().map_or(UnitSet::EMPTY, RegMask::changed) & abi.reserved;
+    let unnamed = changed.iter().chain([Unit::LR]);
+    let unnamed: SmallVec<[_; 4]> =
+        unnamed.map(|unit| RegOperand::write(unit.whole()).implicitly()).collect();
     let all = places(function, call.defs().chain(&unnamed)).into_iter();
     let results = all.filter(|(place, ..)| *place != Place::Unit(Unit::SP));
     results.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
@@ -234,7 +230,7 @@ impl Program<'_> {
                 .filter(|o| o.reg().is_none())
                 .cloned()
                 .collect(),
-            mask: instruction.mask().cloned(),
+            mask: instruction.operands.iter().find_map(Operand::mask).cloned(),
             spoiled: instruction.mask().map_or(UnitSet::EMPTY, |mask| {
                 Footprint::of(instruction).defs - mask.destroyed() - UnitSet::of(Unit::SP)
             }),

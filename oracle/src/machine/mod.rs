@@ -13,13 +13,13 @@ mod registers;
 mod scalable;
 mod step;
 
-use copyproof_mir::{Abi, Cell, Function, Operand};
+use copyproof_mir::{Abi, Cell, Function, Operand, UnitSet};
 use smallvec::SmallVec;
 
 pub(crate) use control::Next;
 pub(crate) use effect::{Effect, EffectKind, Observation, Place};
 #[cfg(feature = "unicorn")]
-pub(crate) use effect::{call_results, observed_operands};
+pub(crate) use effect::{Places, call_results, observed_operands};
 pub(crate) use scalable::pieces;
 
 use crate::semantics::Computation;
@@ -79,6 +79,8 @@ pub(crate) trait Machine {
     fn set_slot(&mut self, cell: Cell, slot: Slot<Self::Word>);
     /// Makes all of `cell` undefined.
     fn clear(&mut self, cell: Cell);
+    /// At least the hardware registers in which any bit is defined.
+    fn occupied(&self) -> UnitSet;
     fn undefined(&self) -> Self::Word;
     fn zero(&self) -> Self::Word;
     /// The low `bits` of `low`, under the other bits of `high`.

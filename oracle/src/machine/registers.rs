@@ -1,7 +1,7 @@
 //! The rules for reading, writing, copying and losing registers.
 
 use copyproof_mir::{
-    Bank, BlockId, Cell, Instruction, Operation, RegMask, RegOperand, Shape, Unit,
+    Bank, BlockId, Cell, Instruction, Operation, RegMask, RegOperand, Shape, Unit, UnitSet,
 };
 use smallvec::SmallVec;
 
@@ -52,7 +52,9 @@ impl Program<'_> {
             }
         }
         let live_bits = self.live_bits(to);
-        self.units().for_each(|unit| keep_low_bits(machine, unit, live_bits[unit.index()]));
+        for unit in (machine.occupied() & self.units()).iter() {
+            keep_low_bits(machine, unit, live_bits[unit.index()]);
+        }
     }
 
     /// A call that throws leaves none of its results.
@@ -71,14 +73,16 @@ impl Program<'_> {
     }
 
     pub(super) fn apply_mask<M: Machine>(&self, machine: &mut M, mask: &RegMask) {
-        self.units().for_each(|unit| keep_low_bits(machine, unit, mask.kept_bits(unit)));
+        for unit in (machine.occupied() & self.units()).iter() {
+            keep_low_bits(machine, unit, mask.kept_bits(unit));
+        }
     }
 
     /// How many low bits of each hardware register are still defined on entry to `block`.
     pub(crate) fn live_bits(&self, block: BlockId) -> [u8; Unit::WITH_SCALABLE] {
         let mut bits = [0; Unit::WITH_SCALABLE];
         if !self.function.tracks_liveness {
-            self.units().for_each(|unit| bits[unit.index()] = unit.bits());
+            self.units().iter().for_each(|unit| bits[unit.index()] = unit.bits());
         }
         let listed = self.function.blocks[block].live_registers();
         let reserved = self.abi.reserved.iter().map(Unit::whole);
@@ -87,6 +91,12 @@ impl Program<'_> {
                 .for_each(|(unit, width)| bits[unit.index()] = bits[unit.index()].max(width));
         }
         bits
+    }
+
+    /// The hardware registers of which any bit is defined on entry to `block`.
+    pub(crate) fn live_units(&self, block: BlockId) -> UnitSet {
+        let bits = self.live_bits(block);
+        self.units().iter().filter(|unit| bits[unit.index()] > 0).collect()
     }
 
     /// An `undef` def of a part of a virtual register discards the other members.
@@ -181,8 +191,10 @@ impl Program<'_> {
             let value = if transfer.shape.is_scalable() { value } else { rest.clone() };
             Some((self.upper(transfer.to).filter(|_| transfer.same_bank)?, Slot { value, rest }))
         };
-        let uppers: Vec<_> =
-            transfers.0.iter().filter(|_| self.is_scalable).filter_map(read_upper).collect();
+        let mut uppers = Vec::new();
+        if self.is_scalable {
+            uppers.extend(transfers.0.iter().filter_map(read_upper));
+        }
         between(machine);
         for (Transfer { to, shape, same_bank, .. }, source) in transfers.0.iter().zip(sources) {
             match source {

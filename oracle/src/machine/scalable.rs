@@ -3,7 +3,7 @@
 //! Its Q register is in the usual cell. All above that is in an *upper* cell, as one word: only
 //! opaque instructions look into it, so its width doesn't matter.
 
-use copyproof_mir::{Bank, Cell, Function, RegOperand, Shape, Unit};
+use copyproof_mir::{Bank, Cell, Function, RegOperand, Shape, Unit, UnitSet};
 
 use super::Program;
 
@@ -19,10 +19,14 @@ pub(crate) struct Piece {
 pub(crate) fn pieces(function: &Function, operand: &RegOperand) -> impl Iterator<Item = Piece> {
     let lanes = function.lanes(operand);
     let (is_scalable, bits) = (lanes.shape.bits == Shape::Z.bits, lanes.shape.bits.min(128));
-    (0..lanes.cells().len()).flat_map(move |member| {
-        let low = lanes.cells()[member];
-        let cells = [Some(low), upper(function, low).filter(|_| is_scalable)];
-        cells.into_iter().flatten().map(move |cell| Piece { cell, low, bits })
+    let halves = usize::from(is_scalable);
+    (0..lanes.cells().len() << halves).filter_map(move |place| {
+        let low = lanes.cells()[place >> halves];
+        Some(Piece {
+            cell: if place & halves == 0 { low } else { upper(function, low)? },
+            low,
+            bits,
+        })
     })
 }
 
@@ -59,7 +63,7 @@ impl Program<'_> {
     }
 
     /// The hardware registers that the function can tell apart.
-    pub(crate) fn units(&self) -> impl Iterator<Item = Unit> + use<> {
-        Unit::all().chain(Unit::scalable().take(if self.is_scalable { usize::MAX } else { 0 }))
+    pub(crate) fn units(&self) -> UnitSet {
+        if self.is_scalable { UnitSet::ALL | Unit::scalable().collect() } else { UnitSet::ALL }
     }
 }

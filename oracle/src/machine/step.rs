@@ -22,8 +22,8 @@ impl Program<'_> {
     /// Runs the instruction at `at`, which isn't a branch.
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
-        if let Some(transfers) = self.transfers(instruction) {
-            self.copy(machine, &transfers, |machine| {
+        if let Some(transfers) = &self.transfers(instruction) {
+            self.copy(machine, transfers, |machine| {
                 self.discard_for_undef_defs(machine, instruction)
             });
             return self.apply_implicit_defs(machine, instruction);

@@ -1,6 +1,6 @@
 //! Runs one function over the segments, with nodes of the graph as its words.
 
-use copyproof_mir::{Bank, Cell, Function, Instruction, Location, Unit};
+use copyproof_mir::{Bank, Cell, Function, Instruction, Location, Unit, UnitSet};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
@@ -30,6 +30,8 @@ pub(super) struct Load {
     pub(super) size: u8,
     pub(super) address: NodeId,
     pub(super) stack_pointer: NodeId,
+    /// What lets later passes move it.
+    pub(super) assumptions: [bool; 2],
 }
 
 /// What the registers of a debug instruction hold.
@@ -47,6 +49,8 @@ pub(super) struct Layout {
 struct Builder<'g> {
     graph: &'g mut Graph,
     cells: Vec<Slot<NodeId>>,
+    /// The hardware registers that have ever held anything.
+    occupied: UnitSet,
     /// Overwritten slots, to put back on leaving a subtree of the dominator tree.
     undo: Vec<(Cell, Slot<NodeId>)>,
     birth: Birth,
@@ -77,8 +81,8 @@ pub(super) fn build(
     }
 
     let mut cells = vec![EMPTY; program.cell_count()];
-    let live_bits = program.live_bits(Function::ENTRY);
-    for unit in program.units().filter(|unit| live_bits[unit.index()] > 0) {
+    let occupied = program.live_units(Function::ENTRY);
+    for unit in occupied.iter() {
         cells[unit.index()].value = graph.derive(Node::Argument(unit));
     }
     let (at, behaviour) = (Location { block: Function::ENTRY, index: 0 }, Behaviour::default());
@@ -86,7 +90,8 @@ pub(super) fn build(
         birth: graph.birth(UNDEFINED),
         graph,
         cells,
-        undo: Vec::new(),
+        occupied,
+        undo: Vec::with_capacity(2 * function.instruction_count()),
         changes: [0; 2],
         at,
         behaviour,
@@ -102,7 +107,7 @@ pub(super) fn build(
         undo_marks.push(builder.undo.len());
         (builder.birth, builder.changes) = (birth(id, true), [0; 2]);
         if let Some(blocks) = segment.join {
-            program.units().for_each(|unit| builder.clear(unit.into()));
+            (builder.occupied & program.units()).iter().for_each(|unit| builder.clear(unit.into()));
             phis[id].iter().for_each(|(cell, slot)| builder.set_slot(*cell, slot.clone()));
             builder.keep_state(Location { block: blocks[side], index: 0 }, keep_states);
         }
@@ -111,7 +116,11 @@ pub(super) fn build(
                 Move::Run(at) if function[at].is_debug() => builder.note_debug_value(function, at),
                 Move::Run(at) => {
                     builder.at = at;
+                    let earlier = builder.behaviour.loads.len();
                     program.step(&mut builder, at);
+                    for load in &mut builder.behaviour.loads[earlier..] {
+                        load.assumptions = function[at].load_assumptions();
+                    }
                 }
                 Move::Enter { from, to } => {
                     program.enter(&mut builder, from, to);
@@ -154,9 +163,7 @@ fn merged_cells(program: Program, side: usize, layout: &Layout) -> IndexVec<Segm
     let mut definers: FxHashMap<Cell, Vec<SegmentId>> = FxHashMap::default();
     for (id, segment) in layout.segments.iter_enumerated() {
         if let Some(blocks) = segment.join {
-            let live_bits = program.live_bits(blocks[side]);
-            merged[id]
-                .extend(program.units().filter(|unit| live_bits[unit.index()] > 0).map(Cell::from));
+            merged[id].extend(program.live_units(blocks[side]).iter().map(Cell::from));
         }
         let instructions = segment.moves[side].iter().flat_map(|step| match *step {
             Move::Run(at) => std::slice::from_ref(&function[at]),
@@ -213,7 +220,8 @@ impl Builder<'_> {
     fn note_load(&mut self, address: NodeId, size: u8) {
         let (effects, stack_pointer) =
             (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
-        self.behaviour.loads.push(Load { at: self.at, effects, size, address, stack_pointer });
+        let (at, assumptions) = (self.at, [false; 2]);
+        self.behaviour.loads.push(Load { at, effects, size, address, stack_pointer, assumptions });
     }
 
     fn moment(&self, state: State) -> Moment {
@@ -232,7 +240,12 @@ impl Machine for Builder<'_> {
         let old = &mut self.cells[cell.index()];
         if (old.value, old.rest) != (slot.value, slot.rest) {
             self.undo.push((cell, std::mem::replace(old, slot)));
+            cell.unit().into_iter().for_each(|unit| self.occupied.insert(unit));
         }
+    }
+
+    fn occupied(&self) -> UnitSet {
+        self.occupied
     }
 
     fn clear(&mut self, cell: Cell) {

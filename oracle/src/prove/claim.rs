@@ -125,15 +125,22 @@ pub(super) fn obligations(
 /// A pass may drop a load, but not invent one or move one past an effect.
 fn precedents<'b>(before: &'b Behaviour, load: &Load, number: usize) -> Vec<&'b Load> {
     const MOST_TRIED: usize = 16;
-    let alike = |(_, earlier): &(usize, &Load)| {
-        earlier.effects == load.effects
-            && earlier.size >= load.size
+    let alike = |earlier: &&Load| {
+        earlier.size >= load.size
             && (earlier.size == 0) == (load.size == 0)
+            && earlier.assumptions.iter().zip(load.assumptions).all(|(old, new)| *old || !new)
     };
     let same = |earlier: &&Load| {
         (earlier.address, earlier.stack_pointer) == (load.address, load.stack_pointer)
     };
-    let mut alike: Vec<_> = before.loads.iter().enumerate().filter(alike).collect();
-    alike.sort_by_key(|(place, earlier)| (!same(earlier), place.abs_diff(number)));
-    alike.into_iter().map(|(_, earlier)| earlier).take(MOST_TRIED).collect()
+    let [start, end] =
+        [0, 1].map(|more| before.loads.partition_point(|own| own.effects < load.effects + more));
+    let (below, above) = before.loads[start..end].split_at(number.clamp(start, end) - start);
+    let outwards = (0..below.len().max(above.len()))
+        .flat_map(|distance| [above.get(distance), below.iter().nth_back(distance)]);
+    let nearest = outwards.flatten().filter(alike);
+    match nearest.clone().find(same) {
+        Some(twin) => vec![twin],
+        None => nearest.take(MOST_TRIED).collect(),
+    }
 }

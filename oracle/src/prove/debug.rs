@@ -18,6 +18,9 @@ pub(super) fn warnings(
 ) -> Vec<String> {
     let mut all = Vec::new();
     for (before, after) in behaviours[0].iter().zip(&behaviours[1]) {
+        if after.debug_values.is_empty() {
+            continue;
+        }
         for [old, new] in partners(functions, [&before.debug_values, &after.debug_values]) {
             for (index, values) in &new.registers {
                 let Some((_, wanted)) = old.registers.iter().find(|(at, _)| at == index) else {

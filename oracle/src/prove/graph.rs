@@ -81,10 +81,12 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new() -> Self {
+    /// With room for functions of so many instructions.
+    pub(super) fn new(instructions: usize) -> Self {
+        let nodes = 32 + 2 * instructions;
         let mut graph = Self {
-            entries: IndexVec::new(),
-            numbers: FxHashMap::default(),
+            entries: IndexVec::with_capacity(2 * nodes),
+            numbers: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
             incoming: FxHashMap::default(),
         };
         graph.derive(Node::Undefined);

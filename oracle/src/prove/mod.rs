@@ -103,7 +103,7 @@ fn prove_paired(
 ) -> Result<Proof, Gap> {
     let original = programs[0].function;
     let layout = Layout { dominance: Dominance::of(&segments), segments };
-    let mut graph = Graph::new();
+    let mut graph = Graph::new(original.instruction_count());
     let behaviours =
         [0, 1].map(|side| build(programs[side], side, &layout, &mut graph, effort.relation));
     let obligations = claim::obligations(&layout.segments, &behaviours)?;

@@ -189,7 +189,7 @@ fn walk(
     joins: &IndexVec<BlockId, bool>,
     mut start: Start,
 ) -> (Vec<Move>, Location, Stop) {
-    let mut moves = Vec::new();
+    let mut moves = Vec::with_capacity(16);
     loop {
         let at = match start {
             Start::At(at) => at,

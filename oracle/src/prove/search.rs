@@ -111,10 +111,10 @@ impl<'p> Search<'p> {
             } else {
                 0
             },
+            goals: IndexVec::with_capacity(graph.len() / 4),
+            known: FxHashMap::with_capacity_and_hasher(graph.len() / 4, Default::default()),
             graph,
             segments,
-            goals: IndexVec::new(),
-            known: FxHashMap::default(),
             pending: Vec::new(),
             unsolved: BinaryHeap::new(),
         }

@@ -10,7 +10,16 @@ pub(crate) struct Concrete {
 
 /// The low `width` bits, for a width of 1 to 128.
 pub(crate) fn low_mask(width: u8) -> u128 {
-    u128::MAX >> (128 - width)
+    // A shift of 128 bits takes several instructions.
+    static MASKS: [u128; 256] = {
+        let (mut masks, mut width) = ([u128::MAX; 256], 0);
+        while width < 128 {
+            masks[width] = (1 << width) - 1;
+            width += 1;
+        }
+        masks
+    };
+    MASKS[usize::from(width)]
 }
 
 impl Concrete {
@@ -39,6 +48,10 @@ impl Bits for Concrete {
 
     fn concat(&self, low: &Self) -> Self {
         Self { value: self.value << low.width | low.value, width: self.width + low.width }
+    }
+
+    fn under(&self, bits: u8, high: &Self) -> Self {
+        Self { value: high.value ^ (high.value ^ self.value) & low_mask(bits), ..*self }
     }
 
     fn sign_extend(&self, width: u8) -> Self {

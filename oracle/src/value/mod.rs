@@ -24,6 +24,13 @@ pub(crate) trait Bits: Clone {
     fn extract(&self, lowest: u8, width: u8) -> Self;
     /// `self` above `low`.
     fn concat(&self, low: &Self) -> Self;
+    /// The low `bits` of `self`, under the other bits of `high`.
+    fn under(&self, bits: u8, high: &Self) -> Self {
+        match self.width().saturating_sub(bits) {
+            0 => self.clone(),
+            rest => high.extract(bits, rest).concat(&self.extract(0, bits)),
+        }
+    }
     fn sign_extend(&self, width: u8) -> Self;
     fn not(&self) -> Self;
     fn and(&self, other: &Self) -> Self;
@@ -142,9 +149,16 @@ impl<B: Bits> Value<B> {
     /// `self` with the bits from `lowest` up replaced by `field`.
     pub(crate) fn insert(&self, lowest: u8, field: &Self) -> Self {
         let end = lowest + field.width();
-        let below = (lowest > 0).then(|| self.extract(0, lowest));
-        let above = (end < self.width()).then(|| self.extract(end, self.width() - end));
-        Self::gather(below.into_iter().chain([field.clone()]).chain(above))
+        let low = if lowest > 0 { field.concat(&self.extract(0, lowest)) } else { field.clone() };
+        if end < self.width() { self.extract(end, self.width() - end).concat(&low) } else { low }
+    }
+
+    /// The low `bits` of `self`, under the other bits of `high`, which is as wide.
+    pub(crate) fn under(&self, bits: u8, high: &Self) -> Self {
+        Self {
+            bits: self.bits.under(bits, &high.bits),
+            undefined: self.undefined.under(bits, &high.undefined),
+        }
     }
 
     /// Cut or extended to `width` bits.

@@ -1,7 +1,7 @@
 //! Fits a compiler's machine code to the engine. Only calls, returns and backward branches change.
 
 use copyproof_mir::analysis::Cfg;
-use copyproof_mir::{Abi, Bank, Cell, Operation, Unit};
+use copyproof_mir::{Abi, Bank, Cell, Operation, Unit, UnitSet};
 
 use super::ForeignCode;
 use crate::emulate::engine;
@@ -51,7 +51,7 @@ pub(super) fn load(foreign: &ForeignCode, abi: &Abi) -> Result<Lowered, String> 
             match exit.mask().filter(|_| operation == Operation::Call) {
                 Some(mask) => Trap::Call {
                     site,
-                    mask: mask.clone(),
+                    mask: mask.clone().into(),
                     results: call_results(function, abi, exit),
                 },
                 None => Trap::Exit(Some(site)),
@@ -63,7 +63,7 @@ pub(super) fn load(foreign: &ForeignCode, abi: &Abi) -> Result<Lowered, String> 
         return Err(mismatch.into());
     }
     traps.append(&mut ticks);
-    Ok(Lowered { code, traps: traps.into(), in_slots: false })
+    Ok(Lowered { code, traps: traps.into(), in_slots: false, used: UnitSet::ALL })
 }
 
 fn exit_kind(word: u32, is_relocated: bool) -> Option<Operation> {

@@ -2,16 +2,20 @@
 //!
 //! Each takes the fuzzer's bytes. A failure comes back as text for a person: MIR, not bytes.
 
+mod readers;
+
 use arbitrary::Unstructured;
 use copyproof_generate::{Config, function, mutate, stretched};
-use copyproof_mir::{Abi, AbiOptions, Form, Function, parse, verify};
-use copyproof_oracle::{Original, RunOptions, Settings, Verdict, judge, run};
+use copyproof_mir::{Abi, AbiOptions, Form, Function, verify};
+use copyproof_oracle::{Original, RunOptions, Settings, Verdict, run};
 use copyproof_passes::Fault;
 
+pub use self::readers::{campaign, header, parser};
 use crate::target::MOVES_ARE_COPIES;
 use crate::{Case, Chain, Checked, Checker, PassKind, TargetChoice, explanation, reduce};
 
-pub(crate) const WITHOUT_PASS: [&str; 3] = ["emulator", "parser", "soundness"];
+pub(crate) const WITHOUT_PASS: [&str; 5] =
+    ["campaign", "emulator", "header", "parser", "soundness"];
 
 /// Names a seeded fault for [`pass`] to switch on.
 const FAULT_VARIABLE: &str = "COPYPROOF_FAULT";
@@ -32,12 +36,7 @@ pub fn pass(target: &str, bytes: &[u8]) -> Outcome {
     }
     let check = || {
         let checker = Checker::new(&choice, chain, Settings::default())?;
-        let mut transformed = checker.transform(
-            std::slice::from_ref(&function),
-            |_| checker.settings.clone(),
-            Default::default(),
-        )?;
-        let checked = transformed.pop().and_then(|one| checker.judge(one));
+        let checked = checker.check_one(&function, None)?;
         let Some(checked) = checked.filter(|checked| checked.judgement.verdict != Verdict::Proved)
         else {
             return Ok(None);
@@ -67,45 +66,6 @@ pub(crate) fn decode(target: &str, bytes: &[u8]) -> Option<(Chain, TargetChoice,
         TargetChoice { llc_args: llc_args.into_iter().collect(), ..TargetChoice::default() };
     let function = generate(chain.input_form(), &mut u);
     Some((chain, choice, function))
-}
-
-/// No text makes the parser, the verifier or the oracles panic, and what is printed reads back
-/// the same. Bytes that aren't text edit a generated function's text.
-pub fn parser(bytes: &[u8]) -> Outcome {
-    let text = str::from_utf8(bytes)
-        .map_or_else(|_| damaged_text(&mut Unstructured::new(&stretched(bytes))), String::from);
-    let Ok(module) = parse(&text) else { return Ok(()) };
-    let printed = module.to_string();
-    let again =
-        parse(&printed).map_err(|error| format!("{error}, in what was printed:\n{printed}"))?;
-    if again.to_string() != printed {
-        return Err(format!("this prints differently once it is read back:\n{printed}"));
-    }
-    for (function, twin) in module.functions.iter().zip(&again.functions) {
-        let judgement = judge(function, twin, &Settings::default());
-        if judgement.verdict.is_failure() {
-            return Err(format!(
-                "{} against itself: {}\n{function}",
-                judgement.verdict, judgement.reason
-            ));
-        }
-    }
-    Ok(())
-}
-
-fn damaged_text(u: &mut Unstructured) -> String {
-    let edits: [(u16, u16, u8); 2] = u.arbitrary().unwrap_or_default();
-    let text = generate(any_form(u), u).to_string();
-    let mut words: Vec<&str> = text.split_inclusive([' ', ',', ':', '.']).collect();
-    for (to, from, kind) in edits {
-        let [to, from] = [to, from].map(|place| usize::from(place) % words.len());
-        match kind % 3 {
-            0 => words[to] = "",
-            1 => words[to] = words[from],
-            _ => words.insert(to, words[from]),
-        }
-    }
-    words.concat()
 }
 
 /// Unicorn agrees with the interpreter on every defined bit that a function shows.
