@@ -3,7 +3,7 @@ COPYPROOF := target/release/copyproof
 # Where rustup puts cargo, should ci/setup have to install it.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test lint
+.PHONY: demo install deb test lint
 
 demo:
 	ci/setup build
@@ -11,6 +11,13 @@ demo:
 	$(COPYPROOF) fuzz --pass machine-cp --count 10000 --seed 1
 	@echo; echo "The same pass with a seeded fault, which must be caught (exit code 1):"
 	$(COPYPROOF) fuzz --fault ignore-regmask --count 10000 --seed 1 --fail-fast; test $$? -eq 1
+
+install:
+	ci/setup build
+	cargo install --locked --path .
+
+deb:
+	ci/package
 
 test:
 	ci/setup test
@@ -22,3 +29,4 @@ lint:
 	cargo clippy --no-default-features --locked -- -D warnings
 	shellcheck .ci/run $$(find ci -type f) tests/cli/*.sh mir/tables/regenerate
 	if command -v actionlint >/dev/null; then actionlint; else echo "SKIPPED: actionlint is not installed"; fi
+	if command -v cargo-deny >/dev/null; then cargo deny check licenses; else echo "SKIPPED: cargo-deny is not installed"; fi

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::{Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, Unit, UnitSet};
+use crate::{
+    Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+};
+
+const BASE_POINTER: Unit = Unit::new(Bank::General, 19);
 
 /// What the command line adds to a function's own text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +26,19 @@ pub struct Declaration {
     pub(crate) reserved: UnitSet,
     pub(crate) keeps_frame_pointer: bool,
     pub(crate) convention: Option<Arc<str>>,
+    /// Whether there is any IR for the function.
+    pub(crate) is_defined: bool,
+}
+
+impl Declaration {
+    pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
+        let [old, new] = [self, result].map(|own| own.convention.as_deref().unwrap_or("ccc"));
+        !self.is_defined
+            || !result.is_defined
+            || old == new
+                && result.reserved.contains_all(self.reserved)
+                && result.keeps_frame_pointer >= self.keeps_frame_pointer
+    }
 }
 
 /// The registers that a function shares with its surroundings.
@@ -36,6 +53,12 @@ pub struct Abi {
     pub restored: Vec<PhysReg>,
     /// A calling convention that decides what is restored, and that isn't modelled.
     pub(crate) unknown_convention: Option<Arc<str>>,
+    /// The reserved registers, other than `$sp`, through which stack objects may be reached.
+    pub frame_registers: UnitSet,
+    /// Whether call-frame markers move `$sp`.
+    pub has_dynamic_frame: bool,
+    /// Whether a landing pad gets back only what the standard convention preserves, as on Linux.
+    pub unwinds_as_standard: bool,
 }
 
 impl AbiOptions {
@@ -91,7 +114,25 @@ impl Abi {
             function.setting("isCalleeSavedInfoValid") == Some("true")
                 || function.instructions().any(|i| i.flags.has(InstructionFlags::FRAME_SETUP))
         });
-        let mut abi = Self { reserved, restored: Vec::new(), unknown_convention: None };
+        let mut frame_registers = reserved & UnitSet::of(Unit::FP);
+        let is_allocated = |o: &RegOperand| o.renamable && o.units().contains(BASE_POINTER);
+        if function.has_base_pointer()
+            && !function.instructions().flat_map(|i| i.regs()).any(is_allocated)
+        {
+            reserved.insert(BASE_POINTER);
+            frame_registers.insert(BASE_POINTER);
+        }
+        let mut abi = Self {
+            reserved,
+            restored: Vec::new(),
+            unknown_convention: None,
+            frame_registers,
+            has_dynamic_frame: function.has_dynamic_frame(),
+            unwinds_as_standard: declaration
+                .triple
+                .as_ref()
+                .is_none_or(|own| own.contains("linux")),
+        };
         match after_prologue.then(|| callee_saved(function)) {
             Some(Some(mask)) => {
                 let saved = (UnitSet::ALL - mask.destroyed() - reserved).iter();
@@ -171,5 +212,5 @@ fn has_frame_pointer(function: &Function) -> bool {
         || call_frame.is_none_or(|size| size > 255)
         || function.declaration.keeps_frame_pointer
         || needs_frame.iter().any(|key| function.setting(key) == Some("true"))
-        || function.attribute("stack").is_some_and(|stack| stack.contains("variable-sized"))
+        || function.has_dynamic_frame()
 }

@@ -30,7 +30,7 @@ impl Instruction {
     }
 
     /// Whether operand `index` is a register that the assembly's author chose.
-    pub fn is_fixed_register(&self, index: usize) -> bool {
+    pub(crate) fn is_chosen_register(&self, index: usize) -> bool {
         let is_fixed = |group: Group| {
             group.operands.contains(&index) && group.constraint == 0 && !group.is_tied
         };

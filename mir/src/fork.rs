@@ -51,10 +51,13 @@ impl Block {
         self.listed_successors.iter().flatten().map(|(id, _)| *id)
     }
 
-    /// The name of its block of LLVM IR, by which `blockaddress` refers to it.
+    /// The name of its block of LLVM IR, by which `blockaddress` refers to it, and whether it may.
     fn ir_name(&self) -> String {
-        let mut words = self.label.as_deref().unwrap_or_default().split([',', ' ', '(', ')']);
-        words.find(|word| word.starts_with(['.', '%'])).unwrap_or_default().into()
+        let words = self.label.as_deref().unwrap_or_default().split([',', ' ', '(', ')']);
+        let mut names =
+            words.filter_map(|word| word.trim_start_matches("%ir-block").strip_prefix('.'));
+        let name = names.next_back().unwrap_or_default();
+        format!("{name} {}", self.has_attribute("address-taken"))
     }
 }
 

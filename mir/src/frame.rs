@@ -23,6 +23,12 @@ impl<'f> Object<'f> {
     fn extent(self) -> [&'f str; 2] {
         ["offset", "size"].map(|key| self.field(key).unwrap_or("0"))
     }
+
+    fn is_kept_by(self, result: Self) -> bool {
+        let kind = |own: Self| ["type", "stack-id"].map(|key| own.field(key).unwrap_or("default"));
+        let alignment = |own: Self| own.field("alignment").and_then(leading_number).unwrap_or(1);
+        kind(self) == kind(result) && alignment(self) <= alignment(result)
+    }
 }
 
 impl Function {
@@ -62,6 +68,37 @@ impl Function {
             }
         }
         Cow::Owned(renamed)
+    }
+
+    /// Whether, if it uses any stack object, its objects are of the kinds that `original` has.
+    pub(crate) fn keeps_stack_objects_of(&self, original: &Self) -> bool {
+        let keeps = |key: &str| {
+            let [mut old, mut new] = [original, self].map(|side| side.objects(key));
+            if key != "stack" {
+                [&mut old, &mut new]
+                    .into_iter()
+                    .for_each(|all| all.sort_by_key(|one| one.extent()));
+            }
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.is_kept_by(new))
+        };
+        !self.instructions().flat_map(|i| &i.operands).any(Operand::is_stack_object)
+            || KINDS.iter().all(|(key, _)| keeps(key))
+    }
+
+    /// Whether `$sp` moves while it runs, to make room for objects of any size.
+    pub(crate) fn has_dynamic_frame(&self) -> bool {
+        self.attribute("stack").is_some_and(|stack| stack.contains("variable-sized"))
+    }
+
+    /// Whether neither `$sp` nor `$fp` reaches its objects well, so that LLVM gives them `$x19`.
+    pub(crate) fn has_base_pointer(&self) -> bool {
+        let number = |key| self.setting(key).and_then(leading_number);
+        let is_scalable =
+            |object: &Object| object.field("stack-id").is_some_and(|id| id.contains("scalable"));
+        self.has_dynamic_frame()
+            && (number("maxAlignment") > Some(16)
+                || number("localFrameSize") >= Some(256)
+                || self.objects("stack").iter().any(is_scalable))
     }
 
     /// The registers that the prologue saves and the epilogue restores.

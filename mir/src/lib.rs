@@ -15,6 +15,7 @@ pub mod opcode;
 mod parse;
 mod print;
 mod register;
+mod surroundings;
 mod tables;
 mod verify;
 
@@ -27,4 +28,5 @@ pub use parse::{ParseError, Unreadable, parse, parse_each};
 pub use register::{
     Bank, Cell, Lanes, PhysReg, RegClass, RegMask, Shape, SubReg, Unit, UnitSet, VirtReg,
 };
-pub use verify::{Flaw, Form, Rule, class_misfits, verify};
+pub use surroundings::unmodelled_change;
+pub use verify::{Flaw, Form, Rule, new_misfit, verify};

@@ -1,5 +1,7 @@
 //! Instructions without an exact meaning, and operands that are kept as text.
 
+use std::ops::Range;
+
 use crate::opcode::{Conduct, OperandSpec};
 use crate::{Instruction, InstructionFlags, Opcode, Operand};
 
@@ -60,6 +62,39 @@ impl Instruction {
             || system.any(|(_, is_def)| is_def)
             || conduct.loads && self.ordering().is_some();
         Some(conduct)
+    }
+
+    /// Whether it matters which register the explicit operand `index` is, and not only what it holds.
+    pub fn is_fixed_register(&self, index: usize) -> bool {
+        self.is_chosen_register(index) || self.explicit_arguments().contains(&index)
+    }
+
+    /// The places of a call's arguments, for the opcodes that don't list them as implicit.
+    fn explicit_arguments(&self) -> Range<usize> {
+        const ANY_REGISTER_CONVENTION: i64 = 13;
+        let first =
+            self.explicit().iter().take_while(|o| o.reg().is_some_and(|o| o.is_def)).count();
+        let number = |at: usize| {
+            let found = self.operands.get(first + at).and_then(Operand::imm);
+            found.map_or(0, |number| (number as usize).min(self.operands.len()))
+        };
+        let is_patchable =
+            || self.operands.get(first + 4) != Some(&Operand::Imm(ANY_REGISTER_CONVENTION));
+        let start = match self.name() {
+            "STATEPOINT" => return first + 4..first + 4 + number(2),
+            "PATCHPOINT" if is_patchable() => return first + 5..first + 5 + number(3),
+            "BLR_BTI" => 1,
+            // The callee follows the runtime's function and, in later versions, a number.
+            "BLR_RVMARKER" => {
+                2 + usize::from(self.operands.get(1).and_then(Operand::imm).is_some())
+            }
+            "BLRA_RVMARKER" => {
+                5 + usize::from(self.operands.get(1).and_then(Operand::imm).is_some())
+            }
+            "BLRA" => 4,
+            _ => return 0..0,
+        };
+        start..self.operands.len()
     }
 
     /// The places of each tied def and the use that it is tied to.

@@ -8,6 +8,7 @@ mod fuzz;
 mod llvm;
 mod nightly;
 mod programs;
+mod readme;
 mod real_code;
 mod report;
 mod resuming;

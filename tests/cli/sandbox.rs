@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -44,11 +45,23 @@ impl Sandbox {
     #[track_caller]
     pub(crate) fn run(&self, code: i32, arguments: &str) -> Printed {
         let mut command = assert_cmd::cargo::cargo_bin_cmd!("copyproof");
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
-        let output = command.output().unwrap();
+        self.expect(code, command.args(shlex::split(arguments).unwrap()), arguments)
+    }
+
+    /// The same for a script, which has `copyproof` on its search path.
+    #[track_caller]
+    pub(crate) fn shell(&self, code: i32, script: &str) -> Printed {
+        let folder = Path::new(env!("CARGO_BIN_EXE_copyproof")).parent().unwrap().display();
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+        self.expect(code, Command::new("sh").args(["-c", script]).env("PATH", path), script)
+    }
+
+    #[track_caller]
+    fn expect(&self, code: i32, command: &mut Command, shown: &str) -> Printed {
+        let output = command.current_dir(self.0.path()).output().unwrap();
         let [out, errors] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
         let end: Vec<_> = out.lines().rev().take(40).collect();
-        assert_eq!(output.status.code(), Some(code), "{arguments}\n{errors}\nlast first: {end:#?}");
+        assert_eq!(output.status.code(), Some(code), "{shown}\n{errors}\nlast first: {end:#?}");
         Printed { out, errors }
     }
 

@@ -44,3 +44,13 @@ fn an_artifact_is_replayed_on_the_pass_that_its_folder_names() {
     let (lines, _) = sandbox.json(0, "replay artifacts");
     assert_eq!([&lines[0]["pass"], &lines[0]["verdict"]], ["peephole-opt", "proved"]);
 }
+
+#[test]
+fn completions_and_man_pages_know_the_flags() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(sandbox.run(0, &format!("completions {shell}")).out.contains("fail-fast"));
+    }
+    sandbox.run(0, "man pages");
+    assert!(sandbox.read("pages/copyproof-fuzz.1").contains(r"fail\-fast"));
+}

@@ -119,8 +119,8 @@ fn function(entries: &[Entry], gate: Gate) -> Result<Function> {
             "registers" => declare_registers(entry, &mut names)?,
             _ => {}
         }
-        let nested = entry.nested.iter().flat_map(|line| ["\n", line.text]);
-        let value = [entry.value.text].into_iter().chain(nested).collect();
+        let nested = entry.nested.iter().flat_map(|line| ["\n", without_comment(line.text)]);
+        let value = [without_comment(entry.value.text)].into_iter().chain(nested).collect();
         function.attributes.push(Attribute { key: entry.key.text.into(), value });
     }
     if let Some(entry) = find("body") {
@@ -132,6 +132,19 @@ fn function(entries: &[Entry], gate: Gate) -> Result<Function> {
     }
     function.virtuals = names.into_virtuals()?;
     Ok(function)
+}
+
+fn without_comment(line: &str) -> &str {
+    let mut quote = None;
+    let start = line.contains(" #").then(|| {
+        line.char_indices().find(|&(at, letter)| {
+            if "'\"".contains(letter) && quote.is_none_or(|open| open == letter) {
+                quote = quote.xor(Some(letter));
+            }
+            quote.is_none() && line[at..].starts_with(" #")
+        })
+    });
+    start.flatten().map_or(line, |(start, _)| line[..start].trim_end())
 }
 
 /// A plain or quoted YAML scalar.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::abi::{Declaration, reserved_by_features};
+use crate::{Bank, Unit};
 
 /// Whether `word` of a `define` line names a calling convention.
 fn is_convention(word: &str) -> bool {
@@ -35,9 +36,14 @@ pub(crate) fn declarations(ir: &str) -> FxHashMap<&str, Declaration> {
         let is_plain = matches!(convention, None | Some("ccc" | "fastcc"));
         let convention =
             if is_scalable && is_plain { Some("aarch64_sve_vector_pcs") } else { convention };
+        let mut reserved = reserved_by_features(attribute("target-features").unwrap_or_default());
+        if shared.clone().chain([rest]).any(|text| text.contains("speculative_load_hardening")) {
+            reserved.insert(Unit::new(Bank::General, 16));
+        }
         let declaration = Declaration {
             triple: triple.map(Into::into),
-            reserved: reserved_by_features(attribute("target-features").unwrap_or_default()),
+            reserved,
+            is_defined: true,
             keeps_frame_pointer: attribute("frame-pointer").is_some_and(|when| when != "none"),
             convention: has_error_register.then_some("swifterror").or(convention).map(Into::into),
         };

@@ -80,7 +80,9 @@ fn read_opcode<'t>(text: Span<'t>, instruction: &mut Instruction) -> Result<Span
         None => {
             // Each version of LLVM has its own variants for the classes of the target register.
             if word.text.starts_with("TCRETURNri") {
-                instruction.opcode = Opcode::named("TCRETURNriALL");
+                let is_guarded = word.text.ends_with("BTI");
+                instruction.opcode =
+                    Opcode::named(if is_guarded { "TCRETURNrix16x17" } else { "TCRETURNriALL" });
             }
             instruction.unknown_name = Some(word.text.into());
         }

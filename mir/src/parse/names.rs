@@ -37,6 +37,10 @@ impl<'t> Names<'t> {
     }
 
     pub(super) fn virtual_register(&mut self, name: Span<'t>) -> VirtReg {
+        // To LLVM, `%01` is `%1`.
+        let zeros = name.text.len() - name.text.trim_start_matches('0').len();
+        let is_number = zeros > 0 && name.text.bytes().all(|byte| byte.is_ascii_digit());
+        let name = if is_number { name.from(zeros.min(name.text.len() - 1)) } else { name };
         *self.by_name.entry(name.text).or_insert_with(|| self.virtuals.push((name, None)))
     }
 

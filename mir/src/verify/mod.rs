@@ -8,9 +8,10 @@ mod flags;
 mod model;
 mod operands;
 mod pseudo;
+mod relative;
 mod virtuals;
 
-pub use self::operands::class_misfits;
+pub use self::relative::new_misfit;
 use crate::analysis::Cfg;
 use crate::{Abi, BlockId, Function, Location, Position};
 

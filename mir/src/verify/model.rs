@@ -3,7 +3,7 @@
 use super::{Flaw, Form, Rule, Verifier};
 use crate::function::masked_register;
 use crate::opaque::is_system_register;
-use crate::{Instruction, Operand, Operation, PhysReg, Reg, RegOperand};
+use crate::{Instruction, InstructionFlags, Operand, Operation, PhysReg, Reg, RegOperand};
 
 impl Verifier<'_> {
     /// Names whatever the function uses that we can't model.
@@ -79,6 +79,11 @@ impl Verifier<'_> {
 fn unmodelled_form(instruction: &Instruction) -> Option<String> {
     let has_in_trailer = |text| instruction.trailer.as_ref().is_some_and(|own| own.contains(text));
     let feature = match instruction.operation() {
+        _ if instruction.flags.has(InstructionFlags::OPENS_BUNDLE)
+            && instruction.regs().any(|operand| operand.virt().is_some()) =>
+        {
+            "a bundle of virtual registers"
+        }
         Operation::Unknown if instruction.name().starts_with("G_") => {
             "generic MIR, which GlobalISel has yet to select (stop llc after instruction-select),"
         }

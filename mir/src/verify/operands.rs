@@ -4,22 +4,7 @@ use super::{Form, Rule, Verifier};
 use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
 use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
 
-/// The operands of opaque instructions that aren't in the class that LLVM's table gives them.
-///
-/// Classes differ from version to version, so such an operand is no flaw by itself. It is one in
-/// a result, if the original has none like it.
-pub fn class_misfits(function: &Function) -> impl Iterator<Item = (Location, usize)> {
-    let opaque =
-        function.located().filter(|(_, instruction)| instruction.opcode.conduct().is_some());
-    opaque.flat_map(move |(at, instruction)| {
-        let misfits = instruction.indexed_regs().filter(move |(index, operand)| {
-            instruction.spec(*index).is_some_and(|spec| !is_in_class(function, spec, operand))
-        });
-        misfits.map(move |(index, _)| (at, index))
-    })
-}
-
-fn is_in_class(function: &Function, spec: &RegSpec, operand: &RegOperand) -> bool {
+pub(super) fn is_in_class(function: &Function, spec: &RegSpec, operand: &RegOperand) -> bool {
     match operand.reg {
         Reg::Phys(reg) => spec.class.contains(reg),
         Reg::Virt(reg) => {

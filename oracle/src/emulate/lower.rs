@@ -65,7 +65,10 @@ impl Lowered {
     /// `None` if some instruction can't be encoded.
     pub(crate) fn of(program: Program) -> Option<Self> {
         let function = program.function;
-        let is_opaque = |instruction: &Instruction| instruction.operation() == Operation::Unknown;
+        let is_opaque = |instruction: &Instruction| match instruction.operation() {
+            Operation::CallFrame => program.abi.has_dynamic_frame,
+            operation => operation == Operation::Unknown,
+        };
         if program.is_scalable
             || function
                 .located()

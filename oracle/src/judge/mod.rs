@@ -6,7 +6,7 @@ mod hardware;
 mod twins;
 mod values;
 
-use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, Location, Rule, class_misfits, verify};
+use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, new_misfit, unmodelled_change, verify};
 
 use crate::machine::Program;
 use crate::refute::Pair;
@@ -146,20 +146,6 @@ impl<'f> Original<'f> {
         work(Program::pair([&before, &after], &self.abi))
     }
 
-    /// An operand of an opaque instruction that is outside its class in `after` alone.
-    fn new_misfit(&self, after: &Function) -> Option<Flaw> {
-        let kind =
-            |function: &Function, (at, index): (Location, usize)| (function[at].opcode, index);
-        let is_new = |misfit: &(Location, usize)| {
-            class_misfits(self.function).all(|old| kind(self.function, old) != kind(after, *misfit))
-        };
-        let (at, index) = class_misfits(after).find(is_new)?;
-        let (instruction, block) = (&after[at], after.blocks[at.block].number);
-        let (reg, shown) = (after.show_reg(instruction.reg(index)), after.show(instruction));
-        let message = format!("{reg} is not in its operand's class, at `{shown}` in bb.{block}");
-        Some(Flaw { rule: Rule::RegisterClass, message, position: instruction.position })
-    }
-
     /// `judgement`, unless a stale flag in the original may have misled the pass.
     pub fn excuse(&self, mut judgement: Judgement) -> Judgement {
         match self.stale_flags.first() {
@@ -181,7 +167,7 @@ impl<'f> Original<'f> {
 
     fn judge_fairly(&self, after: &Function, mut flaws: Vec<Flaw>) -> Judgement {
         if flaws.iter().all(|flaw| flaw.rule.is_stale_flag()) {
-            flaws.splice(..0, self.new_misfit(after));
+            flaws.splice(..0, new_misfit(self.function, after));
         }
         // Passes rename registers and delete instructions, so stale flags are matched by count.
         let alike = |all: &[Flaw], flaw: &Flaw| all.iter().filter(|f| f.rule == flaw.rule).count();
@@ -197,6 +183,13 @@ impl<'f> Original<'f> {
                 return Judgement::of_result(flaw);
             }
             (Some(flaw), _) => judgement.warnings.push(Judgement::of_result(flaw).reason),
+            (None, Verdict::Proved) => {
+                if let Some(change) = unmodelled_change(self.function, after) {
+                    let reason =
+                        format!("no value differs, but the result {change}, which no proof covers");
+                    return Judgement::new(Verdict::Unproved, reason);
+                }
+            }
             (None, _) => {}
         }
         judgement

@@ -5,7 +5,7 @@ use copyproof_mir::{
     BlockId, Function, Instruction, Location, Operand, Operation, PhysReg, RegOperand,
 };
 
-use super::{Input, Machine, Program, Twins};
+use super::{Input, Machine, Program, Twins, pieces};
 use crate::semantics::{Computation, Port};
 
 /// What happens at one point of a function.
@@ -70,7 +70,9 @@ impl Program<'_> {
                 return self.flags_condition(machine, branch, immediate ^ i64::from(opposite));
             }
         };
-        test(machine, op, immediate, self.read(machine, branch.reg(0), 0))
+        let piece = pieces(self.function, branch.reg(0)).next().expect("a register has a piece");
+        let tested = self.read_piece(machine, branch, branch.reg(0), piece);
+        test(machine, op, immediate, tested)
     }
 
     /// Whether condition `code` holds for the flags that `instruction` reads.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use copyproof_mir::analysis::Footprint;
+use copyproof_mir::opcode::{IntegerOp, SecondOperand};
 use copyproof_mir::{
-    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, RegMask,
-    RegOperand, Unit, UnitSet,
+    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg,
+    RegMask, RegOperand, Shape, Unit, UnitSet,
 };
 use smallvec::SmallVec;
 
@@ -13,6 +14,7 @@ use super::opaque::Identity;
 use super::registers::slot;
 use super::scalable::{Piece, cell_name, pieces};
 use super::{Machine, Program, State, Twins};
+use crate::semantics::{Computation, Port};
 
 /// Something that must happen in both functions, in the same order.
 pub(crate) struct Effect<W> {
@@ -53,6 +55,7 @@ pub(crate) enum EffectKind {
         is_label: bool,
         ordering: Option<Arc<str>>,
         assumptions: InstructionFlags,
+        twins: Twins,
     },
 }
 
@@ -104,6 +107,10 @@ impl EffectKind {
                 Self::Store { count, bytes, ordering, twins },
                 Self::Store { count: c, bytes: b, ordering: o, twins: kept },
             ) => (count, bytes, ordering) == (c, b, o) && twins.are_kept_by(*kept),
+            (
+                Self::Opaque { identity, ordering, assumptions, twins, .. },
+                Self::Opaque { identity: i, ordering: o, assumptions: a, twins: kept, .. },
+            ) => (identity, ordering, assumptions) == (i, o, a) && twins.are_kept_by(*kept),
             _ => self == result,
         }
     }
@@ -199,9 +206,12 @@ pub(crate) fn observed_operands(
         let restored = abi.restored.iter().find(|reg| reg.unit(0) == unit);
         RegOperand::read(restored.copied().unwrap_or(unit.whole())).implicitly()
     });
-    let unnamed: SmallVec<[RegOperand; 4]> = unnamed.collect();
+    // LLVM writes `RET undef $lr` to quiet its verifier, and the jump still goes there.
+    let is_return = instruction.operation() == Operation::Return;
     let named = instruction.regs().filter(|operand| !operand.is_def);
-    let all = places(function, named.chain(&unnamed)).into_iter();
+    let named = named.map(|o| RegOperand { undef: o.undef && (o.implicit || !is_return), ..*o });
+    let operands: SmallVec<[_; 12]> = named.chain(unnamed).collect();
+    let all = places(function, operands.iter()).into_iter();
     all.filter_map(|(place, cell, bits)| Some((place, cell?, bits))).collect()
 }
 
@@ -238,12 +248,31 @@ impl Program<'_> {
         };
         let is_call = kind.is_like_call();
         self.observe(machine, kind, at, observed_operands(self.function, self.abi, instruction));
+        if self.abi.has_dynamic_frame && instruction.operation() == Operation::CallFrame {
+            self.move_stack_pointer(machine, instruction);
+        }
         let Some(mask) = instruction.mask().filter(|_| is_call) else {
             return self.apply_implicit_defs(machine, instruction);
         };
         self.apply_mask(machine, mask);
         self.discard_for_undef_defs(machine, instruction);
         self.write_call_results(machine, instruction);
+    }
+
+    /// A frame of changing size has no room set aside for arguments, so each call makes its own.
+    fn move_stack_pointer<M: Machine>(&self, machine: &mut M, marker: &Instruction) {
+        let bytes = marker.operands[0].imm().unwrap_or_default().wrapping_add(15) & !15;
+        let subtract = marker.name().ends_with("DOWN");
+        let sum = Computation {
+            operation: IntegerOp::Arithmetic { subtract, second: SecondOperand::Immediate }.into(),
+            port: Port::Result(0),
+            bits: 64,
+            immediates: [bytes, 0, 0],
+            promises: Default::default(),
+        };
+        let old = self.read(machine, &RegOperand::read(PhysReg::SP), 0);
+        let moved = machine.compute(&sum, &[old], Twins::NONE);
+        self.write_result(machine, Unit::SP.into(), Shape::X, moved);
     }
 
     pub(super) fn write_call_results<M: Machine>(&self, machine: &mut M, call: &Instruction) {

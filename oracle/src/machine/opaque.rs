@@ -6,13 +6,16 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use copyproof_mir::opcode::Conduct;
-use copyproof_mir::{Instruction, Location, Operand, Operation, PhysReg, RegOperand, Unit};
+use copyproof_mir::{
+    Instruction, Location, Opcode, Operand, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+};
 use smallvec::SmallVec;
 
 use super::effect::places;
 use super::predicate::Recipe;
+use super::registers::vouched_bits;
 use super::scalable::{Piece, pieces};
-use super::{EffectKind, Input, Machine, Place, Program, State, Twins};
+use super::{EffectKind, Input, Machine, Place, Program, Slot, State, Twins};
 use crate::semantics::{Computation, Port};
 
 /// Tells an instruction from every other that doesn't do the same with its registers.
@@ -32,10 +35,8 @@ fn unknown(port: Port, bits: u8, [first, second]: Identity) -> Computation {
     Computation { operation: Operation::Unknown, port, bits, immediates, promises }
 }
 
-pub(super) fn stack_object<M: Machine>(machine: &mut M, object: &Operand) -> Input<M::Word> {
-    let address = unknown(Port::StackObject, 64, identity(object));
-    Input { word: machine.compute(&address, &[], Twins::NONE), bits: 64 }
-}
+/// Opcodes that emit no code, and so zero nothing above their result.
+const FENCES: [&str; 2] = ["ARITH_FENCE", "COALESCER_BARRIER"];
 
 /// `exact`, which an address among the immediates of `instruction` makes unknown.
 pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Computation {
@@ -73,6 +74,26 @@ fn operands(
 }
 
 impl Program<'_> {
+    /// The address of the stack object that `instruction` names, if it names one.
+    pub(super) fn stack_object<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+    ) -> Option<Input<M::Word>> {
+        let object = instruction.operands.iter().find(|operand| operand.is_stack_object())?;
+        let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
+        let bases: SmallVec<[_; 2]> = self.abi.frame_registers.iter().map(base).collect();
+        let address = unknown(Port::StackObject, 64, identity(object));
+        Some(Input { word: machine.compute(&address, &bases, Twins::NONE), bits: 64 })
+    }
+
+    fn twins(&self, uses: &[RegOperand]) -> Twins {
+        let undef = |operand: &RegOperand| {
+            (operand.undef && !self.ignores_twins).then_some((operand.reg, operand.sub))
+        };
+        Twins::among(&uses.iter().map(undef).take(Twins::MOST).collect::<SmallVec<[_; 8]>>())
+    }
+
     pub(super) fn step_opaque<M: Machine>(&self, machine: &mut M, at: Location, conduct: Conduct) {
         let instruction = &self.function[at];
         let [uses, defs] = [false, true].map(|is_def| operands(instruction, conduct, is_def));
@@ -87,12 +108,18 @@ impl Program<'_> {
         }
         self.apply_implicit_defs(machine, instruction);
         // What assembly leaves above its result is anyone's guess.
-        let zeroes_rest = !instruction.is_assembly();
+        let zeroes_rest = !instruction.is_assembly()
+            && !FENCES.iter().any(|fence| instruction.name().starts_with(fence));
         let written = defs.iter().flat_map(|def| {
             pieces(self.function, def).map(|piece| (piece, self.function.shape(def)))
         });
         for ((piece, shape), value) in written.zip(values) {
-            if zeroes_rest && !shape.is_scalable() {
+            if zeroes_rest && shape.is_narrow() && instruction.opcode == Opcode::UNKNOWN {
+                // It may zero the rest or not. Either way, a copy keeps what anyone may rely on.
+                let rest = machine.splice(&machine.undefined(), shape.bits, &value);
+                self.write_foreign(machine, piece.cell, value.clone(), 128);
+                machine.set_slot(piece.cell, Slot { value, rest });
+            } else if zeroes_rest && !shape.is_scalable() {
                 self.write_result(machine, piece.cell, shape, value);
             } else {
                 self.write_foreign(machine, piece.cell, value, piece.bits);
@@ -131,15 +158,31 @@ impl Program<'_> {
         [uses, defs]: [&[RegOperand]; 2],
     ) -> Vec<M::Word> {
         let instruction = &self.function[at];
-        let unnamed = self
-            .abi
-            .reserved
-            .iter()
-            .filter(|unit| *unit == Unit::SP || *unit != Unit::ZERO && conduct.is_variadic);
-        let unnamed: Vec<_> = unnamed.map(|u| RegOperand::read(u.whole()).implicitly()).collect();
-        let observed = places(self.function, uses.iter().chain(&unnamed)).into_iter();
-        // A call's arguments and results may come and go, as an exact call's may.
-        let is_fixed = |operand: &&RegOperand| !(conduct.calls && operand.implicit);
+        let has_object = instruction.operands.iter().any(Operand::is_stack_object);
+        let unnamed = self.abi.reserved.iter().filter(|unit| {
+            *unit == Unit::SP
+                || *unit != Unit::ZERO && conduct.is_variadic
+                || has_object && self.abi.frame_registers.contains(*unit)
+        });
+        let unnamed = unnamed.map(|unit| RegOperand::read(unit.whole()).implicitly());
+        let narrowed = |operand: &RegOperand| {
+            let part = operand.phys().zip(vouched_bits(instruction, operand));
+            part.map_or(*operand, |(wide, bits)| RegOperand {
+                reg: wide.unit(0).register(bits).into(),
+                undef: false,
+                ..*operand
+            })
+        };
+        let read: SmallVec<[_; 8]> = uses.iter().map(narrowed).chain(unnamed).collect();
+        let observed = places(self.function, read.iter()).into_iter();
+        // A call's arguments and results may come and go, as an exact call's may. What it changes
+        // beyond its mask may not.
+        let spoils = |def: &RegOperand| {
+            let masked = instruction.mask().map_or(UnitSet::EMPTY, RegMask::destroyed);
+            def.is_def && !(masked | UnitSet::of(Unit::SP)).contains_all(def.units())
+        };
+        let is_fixed =
+            |operand: &&RegOperand| !(conduct.calls && operand.implicit) || spoils(operand);
         let fixed: Vec<_> = uses.iter().chain(defs).filter(is_fixed).collect();
         let kind = EffectKind::Opaque {
             identity: self.identify(instruction.name(), instruction, &fixed),
@@ -147,6 +190,11 @@ impl Program<'_> {
             is_label: instruction.name().ends_with("_LABEL"),
             ordering: instruction.ordering(),
             assumptions: instruction.flags.assumptions(),
+            twins: if conduct.calls && !instruction.is_assembly() {
+                Twins::NONE
+            } else {
+                self.twins(uses)
+            },
         };
         self.observe(
             machine,
@@ -175,10 +223,8 @@ impl Program<'_> {
                 inputs.push(self.read_piece(machine, instruction, operand, piece));
             }
         }
-        let undef = |operand: &RegOperand| {
-            (operand.undef && !self.ignores_twins).then_some((operand.reg, operand.sub))
-        };
-        let twins = Twins::among(&uses.iter().map(undef).take(Twins::MOST).collect::<Vec<_>>());
+        inputs.extend(self.stack_object(machine, instruction));
+        let twins = self.twins(uses);
         let mut system = instruction.operands.iter().filter_map(Operand::system_register);
         let reads_system = system.any(|(name, _)| name != "$vg" || self.changes_vector_length);
         for (state, is_read) in [(State::System, reads_system), (State::Memory, conduct.loads)] {

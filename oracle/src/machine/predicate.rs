@@ -2,7 +2,7 @@
 //!
 //! Which elements come out true stays opaque. Which can't, and the flags, are exact.
 
-use copyproof_mir::{Function, Instruction, Operation, PhysReg, RegOperand, Shape};
+use copyproof_mir::{Function, Instruction, Opcode, Operation, PhysReg, RegOperand, Shape};
 
 use super::{Input, Machine, Twins};
 use crate::semantics::{Computation, Port, PredicateOp};
@@ -47,6 +47,12 @@ impl Recipe {
             operand.is_some_and(|operand| function.shape(operand) == Shape::P)
         };
         let (mnemonic, form) = is_predicate(0).then(|| instruction.name().split_once('_'))??;
+        let sets_flags = instruction.defs().any(|def| def.phys() == Some(PhysReg::NZCV));
+        if sets_flags != instruction.opcode.facts().sets_flags()
+            && instruction.opcode != Opcode::UNKNOWN
+        {
+            return None;
+        }
         let sizes = ["B", "H", "S", "D"];
         let element = sizes.iter().position(|size| form.rsplit('_').next() == Some(size));
         let plain = format!("{}_{form}", mnemonic.strip_suffix('S').unwrap_or(mnemonic));

@@ -66,6 +66,12 @@ impl Program<'_> {
                 pieces(self.function, def).for_each(|piece| machine.clear(piece.cell));
             }
         }
+        if self.abi.unwinds_as_standard {
+            let standard = RegMask::standard();
+            for unit in (self.units() - self.abi.reserved).iter() {
+                keep_low_bits(machine, unit, standard.kept_bits(unit));
+            }
+        }
         for unit in self.function.blocks[to].set_by_unwinder().iter() {
             let value = machine.call_result(Place::Thrown(unit));
             self.write_foreign(machine, unit.into(), value, 64);

@@ -6,7 +6,7 @@ use copyproof_mir::{
 };
 use smallvec::SmallVec;
 
-use super::opaque::{stack_object, with_symbols};
+use super::opaque::with_symbols;
 use super::registers::{slot, vouched_bits};
 use super::scalable::pieces;
 use super::{Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, Twins};
@@ -105,6 +105,18 @@ impl Program<'_> {
         (inputs, Twins::among(&undef_cells))
     }
 
+    /// A stack object stands in place of the first register that an address or a sum is made of.
+    fn add_stack_object<M: Machine>(
+        &self,
+        machine: &mut M,
+        instruction: &Instruction,
+        inputs: &mut Inputs<M::Word>,
+    ) {
+        if let Some(address) = self.stack_object(machine, instruction) {
+            inputs.insert(0, address);
+        }
+    }
+
     fn calculate<M: Machine>(
         &self,
         machine: &mut M,
@@ -112,7 +124,7 @@ impl Program<'_> {
     ) -> Results<M::Word> {
         let (mut inputs, twins) =
             self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
-        add_stack_object(machine, instruction, &mut inputs);
+        self.add_stack_object(machine, instruction, &mut inputs);
         let facts = instruction.opcode.facts();
         if let Operation::Integer(IntegerOp::WithCarry { .. }) = facts.operation {
             inputs.push(self.read_flags(machine, instruction));
@@ -146,7 +158,7 @@ impl Program<'_> {
             instruction,
             Self::operands(instruction, Role::Base, false).chain(offset),
         );
-        add_stack_object(machine, instruction, &mut pointers);
+        self.add_stack_object(machine, instruction, &mut pointers);
         let indexed = if op.addressing == Addressing::Indexed { 2 } else { 1 };
         let address = machine.compute(
             &computation(instruction, Port::Address, 64),
@@ -217,17 +229,6 @@ impl Program<'_> {
                 register += 1;
             }
         }
-    }
-}
-
-/// A stack object stands in place of the first register that an address or a sum is made of.
-fn add_stack_object<M: Machine>(
-    machine: &mut M,
-    instruction: &Instruction,
-    inputs: &mut Inputs<M::Word>,
-) {
-    if let Some(object) = instruction.operands.iter().find(|operand| operand.is_stack_object()) {
-        inputs.insert(0, stack_object(machine, object));
     }
 }
 

@@ -24,3 +24,27 @@ fn none_is_proved() {
         }
     }
 }
+
+/// Each file of `holes/` is an original, with `-` and `+` lines that make it a wrong result.
+#[test]
+fn no_hole_is_proved_though_its_original_is() {
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/judge/holes")).unwrap();
+    let files: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
+    assert!(files.len() >= 40);
+    let mut wrong = Vec::new();
+    for path in files {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let [before, after] = ['-', '+'].map(|own| {
+            let lines = text.lines().filter(|line| line.starts_with([' ', own]));
+            let text: String = lines.flat_map(|line| [line.get(2..).unwrap_or(""), "\n"]).collect();
+            parse(&text).unwrap().functions.remove(0)
+        });
+        let [same, changed] =
+            [&before, &after].map(|side| judge(&before, side, &Settings::default()).verdict);
+        if same != Verdict::Proved || matches!(changed, Verdict::Proved | Verdict::OracleConflict) {
+            wrong.push((path, same, changed));
+        }
+    }
+    assert_eq!(wrong, []);
+}
