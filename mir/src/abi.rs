@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::fork::leading_number;
+use crate::platform::{PLATFORM_REGISTER, reserved_by_features, reserved_by_triple};
 use crate::{
     Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
 };
@@ -24,10 +26,18 @@ pub struct AbiOptions {
 pub struct Declaration {
     pub triple: Option<Arc<str>>,
     pub(crate) reserved: UnitSet,
-    pub(crate) keeps_frame_pointer: bool,
+    pub(crate) frame_pointer: Option<FramePointer>,
     pub(crate) convention: Option<Arc<str>>,
     /// Whether there is any IR for the function.
     pub(crate) is_defined: bool,
+}
+
+/// When a function's attribute has it keep `$fp`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FramePointer {
+    Never,
+    WithCalls,
+    Always,
 }
 
 impl Declaration {
@@ -37,7 +47,7 @@ impl Declaration {
             || !result.is_defined
             || old == new
                 && result.reserved.contains_all(self.reserved)
-                && result.keeps_frame_pointer >= self.keeps_frame_pointer
+                && result.frame_pointer >= self.frame_pointer
     }
 }
 
@@ -64,20 +74,20 @@ pub struct Abi {
 impl AbiOptions {
     /// The options that these llc flags imply.
     pub fn from_llc_args(args: &[String]) -> Self {
-        let (mut reserved, mut overrides_triple) = (UnitSet::EMPTY, false);
-        for (flag, value) in
-            args.iter().filter_map(|arg| arg.trim_start_matches('-').split_once('='))
-        {
-            match flag {
-                "mattr" => reserved |= reserved_by_features(value),
-                "mtriple" => {
-                    (reserved, overrides_triple) = (reserved | reserved_by_triple(value), true)
+        let (mut features, mut reserved, mut overrides_triple) =
+            (UnitSet::EMPTY, UnitSet::EMPTY, false);
+        for (place, arg) in args.iter().enumerate().filter(|(_, arg)| arg.starts_with('-')) {
+            let (flag, next) = (arg.trim_start_matches('-'), args.get(place + 1));
+            match flag.split_once('=').unwrap_or((flag, next.map_or("", String::as_str))) {
+                ("mattr", list) => features = reserved_by_features(features, list),
+                ("mtriple", triple) => {
+                    (reserved, overrides_triple) = (reserved | reserved_by_triple(triple), true)
                 }
-                "frame-pointer" if value != "none" => reserved.insert(Unit::FP),
+                ("frame-pointer", "all" | "non-leaf" | "reserved") => reserved.insert(Unit::FP),
                 _ => {}
             }
         }
-        Self { reserved, after_prologue: None, overrides_triple }
+        Self { reserved: reserved | features, after_prologue: None, overrides_triple }
     }
 
     /// Adds what these llc flags imply.
@@ -88,26 +98,18 @@ impl AbiOptions {
     }
 }
 
-pub(crate) fn reserved_by_features(features: &str) -> UnitSet {
-    let numbers = features.split(',').filter_map(|f| f.strip_prefix("+reserve-x")?.parse().ok());
-    numbers.filter(|number| *number <= 30).map(|number| Unit::new(Bank::General, number)).collect()
-}
-
-fn reserved_by_triple(triple: &str) -> UnitSet {
-    let is_any = |systems: &[&str]| systems.iter().any(|system| triple.contains(system));
-    let darwin = is_any(&["apple", "darwin"]);
-    let platform_register = darwin || is_any(&["android", "fuchsia", "windows", "ohos"]);
-    let wanted = [(darwin, Unit::FP), (platform_register, Unit::new(Bank::General, 18))];
-    wanted.into_iter().filter(|(reserved, _)| *reserved).map(|(_, unit)| unit).collect()
-}
-
 impl Abi {
     pub fn of(function: &Function, options: &AbiOptions) -> Self {
         let mut reserved = options.reserved | UnitSet::of(Unit::SP) | UnitSet::of(Unit::ZERO);
         let declaration = &function.declaration;
         let triple = declaration.triple.as_deref().filter(|_| !options.overrides_triple);
         reserved |= declaration.reserved | reserved_by_triple(triple.unwrap_or_default());
-        if has_frame_pointer(function) {
+        // The attribute overrides the flag, but not a system that also takes `$x18`.
+        let is_given_up = declaration.frame_pointer == Some(FramePointer::Never)
+            && !reserved.contains(PLATFORM_REGISTER);
+        let is_asked_for = reserved.contains(Unit::FP) && !is_given_up;
+        reserved = reserved - UnitSet::of(Unit::FP);
+        if has_frame_pointer(function, is_asked_for) {
             reserved.insert(Unit::FP);
         }
         let after_prologue = options.after_prologue.unwrap_or_else(|| {
@@ -181,7 +183,7 @@ fn callee_saved(function: &Function) -> Option<RegMask> {
         return Some(RegMask::keeping(list.into(), names.filter_map(PhysReg::from_name)));
     }
     let name = match function.declaration.convention.as_deref() {
-        None | Some("ccc" | "fastcc" | "coldcc" | "tailcc" | "swiftcc") => "aapcs",
+        None | Some("ccc" | "fastcc" | "coldcc" | "tailcc" | "swiftcc" | "graalcc") => "aapcs",
         Some("swifterror") => "aapcs_swifterror",
         Some("swifttailcc") => "aapcs_swifttail",
         Some("aarch64_vector_pcs") => "aavpcs",
@@ -196,8 +198,9 @@ fn callee_saved(function: &Function) -> Option<RegMask> {
 }
 
 /// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
-fn has_frame_pointer(function: &Function) -> bool {
-    let mut set_up = false;
+/// Versions differ in the details, so a function in which it has been allocated has the last word.
+fn has_frame_pointer(function: &Function, is_asked_for: bool) -> bool {
+    let mut set_up = is_asked_for;
     for instruction in function.instructions() {
         for operand in instruction.regs().filter(|operand| operand.units().contains(Unit::FP)) {
             if operand.renamable {
@@ -207,10 +210,13 @@ fn has_frame_pointer(function: &Function) -> bool {
         }
     }
     let call_frame = function.setting("maxCallFrameSize").and_then(|size| size.parse::<u64>().ok());
+    let has_calls = function.setting("hasCalls") == Some("true");
+    let least = if has_calls { FramePointer::WithCalls } else { FramePointer::Always };
     let needs_frame = ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"];
     set_up
         || call_frame.is_none_or(|size| size > 255)
-        || function.declaration.keeps_frame_pointer
+        || function.declaration.frame_pointer >= Some(least)
+        || function.setting("maxAlignment").and_then(leading_number) > Some(16)
         || needs_frame.iter().any(|key| function.setting(key) == Some("true"))
         || function.has_dynamic_frame()
 }

@@ -199,8 +199,17 @@ impl Function {
 
     /// The lanes that `operand` names. `None` if its class is outside the model, or lacks the
     /// sub-register.
-    #[inline]
+    #[inline(always)]
     pub fn try_lanes(&self, operand: &RegOperand) -> Option<Lanes> {
+        match operand.reg {
+            Reg::Phys(reg) if reg.shape().count == 1 && operand.sub.is_none() => {
+                Some(Lanes::each(reg.shape(), |_| reg.unit(0).into()))
+            }
+            _ => self.compound_lanes(operand),
+        }
+    }
+
+    fn compound_lanes(&self, operand: &RegOperand) -> Option<Lanes> {
         let whole = match operand.reg {
             Reg::Phys(reg) => reg.lanes(),
             Reg::Virt(reg) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::opcode::{IntegerOp, LogicOp, RegSpec, SecondOperand};
-use crate::{BlockId, Opcode, Operation, PhysReg, RegMask, SubReg, UnitSet, VirtReg};
+use crate::{BlockId, Opcode, Operation, PhysReg, RegMask, SubReg, Unit, UnitSet, VirtReg};
 
 /// One machine instruction.
 #[derive(Clone, Debug)]
@@ -279,7 +279,7 @@ impl Instruction {
     }
 
     pub fn is_debug(&self) -> bool {
-        self.operation() == Operation::Debug
+        self.opcode.is_debug()
     }
 
     /// The operands before the first implicit one.
@@ -303,6 +303,15 @@ impl Instruction {
 
     pub fn defs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
         self.regs().filter(|operand| operand.is_def)
+    }
+
+    /// A call writes the link register even if it doesn't say so, and masks preserve that.
+    pub fn unnamed_defs(&self) -> UnitSet {
+        let is_call = match self.operation() {
+            Operation::Unknown => self.mask().is_some(),
+            operation => matches!(operation, Operation::Call),
+        };
+        if is_call { UnitSet::of(Unit::LR) } else { UnitSet::EMPTY }
     }
 
     /// The uses that take a value: neither `undef` nor in a debug instruction.

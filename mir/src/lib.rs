@@ -13,6 +13,7 @@ mod instruction;
 mod opaque;
 pub mod opcode;
 mod parse;
+mod platform;
 mod print;
 mod register;
 mod surroundings;

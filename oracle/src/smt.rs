@@ -52,6 +52,8 @@ pub(crate) fn satisfy(condition: &Term, patience: Patience) -> Answer {
     let solver = tactics[0].and_then(&tactics[1]).and_then(&tactics[2]).solver();
     let mut params = Params::new();
     params.set_u32("rlimit", patience as u32);
+    // Z3 would otherwise swap the handler of SIGINT for each query, which threads can't share.
+    params.set_bool("ctrl_c", false);
     solver.set_params(&params);
     solver.assert(condition.is_set());
     match solver.check() {

@@ -115,3 +115,17 @@ fn campaigns_follow_one_another_in_the_default_folder_and_lose_nothing() {
         assert_eq!(kept, text.as_bytes());
     }
 }
+
+#[test]
+fn ctrl_c_reaches_us_while_every_thread_is_in_z3() {
+    for _ in 0..3 {
+        let sandbox = Sandbox::new();
+        let arguments = "fuzz --pass machine-cp --solver always --jobs 4 --out night --format json";
+        let campaign = Background::start(&sandbox, arguments);
+        wait_for(&sandbox, "night/campaign.json");
+        std::thread::sleep(Duration::from_millis(300));
+        let output = campaign.end(Signal::INT, false);
+        let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(summary["interrupted"], true);
+    }
+}

@@ -17,6 +17,9 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(500);
 /// They differ in which instructions are cheap enough to repeat.
 const CPUS: [&str; 4] = ["apple-a14", "cortex-a57", "exynos-m5", "neoverse-n1"];
 
+/// It is off by default before LLVM 22, and on since.
+const TERMINAL_RULE: &str = "-terminal-rule";
+
 /// Options that switch on more of a pass. None of these or of the next changes what is reserved.
 fn switches(pass: PassKind) -> &'static [&'static str] {
     match pass {
@@ -35,7 +38,7 @@ fn knobs(pass: PassKind) -> &'static [&'static str] {
             "-join-globalcopies=false",
             "-join-splitedges",
             "-late-remat-update-threshold=0",
-            "-terminal-rule",
+            TERMINAL_RULE,
         ],
         PassKind::PhiElimination => &["-no-phi-elim-live-out-early-exit"],
         PassKind::TwoAddress => &["-dataflow-edge-limit=16"],
@@ -54,7 +57,12 @@ pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String>
         _ => {
             let mut dice = dice_for(("options", seed, round));
             let cpu = CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}"));
-            of_chain(switches).chain(of_chain(knobs)).chain(cpu).filter(|_| dice.random()).collect()
+            let all = of_chain(switches).chain(of_chain(knobs)).chain(cpu);
+            let mut chosen: Vec<_> = all.filter(|_| dice.random()).collect();
+            if let Some(rule) = chosen.iter_mut().find(|option| *option == TERMINAL_RULE) {
+                *rule += if dice.random() { "" } else { "=false" };
+            }
+            chosen
         }
     };
     options.sort_unstable();

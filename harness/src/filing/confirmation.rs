@@ -3,15 +3,18 @@
 use copyproof_mir::analysis::recompute_live_ins;
 use copyproof_mir::{Abi, Bank, Form, Function, Instruction, Module, PhysReg, Unit, verify};
 use copyproof_oracle::{Counterexample, Deviation, ForeignCode, run_foreign};
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::markdown::{block, code};
 use super::{Confirmation, Failure, lit};
 use crate::Llc;
 use crate::case::{flag_parts, join_flags};
+use crate::target::stand_in;
 
 /// The rest of the back end, with nothing that optimises copies or moves instructions.
-const AFTER_ALLOCATION: [&str; 1] = ["-O0 -start-after=prologepilog"];
+/// The second has the name that the pass takes after LLVM 22.
+const AFTER_ALLOCATION: [&str; 2] =
+    ["-O0 -start-after=prologepilog", "-O0 -start-after=prolog-epilog"];
 
 /// A value that has become undefined may survive by luck, so both allocators get a turn.
 const BEFORE_ALLOCATION: [&str; 2] = [
@@ -36,7 +39,8 @@ pub(super) fn confirm(failure: &Failure, llc: &Llc) -> Option<Confirmation> {
     let pair = [failure.function(), failure.checked.after.as_ref()?];
     let abi = Abi::of(pair[0], &failure.settings.abi);
     let is_virtual = pair[0].instructions().flat_map(Instruction::regs).any(|o| o.virt().is_some());
-    let pipelines: &[&str] = if is_virtual { &BEFORE_ALLOCATION } else { &AFTER_ALLOCATION };
+    let names = if llc.version > 22 { 2 } else { 1 };
+    let pipelines = if is_virtual { &BEFORE_ALLOCATION } else { &AFTER_ALLOCATION[..names] };
     let mut best: Option<Confirmation> = None;
     for pipeline in pipelines {
         let stack_stand_in = is_virtual.then(|| unused_register(pair, &abi)).flatten();
@@ -101,8 +105,12 @@ impl<'f> Lowering<'f> {
                 operand.reg = PhysReg::new(reg.shape(), unit.number()).into();
             }
         }
-        let module =
-            Module { embedded_ir: self.failure.module.embedded_ir.clone(), functions: vec![given] };
+        let embedded_ir = self.failure.module.embedded_ir.clone();
+        // llc crashes on a function that the IR defines and that has no blocks.
+        let others = Module::names_defined_in(embedded_ir.as_deref().unwrap_or_default());
+        let others = others.into_iter().filter(|name| *name != function.name).map(stand_in);
+        let functions = [given].into_iter().chain(others).collect();
+        let module = Module { embedded_ir, functions };
         let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
         let path = folder.path().join("code.o");
         let output = ["-function-sections".into(), format!("-o={}", path.display())];
@@ -116,13 +124,27 @@ impl<'f> Lowering<'f> {
 
         let unreadable = |error| format!("llc's object can't be read: {error}");
         let file = object::File::parse(&*bytes).map_err(unreadable)?;
-        let section = file.section_by_name(&format!(".text.{}", function.name));
-        let section = section.ok_or("llc's object has no section for the function")?;
-        let (words, _) = section.data().map_err(unreadable)?.as_chunks();
+        // Mach-O puts an underscore before each name, and all functions in one section.
+        let names = [function.name.clone(), format!("_{}", function.name)];
+        let absent = "llc's object has no code for the function";
+        let symbol = names.iter().find_map(|name| file.symbol_by_name(name)).ok_or(absent)?;
+        let index = symbol.section_index().ok_or(absent)?;
+        let section = file.section_by_index(index).map_err(unreadable)?;
+        let later = file.symbols().filter(|other| {
+            other.section_index() == Some(index)
+                && other.is_global()
+                && other.address() > symbol.address()
+        });
+        let end =
+            later.map(|other| other.address() - section.address()).min().unwrap_or(section.size());
+        let start = symbol.address() - section.address();
+        let code = section.data().map_err(unreadable)?.get(start as usize..end as usize);
+        let (words, _) = code.ok_or(absent)?.as_chunks();
+        let relocated = section.relocations().filter(|(offset, _)| (start..end).contains(offset));
         Ok(ForeignCode {
             function,
             words: words.iter().copied().map(u32::from_le_bytes).collect(),
-            relocated: section.relocations().map(|(offset, _)| offset as usize / 4).collect(),
+            relocated: relocated.map(|(offset, _)| (offset - start) as usize / 4).collect(),
             stack_stand_in: self.stack_stand_in,
         })
     }

@@ -166,9 +166,14 @@ impl Pipeline {
 
     fn settings(&self, pass: PassKind, stage: &Stage, given: &Settings) -> Settings {
         let mut settings = given.clone();
-        let earlier = self.dumper.passes.iter().take_while(|name| *name != "prologepilog");
-        let runs_before_prologue = earlier.filter(|name| *name == self.name(pass)).count();
-        settings.abi.after_prologue.get_or_insert(stage.instance >= runs_before_prologue);
+        let passes = &self.dumper.passes;
+        // It gains a hyphen after LLVM 22. Under yet another name, the function itself must tell.
+        if let Some(prologue) =
+            passes.iter().position(|name| name.replace('-', "") == "prologepilog")
+        {
+            let earlier = passes[..prologue].iter().filter(|name| *name == self.name(pass));
+            settings.abi.after_prologue.get_or_insert(stage.instance >= earlier.count());
+        }
         settings.abi.add_llc_args(&self.dumper.args);
         settings
     }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::process::Command;
 use std::time::Instant;
 
-use copyproof_mir::{Function, Module, parse};
+use copyproof_mir::{Function, Instruction, Module, Opcode, parse};
 
 use super::process::{self, End, Finished, Limits};
 use super::{Manner, Outcome, Remarks};
@@ -68,6 +68,16 @@ struct Batch<'b, F> {
     is_stopped: bool,
     /// How a run failed that named no function.
     unexplained: Option<String>,
+}
+
+/// A function that only returns.
+pub(crate) fn stand_in(name: &str) -> Function {
+    let mut function = Function::new(name);
+    let entry = function.add_block();
+    function.blocks[entry]
+        .instructions
+        .push(Instruction::new(Opcode::named("RET_ReallyLR"), Vec::new()));
+    function
 }
 
 pub(super) fn run(
@@ -245,11 +255,11 @@ impl<F: Filter> Batch<'_, F> {
     fn stand_ins(&self, group: &[usize]) -> impl Iterator<Item = String> {
         let present: HashSet<&str> =
             group.iter().map(|i| self.functions[*i].name.as_str()).collect();
-        self.defined.iter().copied().filter(move |name| !present.contains(name)).map(|name| {
-            let mut stand_in = Function::new(name);
-            stand_in.add_block();
-            stand_in.to_string()
-        })
+        self.defined
+            .iter()
+            .copied()
+            .filter(move |name| !present.contains(name))
+            .map(|name| stand_in(name).to_string())
     }
 
     /// The culprit's place in `group`.

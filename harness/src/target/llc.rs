@@ -170,7 +170,10 @@ pub(crate) fn pass_flags(
 
 pub(crate) fn tracks_lanes(args: &[String]) -> bool {
     let mut flags = args.iter().map(|arg| flag_parts(arg));
-    flags.any(|flag| matches!(flag, ("enable-subreg-liveness", None | Some("true" | "1"))))
+    flags.any(|(name, value)| {
+        matches!(name, "enable-subreg-liveness" | "aarch64-enable-subreg-liveness-tracking")
+            && matches!(value, None | Some("true" | "True" | "TRUE" | "1"))
+    })
 }
 
 fn has_triple(args: &[String]) -> bool {

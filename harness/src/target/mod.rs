@@ -19,6 +19,8 @@ use copyproof_mir::Function;
 use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
+#[cfg(feature = "unicorn")]
+pub(crate) use self::batch::stand_in;
 pub(crate) use self::builtin::{MOVES_ARE_COPIES, panic_message, understands};
 pub use self::custom::Pass;
 pub use self::llc::Llc;

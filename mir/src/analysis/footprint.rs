@@ -1,6 +1,6 @@
 //! The hardware registers that an instruction touches.
 
-use crate::{Instruction, Operation, Unit, UnitSet};
+use crate::{Instruction, Opcode, Operand, Reg, RegOperand, Unit, UnitSet};
 
 /// The physical registers that an instruction's operands and mask cover.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,24 +17,31 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of(instruction: &Instruction) -> Self {
-        let mut all = Self::default();
-        instruction.reads().for_each(|operand| all.reads |= operand.units());
-        for def in instruction.defs() {
-            let Some(reg) = def.phys() else { continue };
-            all.defs |= reg.units();
-            // An implicit def leaves alone the bits that it doesn't name, and KILL leaves all.
-            let partial = def.implicit && reg.shape().is_narrow();
-            if !partial && instruction.operation() != Operation::Kill {
-                all.overwrites |= reg.units();
+        let (mut all, mut mask) = (Self::default(), None);
+        let (takes_values, is_kill) = (!instruction.is_debug(), instruction.opcode == Opcode::KILL);
+        for operand in &instruction.operands {
+            match operand {
+                Operand::Reg(operand @ RegOperand { reg: Reg::Phys(reg), .. }) => {
+                    let units = reg.units();
+                    if operand.is_def {
+                        all.defs |= units;
+                        // An implicit def leaves alone the bits that it doesn't name, and KILL all.
+                        if !(is_kill || operand.implicit && reg.shape().is_narrow()) {
+                            all.overwrites |= units;
+                        }
+                    } else if takes_values && !operand.undef {
+                        all.reads |= units;
+                    }
+                }
+                Operand::Mask(own) => mask = mask.or(Some(own)),
+                _ => {}
             }
         }
-        // A call writes the link register even if it doesn't say so, and masks preserve that.
-        if instruction.operation() == Operation::Call {
-            all.defs.insert(Unit::LR);
-            all.overwrites.insert(Unit::LR);
-        }
+        let unnamed = instruction.unnamed_defs();
+        all.defs |= unnamed;
+        all.overwrites |= unnamed;
         all.changes = all.defs;
-        if let Some(mask) = instruction.mask() {
+        if let Some(mask) = mask {
             all.overwrites |= mask.destroyed();
             all.changes |= mask.changed();
         }

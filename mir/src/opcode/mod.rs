@@ -61,12 +61,15 @@ const GENERIC: [(&str, Operation); 10] = [
     ("DBG_VALUE", Operation::Debug),
 ];
 
+/// They follow DBG_VALUE.
+const OTHER_DEBUG: [&str; 4] = ["DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"];
+
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     for (name, operation) in GENERIC {
         table.pseudo(name, operation, []);
     }
-    for name in ["DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"] {
+    for name in OTHER_DEBUG {
         table.pseudo(name, Operation::Debug, []);
     }
     // The instructions in a bundle run one after another, and its head only sums them up.
@@ -112,6 +115,11 @@ impl Opcode {
     pub fn facts(self) -> &'static Facts {
         let (exact, place) = (&TABLE.facts, usize::from(self.0));
         exact.get(place).unwrap_or_else(|| &opaque::details(place - exact.len()).0)
+    }
+
+    /// Without a look at the table, since every walk over operands asks.
+    pub(crate) fn is_debug(self) -> bool {
+        usize::from(self.0.wrapping_sub(Self::DBG_VALUE.0)) <= OTHER_DEBUG.len()
     }
 
     /// `None` for an opcode with an exact meaning.

@@ -1,6 +1,8 @@
 //! What kind of thing each opcode does. Opcodes that differ only in width share an operation.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A plain tag makes the commonest test, for a variant with no fields, one comparison.
+#[repr(u8)]
 pub enum Operation {
     /// An opaque opcode, which [`crate::Instruction::conduct`] says more about.
     Unknown,

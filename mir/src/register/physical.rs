@@ -9,6 +9,8 @@ use super::{Bank, Cell, Lanes, Shape, Unit, UnitSet};
 pub struct PhysReg {
     shape: Shape,
     first: u8,
+    /// That of its first member. It follows from the rest, but is asked for all the time.
+    unit: Unit,
 }
 
 const PREFIXES: [(char, Shape); 9] = [
@@ -46,7 +48,7 @@ impl PhysReg {
     /// The register of `shape` whose first member is number `first`, as in [`Unit::new`].
     pub const fn new(shape: Shape, first: u8) -> Self {
         let first = if matches!(shape.bank, Bank::Vector) { first % 32 } else { first };
-        Self { shape, first }
+        Self { shape, first, unit: Self::unit_of(shape, first) }
     }
 
     /// Reads a name without its `$`.
@@ -104,9 +106,14 @@ impl PhysReg {
     /// The hardware register under member `member`. Vector tuples wrap from 31 to 0.
     #[inline]
     pub fn unit(self, member: u8) -> Unit {
-        match self.shape.is_predicate() {
-            true => Unit::predicate(self.first + member),
-            false => Unit::new(self.shape.bank, self.first + member),
+        if member == 0 { self.unit } else { Self::unit_of(self.shape, self.first + member) }
+    }
+
+    const fn unit_of(shape: Shape, number: u8) -> Unit {
+        match shape.bank {
+            Bank::General if number > 32 => Unit::SP,
+            Bank::Flags if shape.bits == Shape::P.bits => Unit::predicate(number),
+            bank => Unit::new(bank, number),
         }
     }
 
@@ -130,7 +137,12 @@ impl PhysReg {
 
     #[inline]
     pub fn units(self) -> UnitSet {
-        if self.shape.count == 1 { UnitSet::of(self.unit(0)) } else { self.members().collect() }
+        if self.shape.count == 1 { UnitSet::of(self.unit) } else { self.tuple_units() }
+    }
+
+    #[inline(never)]
+    fn tuple_units(self) -> UnitSet {
+        self.members().collect()
     }
 
     #[inline]

@@ -66,6 +66,7 @@ impl Verifier<'_> {
             {
                 None
             }
+            _ if instruction.is_assembly() && operand.assembly_words().is_some() => None,
             Operand::Text(text) => Some(format!("the operand `{text}`")),
             Operand::Reg(RegOperand { reg: Reg::Virt(reg), .. }) => {
                 let info = &self.function.virtuals[*reg];

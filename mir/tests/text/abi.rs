@@ -36,6 +36,11 @@ fn the_text_reserves_registers() {
         ("x18", r#"target triple = "arm64-apple-macosx";define void @f() {"#, ""),
         ("fp", r#"define void @f() "frame-pointer"="all" {"#, ""),
         ("fp", "", "  isFrameAddressTaken: true\n"),
+        ("fp", "", "  maxAlignment: 32\n"),
+        ("fp", r#"define void @f() "frame-pointer"="non-leaf-no-reserve" {"#, "  hasCalls: true\n"),
+        ("x18", r#"target triple = "aarch64-w64-mingw32";define void @f() {"#, ""),
+        ("q16", r#"target triple = "arm64ec-pc-windows-msvc";define void @f() {"#, ""),
+        ("x28", "define graalcc void @f() {", ""),
     ] {
         assert!(
             reserves(name, ir, keys) && !reserves(name, "define void @f() {", ""),
@@ -72,4 +77,37 @@ fn a_restored_register_is_not_dead() {
         read("", AFTER_PROLOGUE, &lines, AbiOptions::default()).1
     };
     assert_eq!([flaw(""), flaw("$x19 = LDRXui $sp, 1")], [Some(Rule::StaleDead), None]);
+}
+
+#[test]
+fn flags_reserve_what_they_do_in_llc() {
+    for (flags, ir, name, is_reserved) in [
+        ("-mattr=RESERVE-X20", "", "x20", true),
+        ("-mattr +reserve-x20", "", "x20", true),
+        ("-mattr=+reserve-x20 -mattr=-reserve-x20", "", "x20", false),
+        ("-mtriple=arm64-ios", "", "x18", true),
+        ("-mtriple=arm64-apple-none-macho", "", "x18", false),
+        ("-frame-pointer=all", "", "fp", true),
+        ("-frame-pointer=all", r#"define void @f() "frame-pointer"="none" {"#, "fp", false),
+        ("-frame-pointer=non-leaf-no-reserve", "", "fp", false),
+    ] {
+        let options =
+            AbiOptions::from_llc_args(&flags.split(' ').map(Into::into).collect::<Vec<_>>());
+        let (abi, _) = read(ir, AFTER_PROLOGUE, "bb.0:", options);
+        assert_eq!(abi.reserved.contains(reg(name).unit(0)), is_reserved, "{flags} {ir}");
+    }
+}
+
+#[test]
+fn only_passing_an_sve_register_changes_the_convention() {
+    for (signature, saves) in [
+        ("tailcc void @f(<vscale x 4 x i32> %z)", true),
+        ("<vscale x 4 x i32> @f()", true),
+        ("void @f(<vscale x 4 x i32>* %p)", false),
+        ("void @f(ptr sret(<vscale x 4 x i32>) %p)", false),
+        ("%struct.acc @f()", false),
+    ] {
+        let (abi, flaw) = after_prologue(&format!("define {signature} {{"), "");
+        assert_eq!((abi.restored.contains(&reg("z16")), flaw), (saves, None), "{signature}");
+    }
 }

@@ -56,6 +56,12 @@ pub(super) fn fits(code: &[u32], function: &Function) -> bool {
     size_of_val(code).max(slots::count(function) * SLOT_BYTES) < REGION_BYTES as usize
 }
 
+/// Whether an access at `address` may reach the code or the slots, and so can't be emulated.
+pub(super) fn is_near_own_memory(address: u64) -> bool {
+    const LARGEST_ACCESS: u64 = 64;
+    (CODE - LARGEST_ACCESS..SLOTS + REGION_BYTES).contains(&address)
+}
+
 /// Loads `lowered` into this thread's engine, and calls `work` with it.
 pub(super) fn with_code<R>(
     lowered: &Lowered,

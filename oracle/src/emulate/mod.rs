@@ -34,6 +34,13 @@ pub(crate) fn emulate<'r>(
 ) -> Result<Vec<HardwareTrace>, String> {
     engine::with_code(lowered, |engine| {
         let run = |(inputs, trace): (&Inputs, &Trace<Concrete>)| {
+            let stores =
+                trace.effects.iter().filter_map(|effect| effect.observation(Place::Address));
+            let stores = stores.map(|address| address.word.bits().value);
+            let mut touched = trace.loads.iter().map(|(address, _)| address.value).chain(stores);
+            if touched.any(|address| engine::is_near_own_memory(address as u64)) {
+                return Ok(HardwareTrace(Vec::new()));
+            }
             let (signals, fault) = engine.run(inputs, trace.blocks);
             align(program, trace, signals).map_err(|problem| match fault {
                 Some(fault) => format!("{problem} (Unicorn stopped: {fault})"),

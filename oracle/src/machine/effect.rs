@@ -219,7 +219,7 @@ pub(crate) fn observed_operands(
 /// that it may change.
 pub(crate) fn call_results(function: &Function, abi: &Abi, call: &Instruction) -> Places<Cell> {
     let changed = call.mask().map_or(UnitSet::EMPTY, RegMask::changed) & abi.reserved;
-    let unnamed = changed.iter().chain([Unit::LR]);
+    let unnamed = (changed | call.unnamed_defs()).iter();
     let unnamed: SmallVec<[_; 4]> =
         unnamed.map(|unit| RegOperand::write(unit.whole()).implicitly()).collect();
     let all = places(function, call.defs().chain(&unnamed)).into_iter();

@@ -135,6 +135,7 @@ impl Program<'_> {
         registers: &[&RegOperand],
     ) -> Identity {
         let is_constant = |operand: &&Operand| match operand {
+            _ if operand.assembly_words().is_some() => true,
             // Metadata says where assembly came from, and llc numbers it afresh.
             Operand::Text(text) => operand.is_symbolic() && !text.starts_with('!'),
             Operand::Reg(_) | Operand::Block(_) => false,

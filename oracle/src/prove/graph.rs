@@ -87,7 +87,7 @@ impl Graph {
         let mut graph = Self {
             entries: IndexVec::with_capacity(2 * nodes),
             numbers: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
-            incoming: FxHashMap::default(),
+            incoming: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
         };
         graph.derive(Node::Undefined);
         graph.derive(Node::Zero);

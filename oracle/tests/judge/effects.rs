@@ -97,3 +97,8 @@ fn an_atomic_access_keeps_its_scope() {
 fn the_zero_register_may_replace_a_virtual_operand_of_a_return() {
     proved("{%0:gpr64 = COPY $xzr|}; RET_ReallyLR implicit {%0|$xzr}");
 }
+
+#[test]
+fn an_address_that_the_emulator_uses_itself_is_no_conflict() {
+    proved("liveins: $x0; $x1 = MOVi64imm 6502237855127961664; STRXui $x0, $x1, 0; RET_ReallyLR");
+}

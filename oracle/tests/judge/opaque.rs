@@ -174,3 +174,20 @@ fn a_debug_value_that_loses_its_value_is_a_warning() {
     assert_eq!([warnings("$x0"), warnings("$noreg")], [[""; 0]; 2]);
     assert!(warnings("$x1")[0].contains("$x1 may no longer hold"));
 }
+
+#[test]
+fn assembly_may_spell_its_numbers_out() {
+    let pair = |groups: &str| {
+        format!(
+            "liveins: $x0, $x1; $x2 = COPY $x0; INLINEASM &\"nop\", sideeffect attdialect, {groups}; RET_ReallyLR"
+        )
+    };
+    proved(&pair("reguse:GPR64, {$x2|$x0}, imm, 4"));
+    for (verdict, groups) in [
+        (Verdict::Miscompiled, "reguse:GPR64, {$x2|$x1}"),
+        (Verdict::Miscompiled, "reguse, {$x2|$x0}"),
+        (Verdict::InvalidOutput, "regdef:GPR64, def $x2, reguse tiedto:$0, {$x2|$x0}(tied-def 3)"),
+    ] {
+        crate::expect(verdict, &pair(groups));
+    }
+}
