@@ -105,7 +105,8 @@ impl Reducer<'_> {
         let blind = std::iter::once_with(|| shrink_candidates(&current, abi, form)).flatten();
         let mut candidates = focused.chain(blind);
         loop {
-            let some: Vec<_> = candidates.by_ref().take(round).collect();
+            let in_time = candidates.by_ref().take_while(|_| !self.is_late());
+            let some: Vec<_> = in_time.take(round).collect();
             if some.is_empty() || self.is_late() {
                 return Ok(false);
             }

@@ -248,11 +248,12 @@ impl Function {
 
     /// The value of scalar `key`, at the top level or nested directly in any attribute.
     pub(crate) fn setting(&self, key: &str) -> Option<&str> {
-        self.attributes.iter().find_map(|attribute| {
+        self.attributes.iter().filter(|own| own.key != "registers").find_map(|attribute| {
             if attribute.key == key {
                 return Some(attribute.value.trim());
             }
-            let mut entries = attribute.value.split(['\n', ',', '{', '}']);
+            let holder = Some(&attribute.value).filter(|value| value.contains(key))?;
+            let mut entries = holder.split(['\n', ',', '{', '}']);
             entries
                 .find_map(|entry| Some(entry.trim().strip_prefix(key)?.strip_prefix(':')?.trim()))
         })

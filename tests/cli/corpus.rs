@@ -70,7 +70,7 @@ fn several_versions_give_a_table_and_a_fix_is_no_failure() {
     let (sandbox, case) = (Sandbox::new(), "corpus/machine-cp/regmask-half-preserved-q.mir");
     let table = sandbox.run(0, &format!("replay {case} --llc llc-19 --llc llc-22")).out;
     let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
-    assert_eq!(row, [case, "miscompiled", "proved"]);
+    assert_eq!(row, [case, "miscompiled", "proved", "llc-19"]);
     sandbox.run(1, &format!("replay {case} --llc llc-19 --bisect"));
     sandbox.run(0, &format!("replay {case} --llc llc-22 --bisect"));
     sandbox.run(125, &format!("replay {case} --llc no-such-llc --bisect"));

@@ -65,6 +65,10 @@ fn code_from_debian() {
             proves_all(&sandbox, &format!("random.c stb.c xxh.c {flags}"));
         }
     }
+    // Z3 is needed among 600 blocks here, where false guesses could multiply from join to join.
+    if has_tools(22) {
+        sandbox.shell(0, "ulimit -v 4000000; copyproof -j1 check stb.c --pass peephole-opt --llc llc-22 --cflags=-O3");
+    }
 }
 
 #[test]

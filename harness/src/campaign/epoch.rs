@@ -24,6 +24,7 @@ const AUDIT_EVERY: u64 = 512;
 
 /// A program costs much to start, but feedback only acts between batches.
 const BATCH_OF_A_PROGRAM: u64 = 250;
+const BATCH_WITH_NOTHING_BETWEEN: u64 = 1000;
 const BATCH_IN_PROCESS: u64 = 50;
 
 pub(super) struct Epoch<'e> {
@@ -54,7 +55,11 @@ impl<'e> Epoch<'e> {
     /// Says whether it got through all of `indices`.
     pub(super) fn run(&mut self, indices: Range<u64>) -> Result<bool> {
         let is_in_process = self.checker.target.is_in_process();
-        let size = if is_in_process { BATCH_IN_PROCESS } else { BATCH_OF_A_PROGRAM };
+        let size = match self.running.campaign.feedback || self.running.end.is_some() {
+            _ if is_in_process => BATCH_IN_PROCESS,
+            true => BATCH_OF_A_PROGRAM,
+            false => BATCH_WITH_NOTHING_BETWEEN,
+        };
         let start = Instant::now();
         for first in indices.clone().step_by(size as usize) {
             let is_long =

@@ -49,7 +49,9 @@ impl WriteUps {
     /// Says whether any was waiting.
     fn do_one(&self, running: &Running, fits: impl Fn(&Finding) -> bool) -> Result<bool> {
         let (target, start) = (&running.campaign.target, Instant::now());
-        let claim = target.llc.as_ref().and_then(|_| running.folder().findings.claim(fits));
+        // Nobody files a case at its full size.
+        let llc = target.llc.as_ref().filter(|_| running.campaign.reduce);
+        let claim = llc.and_then(|_| running.folder().findings.claim(fits));
         let Some((finding, rank)) = claim else { return Ok(false) };
         let own = time_for(&finding, running).and_then(|time| start.checked_add(time));
         let deadline = own.into_iter().chain(running.end.map(|end| end + GRACE)).min();

@@ -72,6 +72,7 @@ pub(crate) fn flags_in_ir(text: &str) -> Vec<String> {
 
 /// Those on `RUN:` lines first, then those in other comments or in prose.
 fn commands(text: &str) -> impl Iterator<Item = Command> {
+    let text = if text.contains("llc") { text } else { "" };
     [true, false].into_iter().flat_map(move |on_run_lines| {
         let mut lines = (1..).zip(text.lines());
         std::iter::from_fn(move || {

@@ -15,6 +15,7 @@ mod debug;
 mod dominance;
 mod evaluate;
 mod graph;
+mod merges;
 mod pairing;
 mod relation;
 mod search;

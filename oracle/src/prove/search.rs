@@ -24,6 +24,9 @@ index_vec::define_index_type! {
 /// How many nodes one split may rewrite. Without a limit, a loop makes ever larger ones.
 const REWRITES_PER_SPLIT: u32 = 12;
 
+/// Through how many joins operations may be carried, one after another. Each join multiplies them.
+const MOST_CARRIES: u8 = 2;
+
 /// How many goals one proof may put to Z3, and how many nodes earn it one more.
 const MOST_QUERIES: u32 = 2000;
 const NODES_PER_QUERY: u32 = 8;
@@ -61,6 +64,8 @@ struct Origin {
     is_unrolled: bool,
     /// Whether it comes of a guess, and so must do without Z3.
     is_guess: bool,
+    /// How many splits on the way here have rewritten an operation.
+    carries: u8,
 }
 
 pub(super) struct Goal {
@@ -105,7 +110,7 @@ impl<'p> Search<'p> {
     pub(super) fn new(graph: &'p mut Graph, segments: &'p Segments, solving: Solving) -> Self {
         Self {
             solving,
-            most_goals: 2000 + 50 * graph.len(),
+            most_goals: 2000 + (50 * graph.len()).min(100_000) + 4 * graph.len(),
             queries_left: if solving != Solving::None {
                 MOST_QUERIES + graph.len() as u32 / NODES_PER_QUERY
             } else {
@@ -174,11 +179,21 @@ impl<'p> Search<'p> {
     }
 
     fn origin_of_premises(&self, id: GoalId) -> Origin {
-        let Goal { step, origin, .. } = self.goals[id];
+        let Goal { claim, step, origin, .. } = self.goals[id];
+        let is_split = matches!(step, Step::Split | Step::LateSplit);
         Origin {
+            carries: origin.carries + u8::from(is_split && self.carries_operation(claim)),
             is_unrolled: origin.is_unrolled || step == Step::LateSplit,
             is_guess: origin.is_guess || step == Step::Solved && self.solving != Solving::All,
         }
+    }
+
+    /// Whether to split `claim` would rewrite an operation, and not only choose the inputs of PHIs.
+    fn carries_operation(&self, claim: Claim) -> bool {
+        [claim.before, claim.after].into_iter().any(|side| {
+            !matches!(self.graph[side], Node::Phi { .. })
+                && self.graph.birth(side) == claim.birth(self.graph)
+        })
     }
 
     /// Makes `id` rest on `premises`, unless one is known to be false.
@@ -205,6 +220,12 @@ impl<'p> Search<'p> {
             let premises = match step {
                 Step::Congruent => congruence(self.graph, claim, false),
                 Step::Commuted => congruence(self.graph, claim, true),
+                Step::Split | Step::LateSplit
+                    if (origin.is_guess || origin.carries == MOST_CARRIES)
+                        && self.carries_operation(claim) =>
+                {
+                    None
+                }
                 Step::Split if has_phi => self.split(claim),
                 Step::LateSplit if !has_phi && !origin.is_unrolled && may_solve => {
                     self.split(claim)
