@@ -39,7 +39,7 @@ pub(crate) fn function_with_one_bug(size: usize) -> String {
     lines.insert(size / 3, "renamable $q11 = COPY renamable $q0".into());
     lines.insert(size / 2, "BL &g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp".into());
     lines.push("RET_ReallyLR implicit $d11, implicit $x19, implicit $x20".into());
-    let head = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $q0, $x19, $x20, $x21, $x22";
+    let head = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $q0, $q11, $x19, $x20, $x21, $x22";
     format!("{head}\n    {}\n...\n", lines.join("\n    "))
 }
 

@@ -14,15 +14,19 @@ const SECONDS: f64 = 3.0;
 pub(crate) fn instructions_per_second() -> Result<f64> {
     let (options, machine) = (Options { num_blocks: 1..=8, ..Options::DEFAULT }, machine_env());
     let (mut rng, mut bytes, mut context) = (StdRng::seed_from_u64(1), [0; 8192], Ctx::default());
-    let (start, mut instructions) = (own_seconds(), 0);
-    while own_seconds() - start < SECONDS {
+    let (mut seconds, mut instructions) = (0.0, 0);
+    while seconds < SECONDS {
         rng.fill_bytes(&mut bytes);
-        let function = Func::arbitrary_with_options(&mut Unstructured::new(&bytes), &options)?;
+        let start = own_seconds();
+        // Its generator refuses some bytes. That time isn't held against it.
+        let generated = Func::arbitrary_with_options(&mut Unstructured::new(&bytes), &options);
+        let Ok(function) = generated else { continue };
         let output = run_with_ctx(&function, &machine, &RegallocOptions::default(), &mut context)?;
         let mut checker = Checker::new(&function, &machine);
         checker.prepare(output);
         checker.run().map_err(|errors| anyhow!("{errors:?}"))?;
         instructions += function.num_insts();
+        seconds += own_seconds() - start;
     }
-    Ok(instructions as f64 / (own_seconds() - start))
+    Ok(instructions as f64 / seconds)
 }

@@ -1,5 +1,5 @@
 #![no_main]
 
-use copyproof_fuzz::{fuzz_targets, require};
+use copyproof_fuzz::{fuzz_targets, require, start};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| require(fuzz_targets::pass("peephole_opt", bytes)));
+libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| require(fuzz_targets::pass("peephole_opt", bytes)));

@@ -1,8 +1,8 @@
 #![no_main]
 
-use copyproof_fuzz::{fuzz_targets, require};
+use copyproof_fuzz::{fuzz_targets, require, start};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| require(fuzz_targets::pass(
+libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| require(fuzz_targets::pass(
     "phi_node_elimination",
     bytes
 )));
