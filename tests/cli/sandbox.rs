@@ -89,7 +89,10 @@ pub(crate) fn has_llc(version: u32) -> bool {
 
 /// Whether `name` is installed. If not, the test is skipped loudly, or fails in CI.
 pub(crate) fn has_program(name: &str) -> bool {
-    let found = std::process::Command::new(name).arg("--version").output();
+    // csmith leaves a file wherever it runs.
+    let folder = Sandbox::new();
+    let found =
+        std::process::Command::new(name).arg("--version").current_dir(folder.path("")).output();
     if found.is_err() {
         let is_required = std::env::var_os("COPYPROOF_REQUIRE_LLVM").is_some();
         assert!(!is_required, "{name} is not installed");

@@ -71,8 +71,7 @@ fn a_finding_keeps_only_the_options_that_it_needs_and_is_written_up() {
         return;
     }
     // This llc lacks one of the switches, and crashes with the other on any batch.
-    let (sandbox, arguments) =
-        (Sandbox::new(), "fuzz --llc ./llc --seed 1 --count 4002 --no-reduce");
+    let (sandbox, arguments) = (Sandbox::new(), "fuzz --llc ./llc --seed 1 --count 4002");
     let llc = |lacking: &str| {
         let body = format!(
             "case $* in *{lacking}*) echo 'Unknown command line argument' >&2; exit 1;; \
