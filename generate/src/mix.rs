@@ -24,6 +24,8 @@ pub(crate) struct Mix {
     pub(crate) last_use: u8,
     /// A copy's source is `undef`, or has undefined bits. Other operands do so more rarely.
     pub(crate) undefined: u8,
+    /// A copy's source has lanes from an IMPLICIT_DEF, which no flag on the copy tells.
+    pub(crate) gaps: u8,
     /// A copy changes bank.
     pub(crate) cross_bank: u8,
     /// A copy is a real instruction, such as ORR or FMOV.
@@ -213,12 +215,13 @@ impl Mix {
         // The coalescer is at its weakest with tuples that have undefined members.
         let on_tuples = form == Form::TwoAddress && dice.chance(45);
         let undefined: &[u8] = if on_tuples { &[0, 6, 12, 24] } else { &[0, 0, 0, 8, 16, 24] };
-        Self {
+        let mut mix = Self {
             steps,
             shapes: dice.pick(&PALETTES[if on_tuples { FIRST_WITH_TUPLES } else { 0 }..]),
             locality: dice.pick(&[20, 50, 80]),
             last_use: dice.pick(&[0, 0, 30, 70]),
             undefined: dice.pick(undefined),
+            gaps: 0,
             cross_bank: dice.pick(&[0, 0, 10, 30]),
             real_moves: dice.pick(&[0, 0, 0, 20, 80]),
             implicit: dice.pick(&[0, 0, 10, 40]),
@@ -231,7 +234,12 @@ impl Mix {
             memory_operands: style.pick(&[0, 0, 100]),
             wide_live_ins: style.pick(&[0, 0, 0, 50]),
             is_narrow,
+        };
+        // The bugs of `undef` flags are common, and would hide those of IMPLICIT_DEF.
+        if on_tuples && style.chance(45) {
+            (mix.undefined, mix.gaps, mix.implicit) = (0, style.pick(&[15, 30, 50]), 0);
         }
+        mix
     }
 
     /// The mix of a generator without swarm testing: every feature, at its average rate.
@@ -247,6 +255,7 @@ impl Mix {
             locality: 50,
             last_use: 25,
             undefined: 8,
+            gaps: if form == Form::TwoAddress { 6 } else { 0 },
             cross_bank: 10,
             real_moves: 20,
             implicit: 12,

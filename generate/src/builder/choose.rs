@@ -38,6 +38,32 @@ impl Builder<'_> {
         place
     }
 
+    /// Like [`Builder::loose_source`], but it may first give the place a gap. So the caller must
+    /// not count on an earlier source staying defined.
+    pub(super) fn copy_source(&mut self, shape: Shape, avoid: &[Place], percent: u8) -> Place {
+        if !self.wants_gap() {
+            return self.loose_source(shape, avoid, percent);
+        }
+        let has_gap = |this: &Self, place: &Place| {
+            this.state.is_readable(&place.lanes)
+                && !this.state.is_defined(&place.lanes)
+                && place.is_apart_from(avoid)
+        };
+        let old = if self.dice.chance(70) { self.find(shape, has_gap) } else { None };
+        old.unwrap_or_else(|| {
+            let place = self.source(shape, avoid);
+            let whole = Place::of(&self.function, RegOperand::read(place.operand.reg));
+            let members: Vec<Place> = self.members(place).collect();
+            let gap = if self.dice.chance(20) { whole } else { self.dice.pick(&members) };
+            self.undefine(gap);
+            place
+        })
+    }
+
+    pub(super) fn wants_gap(&mut self) -> bool {
+        self.mix.gaps > 0 && self.dice.chance(self.mix.gaps)
+    }
+
     /// A place of `shape` apart from `avoid`. As a rule, writing it loses no unread result.
     pub(super) fn destination(&mut self, shape: Shape, avoid: &[Place]) -> Place {
         self.vacancy(shape, avoid).unwrap_or_else(|| self.anywhere(shape, avoid))

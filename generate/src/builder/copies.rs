@@ -13,7 +13,7 @@ impl Builder<'_> {
         if let Some(place) = lately.filter(|place| self.mix.shapes.contains(&place.shape())) {
             shape = place.shape();
         }
-        let source = self.loose_source(shape, &[], self.mix.undefined);
+        let source = self.copy_source(shape, &[], self.mix.undefined);
         let crosses = self.dice.chance(self.mix.cross_bank);
         let shape = other_bank(shape).filter(|_| crosses).unwrap_or(shape);
         let mut destination = self.destination(shape, &[]);
@@ -58,7 +58,8 @@ impl Builder<'_> {
             (to, from) = views.unwrap_or((to, from));
         }
         from.operand.undef = self.dice.chance(self.mix.undefined);
-        let tolerant = self.mix.undefined > 0 && self.state.is_readable(&from.lanes);
+        let tolerant =
+            self.mix.undefined + self.mix.gaps > 0 && self.state.is_readable(&from.lanes);
         if from.operand.undef || tolerant || self.state.is_defined(&from.lanes) {
             self.copy(to, from);
         } else {

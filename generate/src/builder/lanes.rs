@@ -20,14 +20,14 @@ impl Builder<'_> {
         let mut sources = Vec::new();
         for part in &parts {
             let copied = self.dice.chance(70);
-            sources.push(
-                copied.then(|| self.loose_source(part.shape(), &[whole], self.mix.undefined)),
-            );
+            sources
+                .push(copied.then(|| self.copy_source(part.shape(), &[whole], self.mix.undefined)));
         }
         self.abandon(whole);
         for (part, source) in parts.into_iter().zip(sources) {
             match source {
                 Some(source) => self.copy(part, source),
+                None if self.wants_gap() => self.undefine(part),
                 None if !self.dice.chance(self.mix.undefined * 3) => self.compute(part),
                 None if self.dice.chance(50) => self.undefine(part),
                 None => {}
@@ -38,7 +38,7 @@ impl Builder<'_> {
     /// Fills some members of one tuple from other members of a second, often its own copy.
     pub(super) fn permute(&mut self) {
         let target = self.composite();
-        let origin = self.loose_source(target.shape(), &[target], self.mix.undefined * 3);
+        let origin = self.copy_source(target.shape(), &[target], self.mix.undefined * 3);
         if self.dice.chance(70) {
             self.copy(target, origin);
         }
