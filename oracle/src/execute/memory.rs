@@ -27,6 +27,7 @@ impl Memory {
         self.stored.clear();
     }
 
+    #[cfg(feature = "unicorn")]
     pub(crate) fn reset(&mut self) {
         self.calls = 0;
         self.stored.clear();
