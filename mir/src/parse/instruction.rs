@@ -51,6 +51,13 @@ pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruct
             instruction.operands.push(result);
         }
         rest = rest.from(equals + 1).trim();
+        if rest.text.contains('=')
+            && let Some(second) = rest.find_outside_brackets(b"=")?
+        {
+            return Err(rest
+                .from(second)
+                .error("a second `=`: each instruction needs its own line"));
+        }
     }
     rest = read_opcode(rest, &mut instruction)?;
     if instruction.operation() == Operation::Annotation {

@@ -54,6 +54,7 @@ fn an_error_names_its_line_and_column() {
         "bb.0:; $x0 = MOVZXi 99999999999999999999999, 0",
         "bb.0:; BL &\"f, implicit $sp",
         "bb.0:; $x0 = COPY $sp, debug-instr-number 1, implicit-def $x1",
+        "bb.0:; %0.odd:gpr64 = COPY %1.odd $x0 = COPY $x1",
     ];
     let expected = expect_test::expect![[r#"
         6:7: there is no bb.7
@@ -64,7 +65,8 @@ fn an_error_names_its_line_and_column() {
         7:8: %0 already has class `gpr64`
         6:18: expected a decimal number of at most 64 bits, found `99999999999999999999999`
         6:9: no closing `"` on this line
-        6:43: an operand must come before the instruction's metadata"#]];
+        6:43: an operand must come before the instruction's metadata
+        6:36: a second `=`: each instruction needs its own line"#]];
     expected.assert_eq(&errors.map(error).join("\n"));
 }
 
