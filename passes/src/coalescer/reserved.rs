@@ -136,9 +136,14 @@ fn can_write_directly(
 fn accepts(draft: &Draft, step: Step, index: usize, unit: Unit) -> bool {
     let instruction = &draft[step];
     let Some(spec) = instruction.spec(index) else {
-        // No instruction moves the stack pointer to or from the other bank.
-        let copy = CopyLike::of(draft.function, instruction);
-        return copy.is_some_and(|copy| copy.is_within_bank() || unit != Unit::SP);
+        // No instruction moves between the stack pointer and the other bank or the zero register.
+        return CopyLike::of(draft.function, instruction).is_some_and(|copy| {
+            let has = |one| {
+                unit == one
+                    || [copy.to, copy.from].iter().any(|side| side.cells() == [Unit::into(one)])
+            };
+            !has(Unit::SP) || copy.is_within_bank() && !has(Unit::ZERO)
+        });
     };
     let advances =
         |op| matches!(op, Operation::Memory(op) if op.addressing == Addressing::BaseThenAdvance);
