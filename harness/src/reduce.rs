@@ -8,7 +8,7 @@ use copyproof_mir::{Function, Instruction, Location, Module};
 use copyproof_oracle::{Oracle, Verdict};
 
 use crate::signature::{cause, generalise};
-use crate::target::Manner;
+use crate::target::{Manner, tracks_lanes};
 use crate::{Checked, Checker, Result};
 
 /// How many instructions' worth of candidates go into one run of a program, which costs much to
@@ -30,35 +30,66 @@ pub fn reduce(
     deadline: Option<Instant>,
 ) -> Result<(Module, Checked)> {
     let Some(function) = module.functions.pop() else { return Ok((module, checked)) };
-    let mut reducer = Reducer {
+    let start = Reducer {
         checker,
         embedded_ir: module.embedded_ir,
         deadline,
+        always_verifies: false,
         cause: cause(&checked.judgement),
         function,
         checked,
     };
-    reducer.drop_embedded_ir()?;
-    while reducer.take_a_step()? {}
-    reducer.drop_embedded_ir()?;
-    let tidy = canonical(&reducer.function, &checker.settings.abi);
-    reducer.adopt_first(vec![tidy])?;
+    let mut reducer = start.clone().run()?;
+    if reducer.is_refused()? {
+        reducer = Reducer { always_verifies: true, ..start }.run()?;
+    }
     Ok((
         Module { embedded_ir: reducer.embedded_ir, functions: vec![reducer.function] },
         reducer.checked,
     ))
 }
 
+#[derive(Clone)]
 struct Reducer<'r> {
     checker: &'r Checker,
     embedded_ir: Option<Arc<str>>,
     deadline: Option<Instant>,
+    always_verifies: bool,
     cause: String,
     function: Function,
     checked: Checked,
 }
 
 impl Reducer<'_> {
+    fn run(mut self) -> Result<Self> {
+        self.drop_embedded_ir()?;
+        while self.take_a_step()? {}
+        self.drop_embedded_ir()?;
+        let tidy = canonical(&self.function, &self.checker.settings.abi);
+        self.adopt_first(vec![tidy])?;
+        Ok(self)
+    }
+
+    /// LLVM's verifier would abort on the results of many candidates, and can't overrule these
+    /// verdicts.
+    fn skips_verifier(&self) -> bool {
+        let judgement = &self.checked.judgement;
+        let is_ours = judgement.verdict == Verdict::Miscompiled
+            || judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_some();
+        is_ours && !self.always_verifies
+    }
+
+    /// With lanes tracked, that verifier also checks the original, and refuses some that ours takes.
+    fn is_refused(&self) -> Result<bool> {
+        if !self.skips_verifier() || !tracks_lanes(self.checker.target.args()) {
+            return Ok(false);
+        }
+        let functions = vec![self.function.clone()];
+        let all =
+            self.checker.check(&Module { embedded_ir: self.embedded_ir.clone(), functions })?;
+        Ok(all.iter().any(|checked| checked.judgement.verdict == Verdict::InvalidInput))
+    }
+
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
@@ -132,9 +163,7 @@ impl Reducer<'_> {
         };
         let manner = Manner {
             embedded_ir: self.embedded_ir.as_deref(),
-            // It would abort on many candidates, and can't overrule these verdicts.
-            without_verifier: judgement.verdict == Verdict::Miscompiled
-                || judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_some(),
+            without_verifier: self.skips_verifier(),
             deadline: self.deadline,
             stop_at: Some(&is_same_death),
         };

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, has_llc};
+use crate::sandbox::{Sandbox, function, has_llc};
 
 const FAULTY: &str = "fuzz --fault ignore-regmask --seed 1";
 
@@ -56,6 +56,23 @@ fn reduce_shrinks_a_failure_and_keeps_its_verdict() {
     assert_eq!(lines[0]["verdict"], largest["verdict"]);
     assert!(summary["instructions"].as_u64() < largest["instructions"].as_u64());
     sandbox.run(2, "reduce small.mir --pass machine-cp --fault ignore-tie -o none.mir");
+}
+
+/// Without the copy to `%1` the result is wrong in the same way, but llc refuses the original.
+#[test]
+fn reduce_ends_on_a_case_that_llc_accepts() {
+    if has_llc(22) {
+        let lines = "liveins: $x0; %0:gpr64 = COPY $x0; undef %3.qsub0:qq = MVNIv8i16 0, 0;
+            %1:qq = COPY %3; undef %2.qsub0:qq = COPY %1.qsub1; TBZX %0, 0, %bb.2;
+            bb.1:; %2.qsub1:qq = MOVIv2d_ns 0;
+            bb.2:; $q8 = COPY %2.qsub1; RET_ReallyLR";
+        let target = "--pass register-coalescer --llc llc-22 --llc-arg=-enable-subreg-liveness";
+        let sandbox = Sandbox::new();
+        sandbox.write("f.mir", function("f", lines));
+        sandbox.run(0, &format!("reduce f.mir {target} -o small.mir"));
+        let (lines, _) = sandbox.json(0, "replay small.mir --llc llc-22");
+        assert_eq!(lines[0]["verdict"], "invalid-output");
+    }
 }
 
 /// The miscompiles of at most `most` instructions that a campaign on machine-cp finds.
