@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use copyproof_harness::mir::{Function, Module};
 use copyproof_harness::oracle::{HAS_UNICORN, Oracle, Settings, SolverUse, Verdict};
-use copyproof_harness::{Case, Chain, Fault, Frontend, TargetChoice};
+use copyproof_harness::{Fault, Frontend, PassChoice, Request, TargetChoice};
 
 use crate::output::Reporter;
 
@@ -98,10 +97,6 @@ enum Format {
     Json,
 }
 
-/// A chain, or `None` for every pass in turn.
-#[derive(Clone)]
-pub(crate) struct PassChoice(Option<Chain>);
-
 impl TargetArgs {
     pub(crate) fn choice(&self) -> TargetChoice {
         self.others.choice(self.llc.clone())
@@ -133,8 +128,7 @@ impl FrontendArgs {
 }
 
 impl VerdictArgs {
-    /// With what the header of `case` adds.
-    pub(crate) fn settings(&self, case: Option<&Case>) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         if !self.oracles.is_empty() {
             settings.oracles.clone_from(&self.oracles);
@@ -142,8 +136,7 @@ impl VerdictArgs {
         if let Solver::Always = self.solver {
             settings.solver = SolverUse::Always;
         }
-        settings.abi.after_prologue =
-            self.after_prologue.or(case.and_then(|case| case.header.as_ref()?.after_prologue));
+        settings.abi.after_prologue = self.after_prologue;
         settings
     }
 
@@ -151,50 +144,17 @@ impl VerdictArgs {
         Reporter::new(self.output.is_json(), self.allow.clone())
     }
 
-    /// Drops the functions that weren't asked for.
-    pub(crate) fn narrow(&self, module: &mut Module) {
-        module.functions.retain(|function| self.wants(function));
-    }
-
-    pub(crate) fn wants(&self, function: &Function) -> bool {
-        self.function.as_ref().is_none_or(|name| function.name == *name)
-    }
-
-    /// Fails if a function was asked for and nothing was judged.
-    pub(crate) fn ensure_found(&self, judged: u64) -> Result<()> {
-        match &self.function {
-            Some(name) if judged == 0 => bail!("no input has a function named `{name}`"),
-            _ => Ok(()),
-        }
+    pub(crate) fn request(&self, passes: &[PassChoice], target: TargetChoice) -> Request {
+        let mut request = Request::default();
+        (request.passes, request.target) = (passes.into(), target);
+        (request.settings, request.only) = (self.settings(), self.function.clone());
+        request
     }
 }
 
 impl FormatArgs {
     pub(crate) fn is_json(&self) -> bool {
         self.format == Format::Json
-    }
-}
-
-impl PassChoice {
-    pub(crate) const ALL: Self = Self(None);
-
-    pub(crate) fn is_all(&self) -> bool {
-        self.0.is_none()
-    }
-
-    pub(crate) fn chains(&self, target: &TargetChoice) -> Vec<Chain> {
-        self.0.clone().map_or_else(
-            || target.passes().into_iter().map(Chain::from).collect(),
-            |chain| vec![chain],
-        )
-    }
-}
-
-impl std::str::FromStr for PassChoice {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text == "all" { Ok(Self::ALL) } else { text.parse().map(|chain| Self(Some(chain))) }
     }
 }
 

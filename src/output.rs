@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use copyproof_harness::mir::Function;
 use copyproof_harness::oracle::{Counterexample, Judgement, Known, Verdict};
-use copyproof_harness::{Chain, Checked, Tally, explanation, relation};
+use copyproof_harness::{Chain, Checked, Judged, Tally, explanation, relation};
 use serde_json::{Map, Value, json};
 
 pub(crate) const EXIT_CODES: &str = "Exit codes: 0 proved; 1 a bug in the pass; 2 bad input or usage; 3 unproved or \
@@ -126,6 +126,14 @@ impl Reporter {
         if self.json { say(entry.to_json()) } else { entry.print("", verdict.is_failure()) }
     }
 
+    pub(crate) fn judged(
+        &mut self,
+        Judged { file, function, chain, checked, is_readable, .. }: Judged,
+    ) {
+        let entry = Entry { file, function, chain, checked };
+        if is_readable { self.function(&entry) } else { self.unreadable(&entry) }
+    }
+
     /// Reports a function whose text can't be read. The file's other functions are still judged.
     pub(crate) fn unreadable(&mut self, entry: &Entry) {
         let judgement = &entry.checked.judgement;
@@ -207,7 +215,7 @@ impl Entry<'_> {
             .iter()
             .map(|block| json!({"blocks": block.blocks, "registers": block.pairs}));
         let optional = [
-            ("stage", self.checked.guilty.map(|pass| json!(pass.name()))),
+            ("stage", self.checked.stage().map(|name| json!(name))),
             ("instance", self.checked.instance.map(|instance| json!(instance))),
             ("block", judgement.block.map(|number| json!(number))),
             ("instruction", judgement.instruction.as_ref().map(|text| json!(text))),

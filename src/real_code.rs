@@ -1,91 +1,39 @@
 //! Checks translation units side by side, and prints the verdicts in order.
 
 use std::io::IsTerminal;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use copyproof_harness::mir::Module;
-use copyproof_harness::oracle::{Settings, Verdict};
-use copyproof_harness::{Chain, Checked, Frontend, Pipeline, Source, Stage, Tally, TargetChoice};
-use indicatif::ProgressBar;
+use copyproof_harness::oracle::Verdict;
+use copyproof_harness::{JudgedStage, Listener, Request, Source, Stage, Tally};
+use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
 use crate::output::{Entry, Reporter, counted, remark, say, verdict_counts};
 
-pub(crate) struct RealCode<'r> {
-    pub(crate) frontend: Frontend,
-    pub(crate) choice: &'r TargetChoice,
-    pub(crate) chains: Vec<Chain>,
-    pub(crate) settings: Settings,
-    pub(crate) only: Option<&'r str>,
-}
-
-pub(crate) type Judged = (Stage, Result<(Module, Vec<Checked>)>);
-
-struct Progress {
+/// A line on the terminal that says what is being done, for as long as this lives.
+pub(crate) struct Progress {
     bar: ProgressBar,
     start: Instant,
 }
 
-impl RealCode<'_> {
-    pub(crate) fn report(&self, sources: &[Source], reporter: &mut Reporter) {
-        // Enough to keep every thread busy, without holding a whole project's dumps at once.
-        for some in sources.chunks(rayon::current_num_threads()) {
-            let progress = Progress::new();
-            let outcomes: Vec<_> =
-                some.par_iter().map(|source| self.judge_with(source, &progress)).collect();
-            progress.bar.finish_and_clear();
-            for (source, outcome) in some.iter().zip(outcomes) {
-                match outcome {
-                    Ok((_, stages)) => report_unit(source, stages, reporter),
-                    Err(error) => reporter.reject(&error),
-                }
-            }
-        }
-    }
-
-    pub(crate) fn judge(&self, source: &Source) -> Result<(Pipeline, Vec<Judged>)> {
+pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Reporter) {
+    // Enough to keep every thread busy, without holding a whole project's dumps at once.
+    for some in sources.chunks(rayon::current_num_threads()) {
         let progress = Progress::new();
-        let outcome = self.judge_with(source, &progress);
-        progress.bar.finish_and_clear();
-        outcome
-    }
-
-    fn judge_with(&self, source: &Source, progress: &Progress) -> Result<(Pipeline, Vec<Judged>)> {
-        let name = source.path().display();
-        progress.show(format!("{name}: compiling"));
-        let pipeline = Pipeline::open(source, &self.frontend, self.choice)?;
-        if let Some(note) = pipeline.note() {
-            progress.bar.suspend(|| remark(format!("{name}: {note}")));
-        }
-        let (absent, present): (Vec<_>, Vec<_>) =
-            self.chains.iter().partition(|chain| pipeline.stages(chain).is_empty());
-        let absent = absent.iter().map(|chain| chain.to_string()).collect::<Vec<_>>().join(" or ");
-        ensure!(!present.is_empty(), "{name}: with these flags, llc doesn't run {absent}");
-        if !absent.is_empty() {
-            progress
-                .bar
-                .suspend(|| remark(format!("{name}: with these flags, llc doesn't run {absent}")));
-        }
-        let stages: Vec<_> = present.into_iter().flat_map(|chain| pipeline.stages(chain)).collect();
-        let (count, done) = (stages.len(), AtomicUsize::new(0));
-        let check = |stage: Stage| {
-            let mut outcome = pipeline.check(&stage, &self.settings, self.only);
-            for checked in outcome.iter_mut().flat_map(|(_, verdicts)| verdicts) {
-                checked.after.take_if(|_| checked.judgement.verdict == Verdict::Proved);
+        let outcomes: Vec<_> =
+            some.par_iter().map(|source| request.check_source(source, &progress)).collect();
+        drop(progress);
+        for (source, outcome) in some.iter().zip(outcomes) {
+            match outcome {
+                Ok((_, stages)) => report_unit(source, stages, reporter),
+                Err(error) => reporter.reject(&error),
             }
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            progress.show(format!("{name}: {} is judged ({done} of {count})", stage.chain));
-            (stage, outcome.map_err(Into::into))
-        };
-        let judged = stages.into_par_iter().with_max_len(1).map(check).collect();
-        Ok((pipeline, judged))
+        }
     }
 }
 
 /// As text, a function that is proved without a warning is only counted.
-fn report_unit(source: &Source, stages: Vec<Judged>, reporter: &mut Reporter) {
+fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporter) {
     let (file, mut complaints) = (source.path(), Vec::new());
     for (Stage { chain, instance, .. }, outcome) in stages {
         let (module, verdicts) = match outcome {
@@ -124,11 +72,18 @@ fn report_unit(source: &Source, stages: Vec<Judged>, reporter: &mut Reporter) {
 }
 
 impl Progress {
-    fn new() -> Self {
-        Self { bar: ProgressBar::new_spinner(), start: Instant::now() }
+    pub(crate) fn new() -> Self {
+        let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        Self { bar, start: Instant::now() }
+    }
+}
+
+impl Listener for Progress {
+    fn remark(&self, line: &str) {
+        self.bar.suspend(|| remark(line));
     }
 
-    fn show(&self, news: String) {
+    fn working(&self, news: &str) {
         let line = format!("{}s: {news}", self.start.elapsed().as_secs());
         if std::io::stderr().is_terminal() {
             self.bar.set_message(line.replace(char::is_control, " "))

@@ -59,7 +59,7 @@ pub(crate) fn opcode(family: Family, shape: Shape, config: &Config, dice: &mut D
         .find_map(|shape| GROUPS.get(&(family, *shape)))
         .expect("every family has opcodes");
     let (before, after) = group.split_at(dice.below(group.len()));
-    let mut known = after.iter().chain(before).filter(|o| config.reaches(o.facts().since));
+    let mut known = after.iter().chain(before).filter(|o| config.dialect().has_opcode(**o));
     // A few small groups are wholly newer than the oldest LLVM.
     known.next().copied().unwrap_or_else(|| opcode(family, Shape::Q, config, dice))
 }

@@ -4,6 +4,16 @@
 //! control-flow graph (`plan`). The `builder` then fills the blocks step by step, knowing which
 //! bits are defined at each point (`state`). It treats physical and virtual registers alike, as
 //! variables that may be written many times; `rename` then gives virtual ones their final form.
+//!
+//! ```
+//! use copyproof_generate::{Config, seeded};
+//! use copyproof_mir::{Abi, Form, verify};
+//!
+//! let config = Config { form: Form::Ssa, llvm_version: Some(23), ..Config::default() };
+//! let function = seeded(&config, 1, 0);
+//! assert_eq!(verify(&function, &Abi::of(&function, &config.abi), Form::Ssa), []);
+//! println!("{function}");
+//! ```
 
 mod builder;
 mod catalog;
@@ -11,6 +21,7 @@ mod dice;
 mod features;
 mod flags;
 mod immediate;
+mod inject;
 mod instance;
 mod mix;
 mod mutate;
@@ -20,29 +31,33 @@ mod rename;
 mod shrink;
 mod state;
 mod undefined_lanes;
-mod vary;
 
 use arbitrary::Unstructured;
-use copyproof_mir::{AbiOptions, Form, Function};
+use copyproof_mir::{AbiOptions, Dialect, Form, Function};
 use rand::RngCore;
 use rand_pcg::Pcg64;
 
 use builder::Builder;
 use dice::Dice;
 pub use features::features;
+pub use inject::inject;
+/// Another name for [`inject`]. The mutator of campaigns is [`mutant`].
+pub use inject::inject as mutate;
 pub use instance::instance;
 use mix::Mix;
-pub use mutate::mutate;
+pub use mutate::mutant;
+/// Another name for [`mutant`].
+pub use mutate::mutant as vary;
 pub use shrink::{canonical, shrink_around, shrink_candidates, standalone};
 pub use undefined_lanes::mark_undefined_lanes;
-pub use vary::vary;
 
 /// What kind of function to generate.
 #[derive(Clone, Debug)]
 pub struct Config {
     /// The stage of the back end whose rules it keeps. `Any` gives two-address code.
     pub form: Form,
-    /// The major version of the llc that must be able to read it. `None` stands for the newest.
+    /// The major version of the llc that must be able to read it. With `None` it may use all
+    /// that any version has, in the spelling of LLVM 22.
     pub llvm_version: Option<u32>,
     /// It may reserve any registers that llc lets its user reserve.
     pub abi: AbiOptions,
@@ -67,6 +82,9 @@ fn with_mix(name: &str, config: &Config, mix: &Mix, u: &mut Unstructured) -> Fun
         rename::rename(&mut function, config.form, &blocks, &mut finishing);
     }
     flags::annotate(&mut function, config, mix, &mut finishing);
+    if config.llvm_version.is_some() {
+        config.dialect().convert(&mut function);
+    }
     function
 }
 
@@ -112,8 +130,7 @@ impl Config {
         matches!(self.form, Form::Ssa | Form::NoPhis)
     }
 
-    /// Whether the text may use what LLVM added in `version`.
-    fn reaches(&self, version: u32) -> bool {
-        self.llvm_version.is_none_or(|chosen| chosen >= version)
+    fn dialect(&self) -> Dialect {
+        Dialect::of(self.llvm_version.unwrap_or(*Dialect::VERSIONS.end()))
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Pool {
 
 /// A register or sub-register, with the storage that it names.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct Storage {
     /// A plain use of it.
     pub(crate) operand: RegOperand,
     pub(crate) lanes: Lanes,
@@ -47,15 +47,15 @@ impl Pool {
         }
     }
 
-    pub(crate) fn add_variable(&mut self, function: &mut Function, class: RegClass) -> Place {
+    pub(crate) fn add_variable(&mut self, function: &mut Function, class: RegClass) -> Storage {
         let reg = function.add_virtual(class);
-        let place = Place::of(function, RegOperand::read(reg));
+        let place = Storage::of(function, RegOperand::read(reg));
         self.admit(place);
         place
     }
 
     /// Adds `whole`, a general or vector register, unless it is here already.
-    pub(crate) fn admit(&mut self, whole: Place) {
+    pub(crate) fn admit(&mut self, whole: Storage) {
         let cells = match whole.shape().bank {
             Bank::General => &mut self.general,
             _ => &mut self.vector,
@@ -77,18 +77,18 @@ impl Pool {
     }
 
     /// The place of `shape` that starts at `cell`, if there is one that code may write.
-    pub(crate) fn view(&self, function: &Function, cell: Cell, shape: Shape) -> Option<Place> {
+    pub(crate) fn view(&self, function: &Function, cell: Cell, shape: Shape) -> Option<Storage> {
         if let Some(unit) = cell.unit() {
             // Vector tuples may run out of the pool, but general registers there have other jobs.
             let allowed = unit.bank() == shape.bank
                 && (shape.bank == Bank::Vector || self.holds_general(unit.number(), shape.count));
-            return allowed.then(|| Place::physical(PhysReg::new(shape, unit.number())));
+            return allowed.then(|| Storage::physical(PhysReg::new(shape, unit.number())));
         }
         let (reg, member) = cell.member_of()?;
         let whole = function.virtuals[reg].class?.shape;
         let sub =
             if (whole, member) == (shape, 0) { None } else { Some(part(whole, shape, member)?) };
-        Some(Place::of(function, RegOperand { sub, ..RegOperand::read(reg) }))
+        Some(Storage::of(function, RegOperand { sub, ..RegOperand::read(reg) }))
     }
 
     fn holds_general(&self, first: u8, count: u8) -> bool {
@@ -115,7 +115,7 @@ pub(crate) fn shapes() -> impl Iterator<Item = Shape> {
     all.filter(|shape| shape.exists())
 }
 
-impl Place {
+impl Storage {
     pub(crate) fn of(function: &Function, operand: RegOperand) -> Self {
         Self { operand, lanes: function.lanes(&operand) }
     }

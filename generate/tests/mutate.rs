@@ -1,127 +1,99 @@
-//! The mutators.
+//! Neighbours are well-formed, differ from their origin, and depend on the seed alone.
 
-#[path = "shrink/text.rs"]
-mod text;
+use copyproof_generate::{
+    Config, features, mark_undefined_lanes, mutant, seeded, seeded_without_swarm,
+};
+use copyproof_mir::{Abi, Form, Function, parse, verify};
 
-use arbitrary::Unstructured;
-use copyproof_generate::{Config, mutate, seeded};
-use copyproof_mir::{AbiOptions, Form, Function};
-use rand::{RngCore, SeedableRng};
-use rand_pcg::Pcg64;
-use text::{flaws, line, read};
+const FORMS: [Form; 4] = [Form::Allocated, Form::Ssa, Form::NoPhis, Form::TwoAddress];
 
-fn mutants(function: &Function, draws: usize) -> impl Iterator<Item = Function> {
-    let mut random = Pcg64::seed_from_u64(function.instruction_count() as u64);
-    (0..draws).filter_map(move |_| {
-        let mut bytes = [0; 64];
-        random.fill_bytes(&mut bytes);
-        mutate(function, &AbiOptions::default(), &mut Unstructured::new(&bytes))
-    })
-}
-
-/// Checks that some mutant of `body` contains each of `signs`, and that `body` itself doesn't.
-#[track_caller]
-fn shows(body: &str, signs: &[&str]) {
-    let function = read(body);
-    assert_eq!(flaws(&function, Form::Any), []);
-    let all: Vec<String> = mutants(&function, 3000).map(|mutant| line(&mutant)).collect();
-    for sign in signs {
-        assert!(!line(&function).contains(sign), "`{sign}` is in the original");
-        assert!(all.iter().any(|mutant| mutant.contains(sign)), "no mutant has `{sign}`");
-    }
+fn parsed(body: &str) -> Function {
+    let text = format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n{body}...\n");
+    parse(&text).unwrap().functions.remove(0)
 }
 
 #[test]
-fn operands_and_opcodes_go_wrong() {
-    shows(
-        "liveins: $x1, $x2; $x0 = ADDXrs $x1, $x2, 0; RET_ReallyLR implicit $x0",
-        &[
-            "ADDXrs $x1, $x1, 0",
-            "$x1 = ADDXrs",
-            "ADDXrs $x2, $x1, 0",
-            "ADDXrs $x1, $x2, 1",
-            "SUBXrs $x1, $x2, 0",
-            "ADDSXrs $x1, $x2, 0, implicit-def $nzcv",
-            "$w0 = ADDWrs $w1, $w2, 0",
-            "undef $x2",
-            "nsw ADDXrs",
-            "nuw ADDXrs",
-            "liveins: $x1; $x0 = ADDXrs $x1, $x2",
-        ],
-    );
-}
-
-#[test]
-fn copies_go_wrong() {
-    shows(
-        "liveins: $x1, $w3; $x0 = COPY $x1; $w1 = ORRWrs $wzr, $w3, 0;
-         RET_ReallyLR implicit $x0, implicit $x1",
-        &[
-            "$w3; $w1 = ORRWrs",
-            "$w0 = COPY $w1",
-            "$x0 = ORRXrs $xzr, $x1, 0",
-            "$w1 = COPY $w3",
-            "$w3, 0; $x0 = COPY $x1",
-            "$x0 = COPY $x1; $w1 = ORRWrs $wzr, $w3, 0; $x0 = COPY $x1",
-        ],
-    );
-}
-
-#[test]
-fn lanes_go_wrong() {
-    shows(
-        "liveins: $q0_q1; %0:qq = COPY $q0_q1; %0.qsub1:qq = MOVIv2d_ns 0;
-         %1:fpr128 = COPY %0.qsub0; %2:qq = INSERT_SUBREG %0, %1, %subreg.qsub1;
-         ST1Twov2d %2, $sp; RET_ReallyLR",
-        &[
-            "COPY %0.qsub1",
-            "%subreg.qsub0",
-            "COPY $q1_q2",
-            "undef %0.qsub1:qq =",
-            "undef %0.qsub0:qq = COPY $q0;",
-            "%1:fpr128 = IMPLICIT_DEF",
-            "%2:qq = INSERT_SUBREG %0, %1, %subreg.qsub1; RET",
-        ],
-    );
-}
-
-#[test]
-fn control_flow_goes_wrong() {
-    shows(
-        "liveins: $x0, $nzcv; %0:gpr64 = COPY $x0; %1:gpr64 = MOVi64imm 3; CBZX %0, %bb.2;
-         bb.1:; liveins: $nzcv; Bcc 4, %bb.3, implicit $nzcv;
-         bb.2:; %2:gpr64 = PHI %0, %bb.0, %1, %bb.1; STRXui %2, $sp, 0; bb.3:; RET_ReallyLR",
-        &[
-            "CBNZX",
-            "Bcc 5",
-            "CBZX %0, %bb.3",
-            "CBZX %0, %bb.1; B %bb.2",
-            "PHI %0, %bb.0, %0, %bb.1",
-            "PHI %1, %bb.0, %0, %bb.1",
-            "liveins: $nzcv; %1:gpr64 = MOVi64imm 3",
-        ],
-    );
-}
-
-#[test]
-fn most_mutants_of_generated_functions_are_well_formed() {
-    let forms = [Form::Allocated, Form::Ssa, Form::TwoAddress].into_iter().cycle();
-    let functions =
-        forms.zip(0..300).map(|(form, i)| seeded(&Config { form, ..Config::default() }, 3, i));
-    let (mut all, mut clean) = (0, 0);
-    for function in functions {
-        for mutant in mutants(&function, 20) {
-            assert!(!mutant.same_code_as(&function));
-            all += 1;
-            clean += usize::from(flaws(&mutant, Form::Any).is_empty());
+fn lines_of_neighbours_stay_well_formed() {
+    for form in FORMS {
+        let config = Config { form, ..Config::default() };
+        let mut varied = 0;
+        for index in 0..150 {
+            let mut function = seeded(&config, 1, index);
+            for step in 0..6 {
+                let Some(next) = mutant(&function, &config, index * 6 + step) else { continue };
+                assert_eq!(verify(&next, &Abi::of(&next, &config.abi), form), [], "{next}");
+                assert!(!next.same_code_as(&function));
+                assert_eq!(parse(&next.to_string()).unwrap().to_string(), next.to_string());
+                (function, varied) = (next, varied + 1);
+            }
         }
+        assert!(varied > 850, "{form:?}: {varied}");
     }
-    assert!(all >= 1000 && clean * 10 >= all * 9, "{clean} of {all}");
 }
 
 #[test]
-fn functions_outside_the_model_give_no_mutant() {
-    for body in ["%0:gpr64x8class = NOT_AN_OPCODE; RET_ReallyLR", "$x0 = COPY; Bcc; B; RET"] {
-        assert_eq!(mutants(&read(body), 300).count(), 0);
+fn the_seed_alone_decides_the_neighbour() {
+    let config = Config::default();
+    let text = |seed| mutant(&seeded(&config, 2, 0), &config, seed).unwrap().to_string();
+    assert_eq!(text(1), text(1));
+    assert_ne!(text(1), text(2));
+}
+
+#[test]
+fn a_loop_keeps_its_counter() {
+    let config = Config::default();
+    let function = parsed(
+        "  bb.0:\n    liveins: $x0\n    $x1 = MOVZXi 3, 0\n  bb.1:\n    liveins: $x0, $x1\n    \
+         $x0 = ADDXrr $x0, $x1\n    $x1 = SUBXri $x1, 1, 0\n    CBNZX $x1, %bb.1\n  bb.2:\n    \
+         liveins: $x0\n    RET_ReallyLR implicit $x0\n",
+    );
+    let neighbours: Vec<_> = (0..200).filter_map(|seed| mutant(&function, &config, seed)).collect();
+    assert!(neighbours.len() > 150);
+    for neighbour in neighbours {
+        let text = neighbour.to_string().replace("killed ", "");
+        assert!(text.contains(" = MOVZXi 3, 0") && text.contains("CBNZX $x1"), "{text}");
+        assert!(text.contains("$x1 = SUBXri $x1, 1, 0"), "{text}");
     }
+}
+
+#[test]
+fn a_function_of_another_form_has_no_neighbour() {
+    let ssa = seeded(&Config { form: Form::Ssa, ..Config::default() }, 3, 0);
+    assert!(mutant(&ssa, &Config::default(), 0).is_none());
+}
+
+#[test]
+fn features_name_what_is_there() {
+    let function = parsed(
+        "  bb.0:\n    liveins: $x0\n    $d0 = COPY $x0\n    $q1_q2 = IMPLICIT_DEF\n    RET_ReallyLR\n",
+    );
+    let names: Vec<_> = features(&function).collect();
+    assert_eq!(names, ["tuple", "cross-bank-copy", "implicit-def"]);
+}
+
+#[test]
+fn without_swarm_testing_each_function_mixes_more_features() {
+    for form in FORMS {
+        let config = Config { form, ..Config::default() };
+        let count = |make: fn(&Config, u64, u64) -> Function| -> usize {
+            let functions = (0..300).map(|index| make(&config, 4, index));
+            functions
+                .inspect(|f| assert_eq!(verify(f, &Abi::of(f, &config.abi), form), []))
+                .map(|function| features(&function).count())
+                .sum()
+        };
+        assert!(count(seeded_without_swarm) > count(seeded), "{form:?}");
+    }
+}
+
+#[test]
+fn only_reads_that_no_def_reaches_become_undef() {
+    let mut function = parsed(
+        "  bb.0:\n    liveins: $q0, $x0\n    undef %0.qsub0:qqq = COPY $q0\n    CBZX $x0, %bb.2\n  \
+         bb.1:\n    %0.qsub1:qqq = IMPLICIT_DEF\n  bb.2:\n    $q1 = COPY %0.qsub1\n    \
+         $q2 = COPY %0.qsub2\n    RET_ReallyLR\n",
+    );
+    mark_undefined_lanes(&mut function);
+    let text = function.to_string();
+    assert!(text.contains("$q1 = COPY %0.qsub1") && text.contains("$q2 = COPY undef %"), "{text}");
 }

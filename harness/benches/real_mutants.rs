@@ -141,7 +141,7 @@ fn lose_copy(function: &mut Function, at: Location, _: &mut Pcg64Mcg) -> Option<
 fn another_offset(function: &mut Function, at: Location, rng: &mut Pcg64Mcg) -> Option<()> {
     let instruction = &mut function[at];
     let is_opaque_access =
-        instruction.conduct().is_some_and(|conduct| conduct.loads || conduct.stores);
+        instruction.side_effects().is_some_and(|effects| effects.loads || effects.stores);
     let is_access = matches!(instruction.operation(), Operation::Memory(_)) || is_opaque_access;
     let offset =
         instruction.operands.iter_mut().rfind(|operand| is_access && operand.imm().is_some())?;

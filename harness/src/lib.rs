@@ -2,40 +2,58 @@
 //!
 //! A [`Checker`] runs a [`Chain`] of passes on a [`Target`] and has the oracles judge the result.
 //! [`reduce`], [`replay`] and [`Campaign`] are all built on it.
+//!
+//! ```
+//! use copyproof_harness::mir::parse;
+//! use copyproof_harness::oracle::{Settings, Verdict};
+//! use copyproof_harness::{Checker, Fault, TargetChoice};
+//!
+//! let module = parse(
+//!     "
+//! name: f
+//! tracksRegLiveness: true
+//! body: |
+//!   bb.0:
+//!     liveins: $x1
+//!     renamable $x2 = COPY renamable $x1
+//!     renamable $x1 = ADDXri renamable $x1, 1, 0
+//!     renamable $x0 = ADDXrr renamable $x2, renamable $x1
+//!     RET_ReallyLR implicit $x0
+//! ",
+//! )?;
+//! let mut target = TargetChoice::default();
+//! target.fault = Fault::from_name("ignore-source-clobber");
+//! let checker = Checker::new(&target, "machine-cp".parse()?, Settings::default())?;
+//! assert_eq!(checker.check(&module)?[0].judgement.verdict, Verdict::Miscompiled);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod campaign;
-mod case;
-mod check;
+// Each module uses only those that stand before it here.
 mod error;
-mod feedback;
-mod filing;
-mod folder;
-pub mod fuzz_targets;
-mod generate;
-mod interrupt;
-mod overview;
-mod pass;
-mod real;
-mod reduce;
-mod replay;
-mod report;
-mod signature;
+
+mod files;
+
 mod target;
 
-pub use campaign::{Campaign, Finding, Limit, Progress, Summary, Tally};
-pub use case::{Case, Header, TargetKind};
-pub use check::{Checked, Checker, check_pair};
+mod check;
+
+mod campaign;
+
+mod report;
+
+pub mod fuzz_targets;
+
+pub use campaign::{Campaign, Finding, Limit, Progress, Summary, Tally, generate};
+pub use check::{
+    Case, Checked, Checker, Failing, Header, Judged, JudgedStage, Listener, PassChoice, Pipeline,
+    Replayed, Request, Stage, Standing, check_pair, reduce, replay, replayable_files,
+};
 pub use copyproof_mir as mir;
 pub use copyproof_oracle as oracle;
 pub use copyproof_passes::Fault;
 pub use error::{Error, Result};
-pub use filing::{WriteUp, write_up};
-pub use generate::generate;
-pub use interrupt::stop_on_signals;
-pub use overview::{Absent, Overview, Review};
-pub use pass::{Chain, PassKind};
-pub use real::{Frontend, Pipeline, Source, Stage};
-pub use reduce::reduce;
-pub use replay::{Replayed, Standing, replay, replayable_files};
-pub use report::{explanation, relation};
-pub use target::{Llc, Pass, Target, TargetChoice, installed_clangs};
+pub use report::{Absent, Overview, Review, WriteUp, explanation, relation, write_up};
+pub use target::{
+    Chain, Frontend, Llc, Pass, PassKind, Source, Target, TargetChoice, TargetKind,
+    installed_clangs, stop_on_signals,
+};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::fork::leading_number;
 use crate::platform::{PLATFORM_REGISTER, reserved_by_features, reserved_by_triple};
 use crate::{
-    Bank, Function, InstructionFlags, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+    Bank, Frame, Function, InstructionFlags, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
 };
 
 const BASE_POINTER: Unit = Unit::new(Bank::General, 19);
@@ -24,12 +23,15 @@ pub struct AbiOptions {
 /// What embedded LLVM IR says about a function's registers.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
+    /// The module's target triple.
     pub triple: Option<Arc<str>>,
     pub(crate) reserved: UnitSet,
     pub(crate) frame_pointer: Option<FramePointer>,
     pub(crate) convention: Option<Arc<str>>,
     /// Whether there is any IR for the function.
     pub(crate) is_defined: bool,
+    /// Whether its body runs in SME's streaming mode.
+    pub(crate) is_streaming: bool,
 }
 
 /// When a function's attribute has it keep `$fp`.
@@ -38,6 +40,17 @@ pub(crate) enum FramePointer {
     Never,
     WithCalls,
     Always,
+}
+
+impl FramePointer {
+    /// From the value of `"frame-pointer"` or of `framePointerPolicy`.
+    pub(crate) fn from_name(name: &str) -> Self {
+        match name {
+            "none" => Self::Never,
+            "non-leaf-no-reserve" => Self::WithCalls,
+            _ => Self::Always,
+        }
+    }
 }
 
 impl Declaration {
@@ -99,9 +112,10 @@ impl AbiOptions {
 }
 
 impl Abi {
+    /// What `function`, its declaration and `options` come to.
     pub fn of(function: &Function, options: &AbiOptions) -> Self {
         let mut reserved = options.reserved | UnitSet::of(Unit::SP) | UnitSet::of(Unit::ZERO);
-        let declaration = &function.declaration;
+        let (declaration, frame) = (&function.declaration, function.frame());
         let triple = declaration.triple.as_deref().filter(|_| !options.overrides_triple);
         reserved |= declaration.reserved | reserved_by_triple(triple.unwrap_or_default());
         // The attribute overrides the flag, but not a system that also takes `$x18`.
@@ -109,16 +123,16 @@ impl Abi {
             && !reserved.contains(PLATFORM_REGISTER);
         let is_asked_for = reserved.contains(Unit::FP) && !is_given_up;
         reserved = reserved - UnitSet::of(Unit::FP);
-        if has_frame_pointer(function, is_asked_for) {
+        if has_frame_pointer(function, &frame, is_asked_for) {
             reserved.insert(Unit::FP);
         }
         let after_prologue = options.after_prologue.unwrap_or_else(|| {
-            function.setting("isCalleeSavedInfoValid") == Some("true")
+            frame.has_callee_saved_info
                 || function.instructions().any(|i| i.flags.has(InstructionFlags::FRAME_SETUP))
         });
         let mut frame_registers = reserved & UnitSet::of(Unit::FP);
         let is_allocated = |o: &RegOperand| o.renamable && o.units().contains(BASE_POINTER);
-        if function.has_base_pointer()
+        if frame.has_base_pointer()
             && !function.instructions().flat_map(|i| i.regs()).any(is_allocated)
         {
             reserved.insert(BASE_POINTER);
@@ -129,7 +143,7 @@ impl Abi {
             restored: Vec::new(),
             unknown_convention: None,
             frame_registers,
-            has_dynamic_frame: function.has_dynamic_frame(),
+            has_dynamic_frame: frame.is_dynamic(),
             unwinds_as_standard: declaration
                 .triple
                 .as_ref()
@@ -147,9 +161,9 @@ impl Abi {
                 let predicates = Unit::scalable().filter(|unit| unit.bank() == Bank::Flags);
                 abi.restored.extend(predicates.map(Unit::whole).filter(|reg| mask.keeps(*reg)));
                 // Without embedded IR, only the frame shows an unusual convention.
-                for reg in function
-                    .saved_registers()
-                    .filter(|reg| !mask.keeps(*reg) && !reg.units().intersects(reserved))
+                let saved = frame.objects.iter().filter_map(|object| object.restores);
+                for reg in
+                    saved.filter(|reg| !mask.keeps(*reg) && !reg.units().intersects(reserved))
                 {
                     abi.restored.retain(|known| known.units() != reg.units());
                     abi.restored.push(reg);
@@ -178,9 +192,9 @@ impl Abi {
 
 /// What the function must preserve for its caller. `None` for a convention that isn't modelled.
 fn callee_saved(function: &Function) -> Option<RegMask> {
-    if let Some(list) = function.attribute("calleeSavedRegisters") {
-        let names = list.split(|c: char| !c.is_ascii_alphanumeric());
-        return Some(RegMask::keeping(list.into(), names.filter_map(PhysReg::from_name)));
+    if let Some(list) = function.tree("calleeSavedRegisters") {
+        let names = list.items().iter().filter_map(|name| name.text()?.strip_prefix('$'));
+        return Some(RegMask::keeping("".into(), names.filter_map(PhysReg::from_name)));
     }
     let name = match function.declaration.convention.as_deref() {
         None | Some("ccc" | "fastcc" | "coldcc" | "tailcc" | "swiftcc" | "graalcc") => "aapcs",
@@ -199,7 +213,7 @@ fn callee_saved(function: &Function) -> Option<RegMask> {
 
 /// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
 /// Versions differ in the details, so a function in which it has been allocated has the last word.
-fn has_frame_pointer(function: &Function, is_asked_for: bool) -> bool {
+fn has_frame_pointer(function: &Function, frame: &Frame, is_asked_for: bool) -> bool {
     let mut set_up = is_asked_for;
     for instruction in function.instructions() {
         for operand in instruction.regs().filter(|operand| operand.units().contains(Unit::FP)) {
@@ -209,14 +223,11 @@ fn has_frame_pointer(function: &Function, is_asked_for: bool) -> bool {
             set_up |= operand.is_def && instruction.flags.has(InstructionFlags::FRAME_SETUP);
         }
     }
-    let call_frame = function.setting("maxCallFrameSize").and_then(|size| size.parse::<u64>().ok());
-    let has_calls = function.setting("hasCalls") == Some("true");
-    let least = if has_calls { FramePointer::WithCalls } else { FramePointer::Always };
-    let needs_frame = ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"];
+    let least = if frame.has_calls { FramePointer::WithCalls } else { FramePointer::Always };
     set_up
-        || call_frame.is_none_or(|size| size > 255)
-        || function.declaration.frame_pointer >= Some(least)
-        || function.setting("maxAlignment").and_then(leading_number) > Some(16)
-        || needs_frame.iter().any(|key| function.setting(key) == Some("true"))
-        || function.has_dynamic_frame()
+        || frame.max_call_frame_size.is_none_or(|size| size > 255)
+        || function.declaration.frame_pointer.max(frame.frame_pointer) >= Some(least)
+        || frame.max_alignment > 16
+        || frame.is_inspected
+        || frame.is_dynamic()
 }

@@ -1,59 +1,64 @@
 //! What the numbers among the operands of inline assembly say.
 //!
 //! The text and a word of properties come first. Groups follow: a number that gives the group's
-//! kind and size, then that many operands. After LLVM 22 the numbers are spelt out, as in
-//! `sideeffect attdialect` and `reguse tiedto:$0`.
+//! kind and size, then that many operands. Since LLVM 23 the numbers are spelt out, as in
+//! `sideeffect attdialect` and `reguse tiedto:$0`. Earlier versions put those words in a comment.
 
 use std::ops::Range;
 
-use crate::fork::leading_number;
-use crate::opcode::Conduct;
+use crate::name::numbered;
+use crate::opcode::SideEffects;
 use crate::{Instruction, Operand, Operation};
 
+/// The properties, by their bits. Without the third, the words say `attdialect`.
+pub(crate) const PROPERTIES: [&str; 7] =
+    ["sideeffect", "alignstack", "inteldialect", "mayload", "maystore", "isconvergent", "unwind"];
 const SIDE_EFFECTS: i64 = 1;
 const LOADS: i64 = 8;
 const STORES: i64 = 16;
 
-struct Group {
-    operands: Range<usize>,
-    /// A register class, the kind of a memory operand, or the group that this one is tied to.
-    constraint: usize,
-    is_tied: bool,
+/// The kinds of group, by their numbers from 1.
+pub(crate) const KINDS: [&str; 7] =
+    ["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func"];
+
+pub(crate) struct Group<'i> {
+    /// One of [`KINDS`].
+    pub(crate) kind: &'i str,
+    /// The places of its operands. Its own word stands just before them.
+    pub(crate) operands: Range<usize>,
+    pub(crate) constraint: Constraint<'i>,
 }
 
-const WORDS: [&str; 15] = [
-    "sideeffect",
-    "mayload",
-    "maystore",
-    "isconvergent",
-    "alignstack",
-    "unwind",
-    "attdialect",
-    "inteldialect",
-    "reguse",
-    "regdef",
-    "regdef-ec",
-    "clobber",
-    "imm",
-    "mem",
-    "func",
-];
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Constraint<'i> {
+    None,
+    /// To the group of this number.
+    Tied(usize),
+    /// A register class, or the letter of a memory operand.
+    Named(&'i str),
+    /// The same, as a number that depends on the version of LLVM.
+    Numbered(usize),
+}
 
 impl Operand {
     /// Its text, if it spells out one of the numbers of inline assembly.
     pub fn assembly_words(&self) -> Option<&str> {
         let Self::Text(text) = self else { return None };
-        WORDS.contains(&text.split([' ', ':']).next()?).then_some(text)
+        let words = text.split_once("/*").map_or(&**text, |(_, rest)| rest.trim_end_matches("*/"));
+        let first = words.trim().split([' ', ':']).next()?;
+        (first == "attdialect" || PROPERTIES.contains(&first) || KINDS.contains(&first))
+            .then_some(words.trim())
+    }
+
+    /// Its value, if it is a number. One of inline assembly may have a comment that names a class.
+    pub fn assembly_number(&self) -> Option<i64> {
+        let Self::Text(text) = self else { return self.imm() };
+        text.split_once(" /*")?.0.parse().ok()
     }
 }
 
-fn properties(operand: &Operand) -> Option<i64> {
-    let Some(text) = operand.assembly_words() else { return operand.imm() };
-    let bits = [("sideeffect", SIDE_EFFECTS), ("mayload", LOADS), ("maystore", STORES)];
-    Some(bits.iter().filter(|(word, _)| text.contains(word)).map(|(_, bit)| bit).sum())
-}
-
 impl Instruction {
+    /// Whether it is inline assembly.
     pub fn is_assembly(&self) -> bool {
         self.operation() == Operation::Unknown && self.name().starts_with("INLINEASM")
     }
@@ -65,30 +70,42 @@ impl Instruction {
 
     /// Whether operand `index` is a register that the assembly's author chose.
     pub(crate) fn is_chosen_register(&self, index: usize) -> bool {
-        let is_fixed = |group: Group| {
-            group.operands.contains(&index) && group.constraint == 0 && !group.is_tied
-        };
-        self.groups().any(is_fixed)
+        self.groups()
+            .any(|group| group.operands.contains(&index) && group.constraint == Constraint::None)
+    }
+
+    /// The bits of [`PROPERTIES`].
+    pub(crate) fn assembly_properties(&self) -> Option<i64> {
+        let operand = self.operands.get(1)?;
+        operand.assembly_number().or_else(|| {
+            let words = operand.assembly_words()?.split(' ');
+            Some(
+                words
+                    .filter_map(|word| PROPERTIES.iter().position(|own| *own == word))
+                    .fold(0, |all, bit| all | 1 << bit),
+            )
+        })
     }
 
     /// Without `volatile` or a store it is a function of its inputs, which LLVM may move or drop.
-    pub(crate) fn assembly_conduct(&self) -> Conduct {
-        let properties = self.operands.get(1).and_then(properties).unwrap_or(-1);
+    pub(crate) fn assembly_side_effects(&self) -> SideEffects {
+        let properties = self.assembly_properties().unwrap_or(-1);
         let has_result = self.defs().any(|def| !def.implicit || !def.early_clobber);
-        Conduct {
+        SideEffects {
             loads: properties & LOADS != 0,
             stores: properties & STORES != 0,
             has_side_effects: properties & SIDE_EFFECTS != 0
                 || !has_result
                 || self.is_branching_assembly(),
             is_variadic: true,
-            ..Conduct::default()
+            ..SideEffects::default()
         }
     }
 
     pub(crate) fn assembly_ties(&self) -> impl Iterator<Item = (usize, usize)> {
-        let pairs = self.groups().filter(|group| group.is_tied).filter_map(|uses| {
-            Some(self.groups().nth(uses.constraint)?.operands.zip(uses.operands))
+        let pairs = self.groups().filter_map(|uses| {
+            let Constraint::Tied(defs) = uses.constraint else { return None };
+            Some(self.groups().nth(defs)?.operands.zip(uses.operands))
         });
         let is_def = |at: usize| Some(self.operands.get(at)?.reg()?.is_def);
         pairs
@@ -96,22 +113,40 @@ impl Instruction {
             .filter(move |(def, used)| is_def(*def).zip(is_def(*used)) == Some((true, false)))
     }
 
-    fn groups(&self) -> impl Iterator<Item = Group> {
+    pub(crate) fn groups(&self) -> impl Iterator<Item = Group<'_>> {
         let mut next = if self.is_assembly() { 2 } else { self.operands.len() };
         std::iter::from_fn(move || {
-            if let Some(text) = self.operands.get(next)?.assembly_words() {
-                let rest = self.operands[next + 1..].iter();
-                let size = rest.take_while(|operand| operand.assembly_words().is_none()).count();
-                let tie = text.split_once("tiedto:$").and_then(|(_, group)| leading_number(group));
-                let constraint = tie.map_or(text.contains(':').into(), |group| group as usize);
-                let operands = next + 1..next + 1 + size;
-                next = operands.end;
-                return Some(Group { operands, constraint, is_tied: tie.is_some() });
-            }
-            let word = self.operands.get(next)?.imm()? as usize;
-            let operands = next + 1..next + 1 + (word >> 3 & 0x1fff);
-            next = operands.end;
-            Some(Group { operands, constraint: word >> 16 & 0x7fff, is_tied: word >> 31 & 1 == 1 })
+            let group = self.group_at(next)?;
+            next = group.operands.end;
+            Some(group)
         })
+    }
+
+    fn group_at(&self, place: usize) -> Option<Group<'_>> {
+        let (own, start) = (self.operands.get(place)?, place + 1);
+        let words = own.assembly_words();
+        let head = words.and_then(|words| words.split(' ').next()).unwrap_or_default();
+        let (kind, named) = head.split_once(':').map_or((head, None), |(k, name)| (k, Some(name)));
+        let Some(number) = own.assembly_number().map(|number| number as usize) else {
+            // Words don't give the size. Only a clobber's own operands are implicit.
+            let belongs = |operand: &&Operand| {
+                operand.assembly_words().is_none()
+                    && !matches!(operand, Operand::Text(text) if text.starts_with('!'))
+            };
+            let size = self.operands[start..].iter().take_while(belongs).count();
+            let size = if kind == "clobber" { size.min(1) } else { size };
+            let tie = words?.split(' ').find_map(|word| numbered(word, "tiedto:$"));
+            let tie = tie.map(|(group, _)| Constraint::Tied(group as usize));
+            let constraint = tie.or(named.map(Constraint::Named)).unwrap_or(Constraint::None);
+            return Some(Group { kind, operands: start..start + size, constraint });
+        };
+        let constraint = match (number >> 16 & 0x7fff, named) {
+            (group, _) if number >> 31 & 1 == 1 => Constraint::Tied(group),
+            (0, _) => Constraint::None,
+            (_, Some(name)) => Constraint::Named(name),
+            (number, None) => Constraint::Numbered(number),
+        };
+        let kind = KINDS.get((number & 7).wrapping_sub(1)).unwrap_or(&"");
+        Some(Group { kind, operands: start..start + (number >> 3 & 0x1fff), constraint })
     }
 }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Bank, Block, BlockId, Function, Instruction, Location, Operand, Operation, Unit, UnitSet,
+    Bank, Block, BlockId, Function, Instruction, JumpTable, Location, Operand, Operation, Unit,
+    UnitSet,
 };
 
 /// Where control may go once an instruction has run.
@@ -18,20 +19,10 @@ pub struct Fork {
 }
 
 impl Block {
-    pub fn is_landing_pad(&self) -> bool {
-        self.has_attribute("landing-pad")
-    }
-
     /// The registers that get new values on the way in: a landing pad's exception and its type.
     pub fn set_by_unwinder(&self) -> UnitSet {
         let numbers = if self.is_landing_pad() { 0..2 } else { 0..0 };
         numbers.map(|number| Unit::new(Bank::General, number)).collect()
-    }
-
-    pub(crate) fn has_attribute(&self, name: &str) -> bool {
-        let attributes = self.label.as_deref().and_then(|label| label.rsplit_once('('));
-        let mut all = attributes.into_iter().flat_map(|(_, list)| list.split([',', ' ', ')']));
-        all.any(|word| word.ends_with(name) && !word.starts_with('%'))
     }
 
     /// The place of the call from which a landing pad is reached. Labels enclose it.
@@ -39,7 +30,7 @@ impl Block {
         let may_throw = |instruction: &Instruction| {
             instruction.operation() == Operation::Call
                 || instruction.is_assembly()
-                || instruction.conduct().is_some_and(|conduct| conduct.calls)
+                || instruction.side_effects().is_some_and(|effects| effects.calls)
         };
         let all = &self.instructions[..self.first_terminator()];
         let enclosed = all.iter().rposition(|instruction| instruction.name() == "EH_LABEL");
@@ -51,19 +42,15 @@ impl Block {
         self.listed_successors.iter().flatten().map(|(id, _)| *id)
     }
 
-    /// The name of its block of LLVM IR, by which `blockaddress` refers to it, and whether it may.
-    fn ir_name(&self) -> String {
-        let words = self.label.as_deref().unwrap_or_default().split([',', ' ', '(', ')']);
-        let mut names =
-            words.filter_map(|word| word.trim_start_matches("%ir-block").strip_prefix('.'));
-        let name = names.next_back().unwrap_or_default();
-        format!("{name} {}", self.has_attribute("address-taken"))
+    /// The name by which `blockaddress` refers to it, and whether it may.
+    fn way_name(&self) -> String {
+        format!("{} {}", self.ir_name(), self.is_address_taken())
     }
 }
 
 impl Instruction {
     pub(crate) fn is_indirect_jump(&self) -> bool {
-        self.operation() == Operation::Jump && self.opcode.conduct().is_some()
+        self.operation() == Operation::Jump && self.opcode.side_effects().is_some()
     }
 }
 
@@ -85,7 +72,7 @@ impl Function {
     /// The ways on from an instruction for which [`Self::forks_at`] holds.
     pub fn fork(&self, at: Location) -> Fork {
         let (block, instruction) = (&self.blocks[at.block], &self[at]);
-        let by_name = |id: BlockId| (self.blocks[id].ir_name(), id);
+        let by_name = |id: BlockId| (self.blocks[id].way_name(), id);
         let mut ways: Vec<_> = if instruction.is_indirect_jump() {
             let mut ways = self.table_entries(block);
             let unlisted = block.listed().filter(|id| ways.iter().all(|(_, to)| to != id));
@@ -105,7 +92,7 @@ impl Function {
     pub(crate) fn side_exits(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
         let block = &self.blocks[id];
         let mut all: SmallVec<_> = self.landing_pads(id).collect();
-        for instruction in block.instructions.iter().filter(|i| i.opcode.conduct().is_some()) {
+        for instruction in block.instructions.iter().filter(|i| i.opcode.side_effects().is_some()) {
             if instruction.is_indirect_jump() {
                 all.extend(block.listed());
             } else if instruction.is_branching_assembly() {
@@ -123,10 +110,8 @@ impl Function {
     fn assembly_labels(&self, block: &Block, assembly: &Instruction) -> Vec<BlockId> {
         let mut labels: Vec<_> = assembly.operands.iter().filter_map(Operand::block).collect();
         if labels.is_empty() {
-            labels.extend(
-                block.listed().filter(|id| self.blocks[*id].has_attribute("address-taken")),
-            );
-            labels.sort_by_key(|id| self.blocks[*id].ir_name());
+            labels.extend(block.listed().filter(|id| self.blocks[*id].is_address_taken()));
+            labels.sort_by_key(|id| self.blocks[*id].way_name());
         }
         labels
     }
@@ -135,28 +120,22 @@ impl Function {
     fn table_entries(&self, block: &Block) -> Vec<(String, BlockId)> {
         let successors: FxHashMap<u32, BlockId> =
             block.listed().map(|id| (self.blocks[id].number, id)).collect();
-        let read = |table: &str| {
-            let name = format!("%jump-table.{}", leading_number(table)?);
-            let entries = table.split("%bb.").skip(1);
-            let entries = entries.map(|entry| successors.get(&leading_number(entry)?).copied());
-            Some((name, entries.collect::<Option<Vec<BlockId>>>()?))
+        let resolve = |table: JumpTable| {
+            let entries = table.blocks.iter().map(|number| successors.get(number).copied());
+            Some((table.number, entries.collect::<Option<Vec<BlockId>>>()?))
         };
-        let tables = self.attribute("jumpTable").unwrap_or_default().split("id:").skip(1);
-        let mut tables: Vec<_> = tables.filter_map(read).collect();
-        let is_used = |(name, _): &(String, _)| {
-            let mut operands = block.instructions.iter().flat_map(|i| &i.operands);
-            operands.any(|operand| matches!(operand, Operand::Text(text) if **text == **name))
+        let mut tables: Vec<_> = self.jump_tables().into_iter().filter_map(resolve).collect();
+        // An operand with target flags only takes a table's address, perhaps for another block.
+        let is_used = |(number, _): &(u32, _)| {
+            let name = Operand::Text(format!("%jump-table.{number}").into());
+            block.instructions.iter().any(|instruction| instruction.operands.contains(&name))
         };
         if tables.iter().any(is_used) {
             tables.retain(is_used);
         }
-        let entries = tables.into_iter().flat_map(|(name, entries)| {
-            (0..).zip(entries).map(move |(number, id)| (format!("{name}[{number}]"), id))
+        let entries = tables.into_iter().flat_map(|(table, entries)| {
+            (0..).zip(entries).map(move |(entry, id)| (format!("%jump-table.{table}[{entry}]"), id))
         });
         entries.collect()
     }
-}
-
-pub(crate) fn leading_number(text: &str) -> Option<u32> {
-    text.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }

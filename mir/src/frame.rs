@@ -1,70 +1,251 @@
-//! The objects on a function's stack.
+//! A function's frame, and the objects on its stack.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use crate::fork::leading_number;
-use crate::{Function, Operand, PhysReg};
+use crate::abi::FramePointer;
+use crate::name::numbered;
+use crate::yaml::Node;
+use crate::{Function, Operand, ParseError, PhysReg};
 
-/// The attribute that lists each kind of object, and how an operand refers to one.
-const KINDS: [(&str, &str); 2] = [("stack", "%stack."), ("fixedStack", "%fixed-stack.")];
+/// What `frameInfo`, `fixedStack` and `stack` say.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The fixed objects and then the others, each in the order of their list.
+    pub objects: Vec<StackObject>,
+    /// The alignment that its most demanding object needs, in bytes.
+    pub max_alignment: u64,
+    /// The bytes that its largest call passes on the stack, once LLVM has worked that out.
+    pub max_call_frame_size: Option<u64>,
+    pub(crate) local_frame_size: u64,
+    pub(crate) has_calls: bool,
+    /// Whether its address is taken, or a stack map describes it.
+    pub(crate) is_inspected: bool,
+    pub(crate) has_callee_saved_info: bool,
+    pub(crate) frame_pointer: Option<FramePointer>,
+}
 
-/// The text of an entry, from its id on.
-#[derive(Clone, Copy)]
-struct Object<'f>(&'f str);
+/// How an operand names a stack object: `%stack.2`, or `%fixed-stack.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct StackRef {
+    /// Whether the caller decides where it is, as for an argument.
+    pub is_fixed: bool,
+    /// Its `id`.
+    pub number: u32,
+}
 
-impl<'f> Object<'f> {
-    fn field(self, key: &str) -> Option<&'f str> {
-        let mut fields = self.0.split(['\n', ',', '}']);
-        fields.find_map(|field| Some(field.trim().strip_prefix(key)?.strip_prefix(':')?.trim()))
+/// One entry of `stack` or `fixedStack`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StackObject {
+    /// How operands name it.
+    pub id: StackRef,
+    /// What it is for.
+    pub kind: StackObjectKind,
+    /// From the stack pointer on entry. It means nothing until the object has been placed.
+    pub offset: i64,
+    /// In bytes. For a scalable object, that is for vectors of 128 bits.
+    pub size: u64,
+    /// In bytes.
+    pub alignment: u64,
+    /// Its `stack-id`, such as `scalable-vector`. `None` for the ordinary stack.
+    pub stack_id: Option<String>,
+    /// Whether LLVM may assume that nothing ever writes it.
+    pub is_immutable: bool,
+    /// Whether a pointer of the LLVM IR may reach it, although it is fixed.
+    pub is_aliased: bool,
+    /// The register that the prologue saves in it and the epilogue restores.
+    pub restores: Option<PhysReg>,
+}
+
+/// The `type` of a stack object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StackObjectKind {
+    /// A variable or an argument.
+    Default,
+    /// Room for a register, which no pointer of the program reaches.
+    SpillSlot,
+    /// An `alloca` whose size is known only when it runs.
+    VariableSized,
+}
+
+impl StackRef {
+    /// Reads the start of `text`, and returns what follows the number, such as an IR name.
+    pub(crate) fn read(text: &str) -> Option<(Self, &str)> {
+        let of_kind = |is_fixed| {
+            let (number, rest) = numbered(text, Self::prefix(is_fixed))?;
+            Some((Self { is_fixed, number }, rest))
+        };
+        of_kind(false).or_else(|| of_kind(true))
     }
 
-    fn extent(self) -> [&'f str; 2] {
-        ["offset", "size"].map(|key| self.field(key).unwrap_or("0"))
+    fn prefix(is_fixed: bool) -> &'static str {
+        if is_fixed { "%fixed-stack." } else { "%stack." }
+    }
+}
+
+impl fmt::Display for StackRef {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", Self::prefix(self.is_fixed), self.number)
+    }
+}
+
+impl Operand {
+    /// The stack object that it names.
+    pub fn stack_object(&self) -> Option<StackRef> {
+        let Self::Text(text) = self else { return None };
+        Some(StackRef::read(text)?.0)
     }
 
-    fn is_kept_by(self, result: Self) -> bool {
-        let kind = |own: Self| ["type", "stack-id"].map(|key| own.field(key).unwrap_or("default"));
-        let alignment = |own: Self| own.field("alignment").and_then(leading_number).unwrap_or(1);
-        kind(self) == kind(result) && alignment(self) <= alignment(result)
+    /// Whether it names a stack object.
+    pub fn is_stack_object(&self) -> bool {
+        self.stack_object().is_some()
+    }
+}
+
+impl StackObject {
+    fn read(entry: &Node, is_fixed: bool) -> Result<Self, ParseError> {
+        let number = entry.field("id", Node::number)?;
+        let number = number.ok_or_else(|| entry.expected("a stack object with an `id`"))?;
+        let text = |key| entry.get(key).and_then(Node::text);
+        let kind = entry.field("type", |kind| match kind.text() {
+            Some("default") => Ok(StackObjectKind::Default),
+            Some("spill-slot") => Ok(StackObjectKind::SpillSlot),
+            Some("variable-sized") => Ok(StackObjectKind::VariableSized),
+            _ => Err(kind.expected("`default`, `spill-slot` or `variable-sized`")),
+        })?;
+        let is_restored = entry.field("callee-saved-restored", Node::boolean)? != Some(false);
+        let saved = text("callee-saved-register").filter(|_| is_restored);
+        Ok(Self {
+            id: StackRef { is_fixed, number },
+            kind: kind.unwrap_or(StackObjectKind::Default),
+            offset: entry.field("offset", Node::number)?.unwrap_or(0),
+            size: entry.field("size", Node::number)?.unwrap_or(0),
+            alignment: entry.field("alignment", Node::number)?.unwrap_or(1),
+            stack_id: text("stack-id").filter(|id| *id != "default").map(String::from),
+            is_immutable: entry.field("isImmutable", Node::boolean)? == Some(true),
+            is_aliased: entry.field("isAliased", Node::boolean)? == Some(true),
+            restores: saved.and_then(|name| PhysReg::from_name(name.strip_prefix('$')?)),
+        })
+    }
+
+    /// Whether its size is a multiple of the vector length.
+    pub fn is_scalable(&self) -> bool {
+        self.stack_id.as_ref().is_some_and(|id| id.starts_with("scalable"))
+    }
+
+    /// What llc keeps when it numbers the objects afresh.
+    fn extent(&self) -> (bool, i64, u64) {
+        (self.id.is_fixed, self.offset, self.size)
+    }
+
+    fn is_kept_by(&self, result: &Self) -> bool {
+        (self.kind, &self.stack_id) == (result.kind, &result.stack_id)
+            && self.alignment <= result.alignment
+    }
+}
+
+impl Frame {
+    /// From the values of `frameInfo`, `fixedStack` and `stack`.
+    pub(crate) fn read([info, fixed, others]: [Option<&Node>; 3]) -> Result<Self, ParseError> {
+        let mut frame = Self::default();
+        for (list, is_fixed) in [(fixed, true), (others, false)] {
+            for entry in list.map_or(&[][..], Node::items) {
+                frame.objects.push(StackObject::read(entry, is_fixed)?);
+            }
+        }
+        let Some(info) = info else { return Ok(frame) };
+        let is_set = |key| Ok::<_, ParseError>(info.field(key, Node::boolean)? == Some(true));
+        let policy = info.get("framePointerPolicy").and_then(Node::text);
+        Ok(Self {
+            max_alignment: info.field("maxAlignment", Node::number)?.unwrap_or(0),
+            max_call_frame_size: info
+                .field("maxCallFrameSize", Node::number)?
+                .filter(|size| *size != u64::from(u32::MAX)),
+            local_frame_size: info.field("localFrameSize", Node::number)?.unwrap_or(0),
+            has_calls: is_set("hasCalls")?,
+            is_inspected: is_set("isFrameAddressTaken")?
+                | is_set("hasStackMap")?
+                | is_set("hasPatchPoint")?,
+            has_callee_saved_info: is_set("isCalleeSavedInfoValid")?,
+            frame_pointer: policy.map(FramePointer::from_name),
+            ..frame
+        })
+    }
+
+    /// Whether `$sp` moves while the function runs, to make room for objects of any size.
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.objects.iter().any(|object| object.kind == StackObjectKind::VariableSized)
+    }
+
+    /// Whether neither `$sp` nor `$fp` reaches its objects well, so that LLVM gives them `$x19`.
+    pub(crate) fn has_base_pointer(&self) -> bool {
+        self.is_dynamic()
+            && (self.max_alignment > 16
+                || self.local_frame_size >= 256
+                || self.objects.iter().any(StackObject::is_scalable))
     }
 }
 
 impl Function {
+    pub(crate) const FRAME_KEYS: [&str; 3] = ["frameInfo", "fixedStack", "stack"];
+
+    /// Reads its frame from its attributes. The parser has refused those that make no sense; for
+    /// any that are put in later, the frame is empty.
+    pub fn frame(&self) -> Frame {
+        let trees = Self::FRAME_KEYS.map(|key| self.tree(key));
+        Frame::read(trees.each_ref().map(Option::as_ref)).unwrap_or_default()
+    }
+
+    /// Drops the blocks that shrink-wrapping has chosen for the prologue and the epilogue.
+    pub fn forget_shrink_wrapping(&mut self) {
+        for info in self.attributes.iter_mut().filter(|own| own.key == "frameInfo") {
+            info.retain_entries(|key, _| key != "savePoint" && key != "restorePoint");
+        }
+    }
+
+    /// Drops its stack objects, and what the frame says of them. Operands are left to the caller.
+    pub fn forget_stack_objects(&mut self) {
+        self.attributes.retain(|own| !Self::FRAME_KEYS[1..].contains(&&*own.key));
+        for info in self.attributes.iter_mut().filter(|own| own.key == "frameInfo") {
+            info.retain_entries(|_, value| value.text().and_then(StackRef::read).is_none());
+        }
+    }
+
+    fn uses_stack_objects(&self) -> bool {
+        self.instructions().flat_map(|i| &i.operands).any(Operand::is_stack_object)
+    }
+
     /// `self`, with each stack object numbered as it is in `original`, and without its IR name.
     ///
     /// llc numbers the objects afresh when it reads a file, and turns the fixed ones round. What
     /// has no counterpart of the same size and offset gets a name that `original` lacks.
     pub fn with_stack_names_of(&self, original: &Self) -> Cow<'_, Self> {
-        if !self.instructions().flat_map(|i| &i.operands).any(Operand::is_stack_object) {
+        if !self.uses_stack_objects() {
             return Cow::Borrowed(self);
         }
+        let mut theirs: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for object in original.frame().objects.iter().rev() {
+            theirs.entry(object.extent()).or_default().push(object.id);
+        }
         let mut names = FxHashMap::default();
-        for (key, prefix) in KINDS {
-            let mut theirs: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            for object in original.objects(key).into_iter().rev() {
-                theirs.entry(object.extent()).or_default().extend(leading_number(object.0));
-            }
-            for object in self.objects(key) {
-                let Some(id) = leading_number(object.0) else { continue };
-                // Fixed objects at one offset are one piece of memory.
-                let partner = theirs
-                    .get_mut(&object.extent())
-                    .and_then(|ids| if key == "stack" { ids.pop() } else { ids.last().copied() });
-                let name =
-                    partner.map_or(format!("{prefix}{id}-new"), |id| format!("{prefix}{id}"));
-                names.insert((prefix, id), name);
-            }
+        for object in self.frame().objects {
+            // Fixed objects at one offset are one piece of memory.
+            let partner = theirs
+                .get_mut(&object.extent())
+                .and_then(|ids| if object.id.is_fixed { ids.last().copied() } else { ids.pop() });
+            let name = partner.map_or(format!("{}-new", object.id), |id| id.to_string());
+            names.insert(object.id, Operand::Text(name.into()));
         }
         let mut renamed = self.clone();
         for operand in renamed.instructions_mut().flat_map(|i| &mut i.operands) {
-            if let Operand::Text(text) = operand
-                && let Some(name) = KINDS.iter().find_map(|(_, prefix)| {
-                    names.get(&(*prefix, leading_number(text.strip_prefix(prefix)?)?))
-                })
-            {
-                *text = name.as_str().into();
+            if let Some(name) = operand.stack_object().and_then(|id| names.get(&id)) {
+                *operand = name.clone();
             }
         }
         Cow::Owned(renamed)
@@ -72,50 +253,17 @@ impl Function {
 
     /// Whether, if it uses any stack object, its objects are of the kinds that `original` has.
     pub(crate) fn keeps_stack_objects_of(&self, original: &Self) -> bool {
-        let keeps = |key: &str| {
-            let [mut old, mut new] = [original, self].map(|side| side.objects(key));
-            if key != "stack" {
-                [&mut old, &mut new]
-                    .into_iter()
-                    .for_each(|all| all.sort_by_key(|one| one.extent()));
-            }
-            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.is_kept_by(new))
+        if !self.uses_stack_objects() {
+            return true;
+        }
+        let [old, new] = [original, self].map(|side| {
+            let mut objects = side.frame().objects;
+            objects.sort_by_key(|object| object.id.is_fixed.then(|| object.extent()));
+            objects
+        });
+        let is_kept = |(old, new): (&StackObject, &StackObject)| {
+            old.id.is_fixed == new.id.is_fixed && old.is_kept_by(new)
         };
-        !self.instructions().flat_map(|i| &i.operands).any(Operand::is_stack_object)
-            || KINDS.iter().all(|(key, _)| keeps(key))
-    }
-
-    /// Whether `$sp` moves while it runs, to make room for objects of any size.
-    pub(crate) fn has_dynamic_frame(&self) -> bool {
-        self.attribute("stack").is_some_and(|stack| stack.contains("variable-sized"))
-    }
-
-    /// Whether neither `$sp` nor `$fp` reaches its objects well, so that LLVM gives them `$x19`.
-    pub(crate) fn has_base_pointer(&self) -> bool {
-        let number = |key| self.setting(key).and_then(leading_number);
-        let is_scalable =
-            |object: &Object| object.field("stack-id").is_some_and(|id| id.contains("scalable"));
-        self.has_dynamic_frame()
-            && (number("maxAlignment") > Some(16)
-                || number("localFrameSize") >= Some(256)
-                || self.objects("stack").iter().any(is_scalable))
-    }
-
-    /// The registers that the prologue saves and the epilogue restores.
-    pub(crate) fn saved_registers(&self) -> impl Iterator<Item = PhysReg> {
-        let objects = KINDS.iter().flat_map(|(key, _)| self.objects(key));
-        let restored = objects.filter(|o| o.field("callee-saved-restored") != Some("false"));
-        restored.filter_map(|object| {
-            PhysReg::from_name(
-                object.field("callee-saved-register")?.trim_matches(['\'', '"', '$']),
-            )
-        })
-    }
-
-    fn objects(&self, key: &str) -> Vec<Object<'_>> {
-        let list = self.attribute(key).unwrap_or_default();
-        let starts = list.match_indices("id:").filter(|(at, _)| !list[..*at].ends_with("stack-"));
-        let starts: Vec<usize> = starts.map(|(at, _)| at).chain([list.len()]).collect();
-        starts.windows(2).map(|span| Object(&list[span[0] + "id:".len()..span[1]])).collect()
+        old.len() == new.len() && old.iter().zip(&new).all(is_kept)
     }
 }

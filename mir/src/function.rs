@@ -15,14 +15,18 @@ use crate::{
 pub struct Module {
     /// The embedded LLVM IR, as it was read.
     pub embedded_ir: Option<Arc<str>>,
+    /// In the order of the text.
     pub functions: Vec<Function>,
 }
 
 impl Module {
-    /// The names of the functions that `ir`, a module's embedded IR, defines. They are sorted.
+    /// The names of the functions that `ir`, a module's embedded IR, defines. They are sorted, and
+    /// keep the escapes that [`unescape_name`](crate::unescape_name) reads.
     pub fn names_defined_in(ir: &str) -> Vec<&str> {
-        let mut names: Vec<_> = crate::parse::embedded::declarations(ir).into_keys().collect();
+        let definitions = crate::parse::embedded::definitions(ir);
+        let mut names: Vec<_> = definitions.map(|own| own.name.trim_matches('"')).collect();
         names.sort_unstable();
+        names.dedup();
         names
     }
 }
@@ -38,8 +42,10 @@ index_vec::define_index_type! {
     pub struct BlockId = u32;
 }
 
+/// A machine function.
 #[derive(Clone, Debug)]
 pub struct Function {
+    /// Without quotes or escapes.
     pub name: String,
     /// Whether the blocks' live-in lists are complete.
     pub tracks_liveness: bool,
@@ -47,50 +53,64 @@ pub struct Function {
     pub attributes: Vec<Attribute>,
     /// What the embedded IR says of it. It is not printed: the module prints that IR.
     pub declaration: Declaration,
+    /// Its virtual registers.
     pub virtuals: IndexVec<VirtReg, VirtInfo>,
+    /// In layout order, which decides where a block falls through to.
     pub blocks: IndexVec<BlockId, Block>,
+    /// Where it starts in the text that it was read from.
     pub position: Option<Position>,
 }
 
 /// A top-level YAML key of a function that is kept as text.
 #[derive(Clone, Debug)]
 pub struct Attribute {
+    /// Such as `frameInfo`.
     pub key: String,
     /// Everything after the colon, nested lines included.
     pub value: String,
 }
 
+/// What is declared of a virtual register.
 #[derive(Clone, Debug)]
 pub struct VirtInfo {
     /// What follows the `%`.
     pub name: Arc<str>,
+    /// The class as it is written, even if the model lacks it.
     pub class_name: Arc<str>,
     /// `None` for a class outside the model.
     pub class: Option<RegClass>,
 }
 
+/// A machine basic block.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
+    /// The N of `bb.N`.
     pub number: u32,
     /// What stands between `bb.N` and the colon: an IR name and attributes.
     pub label: Option<Arc<str>>,
     /// The `successors:` line with its probabilities. Without one, they follow from the branches.
     pub listed_successors: Option<Vec<(BlockId, Option<u32>)>>,
+    /// The physical registers that are live at its top.
     pub live_ins: Vec<PhysReg>,
     /// Live-ins outside the model, as they were read.
     pub other_live_ins: Vec<Arc<str>>,
+    /// In order, terminators last.
     pub instructions: Vec<Instruction>,
+    /// Where it starts in the text that it was read from.
     pub position: Option<Position>,
 }
 
 /// An instruction's place in its function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
+    /// The block.
     pub block: BlockId,
+    /// The instruction's place in it, from 0.
     pub index: usize,
 }
 
 impl Block {
+    /// The storage of all its live-ins.
     pub fn live_in_units(&self) -> UnitSet {
         self.live_registers().fold(UnitSet::EMPTY, |all, reg| all | reg.units())
     }
@@ -107,6 +127,7 @@ impl Block {
         self.instructions.iter().position(ends).unwrap_or(self.instructions.len())
     }
 
+    /// The PHIs that open it.
     pub fn phis(&self) -> &[Instruction] {
         let is_phi = |instruction: &&Instruction| instruction.operation() == Operation::Phi;
         &self.instructions[..self.instructions.iter().take_while(is_phi).count()]
@@ -125,6 +146,7 @@ pub(crate) fn masked_register(live_in: &str) -> Option<PhysReg> {
 }
 
 impl Function {
+    /// The first block.
     pub const ENTRY: BlockId = BlockId::from_raw_unchecked(0);
 
     /// A function with no blocks, which tracks liveness.
@@ -152,14 +174,17 @@ impl Function {
         self.virtuals.push(VirtInfo { name, class_name, class: Some(class) })
     }
 
+    /// In layout order.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
+    /// In layout order.
     pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
         self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
     }
 
+    /// Each instruction with its place.
     pub fn located(&self) -> impl Iterator<Item = (Location, &Instruction)> {
         self.blocks.iter_enumerated().flat_map(|(block, contents)| {
             let instructions = contents.instructions.iter().enumerate();
@@ -167,6 +192,7 @@ impl Function {
         })
     }
 
+    /// Debug instructions included.
     pub fn instruction_count(&self) -> usize {
         self.blocks.iter().map(|block| block.instructions.len()).sum()
     }
@@ -230,6 +256,7 @@ impl Function {
         self.lanes(&RegOperand::read(reg))
     }
 
+    /// The bank and size of what `operand` names, after its sub-register index.
     pub fn shape(&self, operand: &RegOperand) -> Shape {
         self.lanes(operand).shape
     }
@@ -241,22 +268,9 @@ impl Function {
         classes.chain(physical.map(PhysReg::shape)).any(Shape::is_scalable)
     }
 
-    /// The value of the top-level `key`.
+    /// The text of the top-level `key`. [`Self::property`] and [`Self::frame`] read it.
     pub fn attribute(&self, key: &str) -> Option<&str> {
         self.attributes.iter().find(|own| own.key == key).map(|own| own.value.trim())
-    }
-
-    /// The value of scalar `key`, at the top level or nested directly in any attribute.
-    pub(crate) fn setting(&self, key: &str) -> Option<&str> {
-        self.attributes.iter().filter(|own| own.key != "registers").find_map(|attribute| {
-            if attribute.key == key {
-                return Some(attribute.value.trim());
-            }
-            let holder = Some(&attribute.value).filter(|value| value.contains(key))?;
-            let mut entries = holder.split(['\n', ',', '{', '}']);
-            entries
-                .find_map(|entry| Some(entry.trim().strip_prefix(key)?.strip_prefix(':')?.trim()))
-        })
     }
 
     /// Keeps the blocks in `order`, in that order. Nothing kept may refer to a block left out.

@@ -8,9 +8,11 @@ use crate::{BlockId, Opcode, Operation, PhysReg, RegMask, SubReg, Unit, UnitSet,
 /// One machine instruction.
 #[derive(Clone, Debug)]
 pub struct Instruction {
+    /// [`Opcode::UNKNOWN`] for any that is opaque.
     pub opcode: Opcode,
     /// In LLVM's order: explicit defs, other explicit operands, then the implicit ones.
     pub operands: Vec<Operand>,
+    /// Such as `frame-setup` and `nsw`.
     pub flags: InstructionFlags,
     /// The opcode's name, where the table lacks it and `opcode` is [`Opcode::UNKNOWN`].
     pub unknown_name: Option<Arc<str>>,
@@ -23,17 +25,26 @@ pub struct Instruction {
 /// A place in a text, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
+    /// From 1.
     pub line: u32,
+    /// From 1.
     pub column: u32,
 }
 
+/// One operand of an instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
+    /// A register that is read or written.
     Reg(RegOperand),
+    /// `$noreg`
     NoReg,
+    /// An integer.
     Imm(i64),
+    /// `%bb.N`
     Block(BlockId),
+    /// `%subreg.NAME`
     SubReg(SubReg),
+    /// The registers that a call preserves.
     Mask(Arc<RegMask>),
     /// A global or external symbol.
     Symbol(Arc<str>),
@@ -41,23 +52,33 @@ pub enum Operand {
     Text(Arc<str>),
 }
 
+/// A physical or a virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reg {
+    /// `$name`
     Phys(PhysReg),
+    /// `%N` or `%name`
     Virt(VirtReg),
 }
 
 /// A register operand with its flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegOperand {
+    /// The whole register.
     pub reg: Reg,
+    /// The part of it that is meant.
     pub sub: Option<SubReg>,
+    /// Whether it is written, and not read.
     pub is_def: bool,
+    /// Whether the opcode has no place for it.
     pub implicit: bool,
     /// `killed` on a use, `dead` on a def: nothing reads the value afterwards.
     pub ends_value: bool,
+    /// A use whose value doesn't matter, or a partial def that keeps nothing of the rest.
     pub undef: bool,
+    /// A def that is written before the inputs are read.
     pub early_clobber: bool,
+    /// Whether a pass may put another physical register in its place.
     pub renamable: bool,
 }
 
@@ -91,8 +112,11 @@ impl InstructionFlags {
         "nonnull",
         "lr-split",
     ];
+    /// `frame-setup`: part of the prologue.
     pub const FRAME_SETUP: Self = Self(1);
+    /// `nuw`: no unsigned overflow.
     pub const NUW: Self = Self(1 << 9);
+    /// `nsw`: no signed overflow.
     pub const NSW: Self = Self(1 << 10);
     pub(crate) const NO_EXCEPTION: Self = Self(1 << 12);
     /// A `{` follows: the next instructions are in a bundle with this one.
@@ -109,6 +133,7 @@ impl InstructionFlags {
         Self::NAMES.into_iter().enumerate().filter_map(set)
     }
 
+    /// Whether `flag` is set.
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
@@ -124,14 +149,17 @@ impl InstructionFlags {
         Self(self.promises().0 | self.0 & 0b111_1111 << 2)
     }
 
+    /// With `others` cleared.
     pub fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }
 
+    /// Whether none is set.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// Sets `flag`.
     pub fn set(&mut self, flag: Self) {
         self.0 |= flag.0;
     }
@@ -169,10 +197,12 @@ impl RegOperand {
         Self { is_def: true, ..Self::read(reg) }
     }
 
+    /// The same, as an implicit operand.
     pub fn implicitly(self) -> Self {
         Self { implicit: true, ..self }
     }
 
+    /// The register, if it is physical.
     pub fn phys(&self) -> Option<PhysReg> {
         match self.reg {
             Reg::Phys(reg) => Some(reg),
@@ -180,6 +210,7 @@ impl RegOperand {
         }
     }
 
+    /// The register, if it is virtual.
     pub fn virt(&self) -> Option<VirtReg> {
         match self.reg {
             Reg::Virt(reg) => Some(reg),
@@ -205,26 +236,32 @@ impl From<RegOperand> for Operand {
 }
 
 impl Operand {
+    /// `None` for any other kind of operand.
     pub fn reg(&self) -> Option<&RegOperand> {
         if let Self::Reg(operand) = self { Some(operand) } else { None }
     }
 
+    /// `None` for any other kind of operand.
     pub fn reg_mut(&mut self) -> Option<&mut RegOperand> {
         if let Self::Reg(operand) = self { Some(operand) } else { None }
     }
 
+    /// `None` for any other kind of operand.
     pub fn imm(&self) -> Option<i64> {
         if let Self::Imm(value) = self { Some(*value) } else { None }
     }
 
+    /// `None` for any other kind of operand.
     pub fn block(&self) -> Option<BlockId> {
         if let Self::Block(block) = self { Some(*block) } else { None }
     }
 
+    /// `None` for any other kind of operand.
     pub fn mask(&self) -> Option<&Arc<RegMask>> {
         if let Self::Mask(mask) = self { Some(mask) } else { None }
     }
 
+    /// `None` for any other kind of operand.
     pub fn sub_reg(&self) -> Option<SubReg> {
         if let Self::SubReg(index) = self { Some(*index) } else { None }
     }
@@ -234,15 +271,10 @@ impl Operand {
         matches!(self, Self::Mask(_) | Self::Reg(RegOperand { implicit: true, .. }))
             || matches!(self, Self::Text(text) if text.starts_with("implicit"))
     }
-
-    /// Whether it is such as `implicit killed $w0_hi`, with which LLVM 22 ends the life of the
-    /// upper half of a register.
-    pub(crate) fn is_upper_half_use(&self) -> bool {
-        matches!(self, Self::Text(text) if text.starts_with("implicit ") && text.ends_with("_hi"))
-    }
 }
 
 impl Instruction {
+    /// With no flags and no memory operands.
     pub fn new(opcode: Opcode, operands: Vec<Operand>) -> Self {
         let flags = InstructionFlags::default();
         Self { opcode, operands, flags, unknown_name: None, trailer: None, position: None }
@@ -256,6 +288,7 @@ impl Instruction {
         instruction
     }
 
+    /// `destination = COPY source`
     pub fn copy(destination: RegOperand, source: RegOperand) -> Self {
         Self::new(Opcode::COPY, vec![destination.into(), source.into()])
     }
@@ -270,14 +303,17 @@ impl Instruction {
         }
     }
 
+    /// The opcode's, even if that is opaque.
     pub fn name(&self) -> &str {
         self.unknown_name.as_deref().unwrap_or(&self.opcode.facts().name)
     }
 
+    /// What its opcode does.
     pub fn operation(&self) -> Operation {
         self.opcode.facts().operation
     }
 
+    /// Whether it only describes a variable or a label.
     pub fn is_debug(&self) -> bool {
         self.opcode.is_debug()
     }
@@ -288,10 +324,12 @@ impl Instruction {
         &self.operands[..count]
     }
 
+    /// Its register operands, explicit and implicit.
     pub fn regs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
         self.operands.iter().filter_map(Operand::reg)
     }
 
+    /// Its register operands, explicit and implicit.
     pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut RegOperand> {
         self.operands.iter_mut().filter_map(Operand::reg_mut)
     }
@@ -301,6 +339,7 @@ impl Instruction {
         self.operands.iter().enumerate().filter_map(|(at, operand)| Some((at, operand.reg()?)))
     }
 
+    /// Those of them that are written.
     pub fn defs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
         self.regs().filter(|operand| operand.is_def)
     }
@@ -341,6 +380,7 @@ impl Instruction {
         self.ties().any(|(def, used)| index == def || index == used)
     }
 
+    /// Its register mask, if it has one.
     pub fn mask(&self) -> Option<&RegMask> {
         self.operands.iter().find_map(Operand::mask).map(|mask| &**mask)
     }
@@ -367,22 +407,6 @@ impl Instruction {
         let from_zero = self.operands.get(1).and_then(Operand::reg).and_then(RegOperand::phys);
         let unshifted = self.explicit().get(3).is_none_or(|shift| shift.imm() == Some(0));
         second == SecondOperand::Shifted && unshifted && from_zero.is_some_and(PhysReg::is_zero)
-    }
-
-    /// The words that make its memory operands volatile or atomic, and their scope.
-    pub fn ordering(&self) -> Option<Arc<str>> {
-        const ORDERINGS: [&str; 7] =
-            ["volatile", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-        let words = self.trailer.as_deref()?.split([' ', '\t', '(']);
-        let found: Vec<&str> = words.filter(|word| ORDERINGS.contains(word)).collect();
-        let scope = self.trailing("syncscope(").unwrap_or_default();
-        (!found.is_empty()).then(|| format!("{} {scope}", found.join(" ")).into())
-    }
-
-    /// Whether a memory operand says `invariant`, and whether one says `dereferenceable`.
-    pub fn load_assumptions(&self) -> [bool; 2] {
-        let words = self.trailer.as_deref().unwrap_or_default().split([' ', '\t', '(']);
-        ["invariant", "dereferenceable"].map(|wanted| words.clone().any(|word| word == wanted))
     }
 
     /// The word that follows `key` in the trailer.

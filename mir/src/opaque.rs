@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::opcode::{Conduct, OperandSpec};
+use crate::opcode::{OperandSpec, SideEffects};
 use crate::{Instruction, InstructionFlags, Opcode, Operand};
 
 /// How the operands start that stand for a number or an address which no pass can change.
@@ -32,10 +32,6 @@ impl Operand {
         }
     }
 
-    pub fn is_stack_object(&self) -> bool {
-        matches!(self, Self::Text(text) if CONSTANTS[..2].iter().any(|s| text.starts_with(s)))
-    }
-
     /// The system register that it names, such as `$fpcr`, and whether it is a def.
     pub fn system_register(&self) -> Option<(&str, bool)> {
         let Self::Text(text) = self else { return None };
@@ -45,23 +41,28 @@ impl Operand {
 }
 
 impl Instruction {
+    /// The same as [`Self::side_effects`].
+    pub fn conduct(&self) -> Option<SideEffects> {
+        self.side_effects()
+    }
+
     /// What it may do, if its opcode is opaque.
-    pub fn conduct(&self) -> Option<Conduct> {
-        let mut conduct = self.opcode.conduct()?;
+    pub fn side_effects(&self) -> Option<SideEffects> {
+        let mut effects = self.opcode.side_effects()?;
         if self.is_assembly() {
-            conduct = self.assembly_conduct();
+            effects = self.assembly_side_effects();
         }
         let mut system = self.operands.iter().filter_map(Operand::system_register);
         // Before LLVM 16, floating point neither reads `$fpcr` nor counts as raising exceptions.
-        let raises = conduct.may_raise
+        let raises = effects.may_raise
             && !self.flags.has(InstructionFlags::NO_EXCEPTION)
             && system.clone().any(|(name, _)| name == "$fpcr");
-        conduct.calls |= self.mask().is_some();
-        conduct.is_variadic |= conduct.calls;
-        conduct.has_side_effects |= raises
+        effects.calls |= self.mask().is_some();
+        effects.is_variadic |= effects.calls;
+        effects.has_side_effects |= raises
             || system.any(|(_, is_def)| is_def)
-            || conduct.loads && self.ordering().is_some();
-        Some(conduct)
+            || effects.loads && self.ordering().is_some();
+        Some(effects)
     }
 
     /// Whether it matters which register the explicit operand `index` is, and not only what it holds.
@@ -105,7 +106,7 @@ impl Instruction {
     /// Forgets what the table says of an opaque opcode whose operands don't fit it: in the LLVM
     /// that printed them, the name may stand for something else.
     pub(crate) fn distrust_misfit(&mut self) {
-        let Some(conduct) = self.opcode.conduct().filter(|conduct| !conduct.ends_block) else {
+        let Some(effects) = self.opcode.side_effects().filter(|effects| !effects.ends_block) else {
             return;
         };
         let (specs, explicit) = (&self.opcode.facts().operands, self.explicit());
@@ -114,10 +115,10 @@ impl Instruction {
             (OperandSpec::Reg(spec), _) => {
                 operand.is_stack_object() && !spec.is_def && spec.tied_to.is_none()
             }
-            (_, operand) => conduct.is_variadic || operand.reg().is_none(),
+            (_, operand) => effects.is_variadic || operand.reg().is_none(),
         };
         let has_all =
-            explicit.len() == specs.len() || conduct.is_variadic && explicit.len() > specs.len();
+            explicit.len() == specs.len() || effects.is_variadic && explicit.len() > specs.len();
         if self.opcode != Opcode::UNKNOWN && !(has_all && specs.iter().zip(explicit).all(fits)) {
             self.unknown_name = Some(self.name().into());
             self.opcode = Opcode::UNKNOWN;

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use index_vec::{IndexSlice, index_vec};
 
+use crate::yaml::quoted;
 use crate::{
     Block, Cell, Function, Instruction, InstructionFlags, Module, Operand, Operation, Reg,
     RegOperand, UnitSet, VirtReg,
@@ -20,12 +21,7 @@ impl Display for Module {
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let plain = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
-        if !self.name.is_empty() && self.name.chars().all(plain) {
-            writeln!(f, "---\nname: {}", self.name)?;
-        } else {
-            writeln!(f, "---\nname: '{}'", self.name.replace('\'', "''"))?;
-        }
+        writeln!(f, "---\nname: {}", quoted(&self.name))?;
         if self.tracks_liveness {
             writeln!(f, "tracksRegLiveness: true")?;
         }

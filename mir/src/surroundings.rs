@@ -4,8 +4,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::fork::leading_number;
 use crate::function::masked_register;
+use crate::pools::Constant;
 use crate::{Function, Instruction, InstructionFlags, Operand, Operation};
 
 type Test = fn(&Function, &Function) -> bool;
@@ -29,36 +29,12 @@ pub fn unmodelled_change(original: &Function, result: &Function) -> Option<&'sta
 }
 
 fn changes_constants(original: &Function, result: &Function) -> bool {
-    let [old, new] = [original, result].map(constants);
-    let is_kept = |(id, value, alignment): &Constant| {
-        new.iter().any(|own| (own.0, &own.1) == (*id, value) && own.2 >= *alignment)
+    let [old, new] = [original, result].map(Function::constants);
+    let is_kept = |old: &Constant| {
+        let is_same = |own: &&Constant| (own.number, &own.value) == (old.number, &old.value);
+        new.iter().find(is_same).is_some_and(|own| own.alignment >= old.alignment)
     };
     !old.iter().all(is_kept)
-}
-
-/// Its id, the words of its value, and its alignment.
-type Constant = (Option<u32>, Vec<String>, Option<u32>);
-
-fn constants(function: &Function) -> Vec<Constant> {
-    // llc prints a floating-point number in its own way.
-    let plain = |word: &str| match (word.strip_prefix("0x"), word.parse::<f64>()) {
-        (Some(digits), _) => digits.to_uppercase(),
-        (_, Ok(number)) if word.contains('.') => format!("{:016X}", number.to_bits()),
-        _ => word.into(),
-    };
-    let read = |entry: &str| {
-        let after = |key| entry.split_once(key).map(|(_, rest)| rest);
-        let words =
-            after("value:").unwrap_or_default().split([' ', '\n', ',', '\'', '<', '>', '{', '}']);
-        let value =
-            words.filter(|word| !["", "-"].contains(word)).take_while(|word| !word.ends_with(':'));
-        (
-            leading_number(entry),
-            value.map(plain).collect(),
-            after("alignment:").and_then(leading_number),
-        )
-    };
-    function.attribute("constants").unwrap_or_default().split("id:").skip(1).map(read).collect()
 }
 
 fn changes_lane_masks(original: &Function, result: &Function) -> bool {

@@ -1,20 +1,34 @@
-// Prints what an installed LLVM knows of AArch64's opcodes, register classes and register masks.
-// mir/src/tables.rs reads the output, and describes its format.
+// Prints what an installed LLVM, 13 or later, knows of AArch64's opcodes and registers: one fact on
+// each line. merge.py adds them to llvm.txt, whose format mir/src/tables.rs describes.
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <map>
-#include <set>
+#if LLVM_VERSION_MAJOR >= 14
+#include "llvm/MC/TargetRegistry.h"
+#else
+#include "llvm/Support/TargetRegistry.h"
+#endif
 
 using namespace llvm;
+
+#if LLVM_VERSION_MAJOR >= 16
+static ArrayRef<MCPhysReg> implicitDefs(const MCInstrDesc &opcode) { return opcode.implicit_defs(); }
+static ArrayRef<MCPhysReg> implicitUses(const MCInstrDesc &opcode) { return opcode.implicit_uses(); }
+#else
+static ArrayRef<MCPhysReg> implicitDefs(const MCInstrDesc &opcode) {
+  return {opcode.getImplicitDefs(), opcode.getNumImplicitDefs()};
+}
+static ArrayRef<MCPhysReg> implicitUses(const MCInstrDesc &opcode) {
+  return {opcode.getImplicitUses(), opcode.getNumImplicitUses()};
+}
+#endif
 
 static std::string registerName(const TargetRegisterInfo &registers, unsigned reg) {
   return StringRef(registers.getName(reg)).lower();
@@ -32,33 +46,35 @@ static std::string properties(const MCInstrDesc &opcode) {
       {opcode.isReturn(), "return"},
       {opcode.isIndirectBranch(), "indirect"},
       {opcode.isTerminator(), "terminator"},
+      {opcode.isPseudo(), "pseudo"},
   };
   std::string text;
-  for (auto [holds, name] : all)
-    if (holds)
-      text += std::string(" ") + name;
+  for (const auto &property : all)
+    if (property.first)
+      text += std::string(" ") + property.second;
   return text;
 }
 
-static std::string signature(const MCInstrDesc &opcode, const TargetRegisterInfo &registers,
-                             std::set<unsigned> &classes) {
-  std::string text = "opcodes" + properties(opcode) + " |";
-  for (unsigned index = 0; index < opcode.getNumOperands(); ++index) {
-    int id = opcode.operands()[index].RegClass;
+static std::string signature(const MCInstrDesc &opcode, const TargetRegisterInfo &registers) {
+  std::string text = properties(opcode) + " |";
+  unsigned index = 0;
+  for (const MCOperandInfo &operand : opcode.operands()) {
     text += index < opcode.getNumDefs() ? " =" : " ";
-    if (id >= 0 && unsigned(id) < registers.getNumRegClasses()) {
-      classes.insert(id);
-      text += StringRef(registers.getRegClassName(registers.getRegClass(id))).lower();
-    } else {
-      text += "_";
-    }
-    if (int def = opcode.getOperandConstraint(index, MCOI::TIED_TO); def >= 0)
+    bool hasClass = operand.RegClass >= 0 && unsigned(operand.RegClass) < registers.getNumRegClasses();
+#if LLVM_VERSION_MAJOR < 22
+    hasClass &= !operand.isLookupPtrRegClass();
+#endif
+    text += hasClass ? StringRef(registers.getRegClassName(registers.getRegClass(operand.RegClass))).lower() : "_";
+    if (opcode.getOperandConstraint(index, MCOI::EARLY_CLOBBER) >= 0)
+      text += "!";
+    int def = opcode.getOperandConstraint(index++, MCOI::TIED_TO);
+    if (def >= 0)
       text += "~" + std::to_string(def);
   }
   text += " |";
-  for (unsigned reg : opcode.implicit_defs())
+  for (unsigned reg : implicitDefs(opcode))
     text += " =" + registerName(registers, reg);
-  for (unsigned reg : opcode.implicit_uses())
+  for (unsigned reg : implicitUses(opcode))
     text += " " + registerName(registers, reg);
   return text;
 }
@@ -79,7 +95,11 @@ int main() {
   LLVMInitializeAArch64TargetInfo();
   LLVMInitializeAArch64Target();
   LLVMInitializeAArch64TargetMC();
+#if LLVM_VERSION_MAJOR >= 21
   Triple triple("aarch64-linux-gnu");
+#else
+  std::string triple("aarch64-linux-gnu");
+#endif
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   if (!target) {
@@ -94,37 +114,21 @@ int main() {
   const TargetRegisterInfo &registers = *machine->getSubtargetImpl(*function)->getRegisterInfo();
   const MCInstrInfo &opcodes = *machine->getMCInstrInfo();
 
-  std::set<unsigned> classes;
-  std::map<std::string, std::set<std::string>> bySignature;
-  for (unsigned number = 0; number < opcodes.getNumOpcodes(); ++number)
-    if (!opcodes.get(number).isPreISelOpcode())
-      bySignature[signature(opcodes.get(number), registers, classes)].insert(
-          opcodes.getName(number).str());
-
-  outs() << "# Written by mir/tables/regenerate from LLVM " LLVM_VERSION_STRING ".\n";
-  for (const TargetRegisterClass *members : registers.regclasses()) {
-    std::string name = StringRef(registers.getRegClassName(members)).lower();
-    // The names of the classes that TableGen makes up say what is in them.
-    if (!classes.count(members->getID()) &&
-        (StringRef(name).contains("_with_") || StringRef(name).contains("_and_")))
-      continue;
-    outs() << "class " << name;
+  outs() << LLVM_VERSION_MAJOR << "\n";
+  for (unsigned id = 0; id < registers.getNumRegClasses(); ++id) {
+    const TargetRegisterClass *members = registers.getRegClass(id);
+    outs() << "class " << registers.getRegClassName(members);
     for (unsigned reg : *members)
       outs() << " " << registerName(registers, reg);
     outs() << "\n";
   }
-  for (auto [name, mask] : zip(registers.getRegMaskNames(), registers.getRegMasks()))
-    printMask(name, mask, registers);
-  for (const auto &[line, names] : bySignature) {
-    outs() << line;
-    size_t width = 100;
-    for (const std::string &name : names) {
-      if ((width += name.size() + 1) > 100) {
-        outs() << "\n";
-        width = name.size() + 1;
-      }
-      outs() << " " << name;
-    }
-    outs() << "\n";
-  }
+  for (size_t index = 0; index < registers.getRegMasks().size(); ++index)
+    printMask(registers.getRegMaskNames()[index], registers.getRegMasks()[index], registers);
+  for (unsigned index = 1; index < registers.getNumSubRegIndices(); ++index)
+    outs() << "index " << registers.getSubRegIndexName(index) << "\n";
+  for (unsigned reg = 1; reg < registers.getNumRegs(); ++reg)
+    outs() << "register " << registerName(registers, reg) << "\n";
+  for (unsigned number = 0; number < opcodes.getNumOpcodes(); ++number)
+    if (!opcodes.get(number).isPreISelOpcode())
+      outs() << "opcode " << opcodes.getName(number) << signature(opcodes.get(number), registers) << "\n";
 }

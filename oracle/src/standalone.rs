@@ -7,6 +7,7 @@ use crate::execute::{ConcreteWorld, End, Execution, Inputs, execute};
 use crate::machine::{Machine, Place, Program};
 use crate::value::Known;
 
+/// What one run of a function showed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct RunReport {
@@ -22,19 +23,27 @@ pub struct RunReport {
     pub conflict: Option<String>,
 }
 
+/// Something that can be seen from outside the function.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct RunEvent {
+    /// The instruction that did it.
     pub at: Location,
+    /// Such as `store`, `call` or `return`.
     pub kind: &'static str,
+    /// What it shows.
     pub values: Vec<ObservedValue>,
 }
 
+/// One value of an event.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ObservedValue {
+    /// Such as `$x0`.
     pub name: String,
+    /// As the interpreter has it.
     pub interpreter: Known,
+    /// As Unicorn has it, if that ran.
     pub unicorn: Option<Known>,
 }
 
@@ -44,8 +53,11 @@ pub struct ObservedValue {
 pub struct RunOptions {
     /// Single registers, not tuples.
     pub registers: Vec<(PhysReg, u128)>,
+    /// Decides each input that is not given.
     pub seed: u64,
+    /// How many instructions may run.
     pub most_steps: usize,
+    /// Whether each instruction's results are recorded.
     pub trace: bool,
 }
 

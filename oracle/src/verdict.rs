@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use copyproof_mir::{Flaw, Function, Location, Position, Rule};
+use copyproof_mir::{Diagnostic, Function, Location, Position, Reg, Rule, Site};
 
-use crate::Known;
+use crate::{Cause, Known, Side, Spot};
 
+/// What is concluded about a pair of functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Verdict {
     /// The result refines the original for every input and every trip count.
@@ -16,7 +17,9 @@ pub enum Verdict {
     Suspect,
     /// No value differs, but the result breaks a rule of MIR.
     InvalidOutput,
+    /// The pass brought its program down.
     Crashed,
+    /// The pass was still running at the time limit.
     Hung,
     /// The original is ill-formed, so the pass is not to blame.
     InvalidInput,
@@ -28,10 +31,14 @@ pub enum Verdict {
     OracleConflict,
 }
 
+/// One of the three judges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Oracle {
+    /// Shows that no input tells the two apart.
     Prover,
+    /// Runs both on some inputs.
     Interpreter,
+    /// Runs both as machine code.
     Unicorn,
 }
 
@@ -39,9 +46,14 @@ pub enum Oracle {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Judgement {
+    /// The conclusion.
     pub verdict: Verdict,
-    /// One line. Empty for a proof.
+    /// One line, for people. Empty for a proof.
     pub reason: String,
+    /// The same, for programs.
+    pub cause: Cause,
+    /// The place that it is about. `block` and `instruction` give the same in words.
+    pub spot: Option<Spot>,
     /// The rule that an ill-formed function breaks.
     pub rule: Option<Rule>,
     /// Where in the original's text it is ill-formed or unsupported.
@@ -52,9 +64,11 @@ pub struct Judgement {
     pub instruction: Option<String>,
     /// The oracles that bear the verdict out.
     pub confirmed_by: Vec<Oracle>,
+    /// The input that shows a difference.
     pub counterexample: Option<Box<Counterexample>>,
     /// For a `suspect`: an opaque opcode on whose made-up values the difference may rest.
     pub guessed: Option<String>,
+    /// What is amiss, but leaves the verdict as it is.
     pub warnings: Vec<String>,
     /// Whether Z3 checked every block of the proof.
     pub audited: bool,
@@ -72,11 +86,15 @@ pub struct Counterexample {
     pub value: Option<WrongValue>,
     /// Why the prover found no proof, if it was asked.
     pub failed_proof: Option<String>,
+    /// Where the wrong value is observed.
+    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
+    pub(crate) place: Option<crate::machine::Place>,
     /// The whole input, to run other code on.
     #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
     pub(crate) environment: crate::execute::Inputs,
 }
 
+/// A value that the result gets wrong.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WrongValue {
@@ -86,9 +104,11 @@ pub struct WrongValue {
     pub lost_bits: u128,
     /// The original's value and the result's.
     pub interpreter: [Known; 2],
+    /// The same from Unicorn, if that ran.
     pub unicorn: Option<[Known; 2]>,
 }
 
+/// What a proof relates at the top of one block.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BlockRelation {
@@ -99,6 +119,7 @@ pub struct BlockRelation {
 }
 
 impl Verdict {
+    /// Each once.
     pub const ALL: [Self; 10] = [
         Self::Proved,
         Self::Miscompiled,
@@ -112,6 +133,7 @@ impl Verdict {
         Self::OracleConflict,
     ];
 
+    /// As it is printed.
     pub fn name(self) -> &'static str {
         match self {
             Self::Proved => "proved",
@@ -127,6 +149,7 @@ impl Verdict {
         }
     }
 
+    /// The reverse of [`Self::name`].
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|verdict| verdict.name() == name)
     }
@@ -144,8 +167,10 @@ impl fmt::Display for Verdict {
 }
 
 impl Oracle {
+    /// Each once.
     pub const ALL: [Self; 3] = [Self::Prover, Self::Interpreter, Self::Unicorn];
 
+    /// As it is printed.
     pub fn name(self) -> &'static str {
         match self {
             Self::Prover => "prover",
@@ -156,10 +181,13 @@ impl Oracle {
 }
 
 impl Judgement {
+    /// A verdict in words alone.
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self {
             verdict,
             reason: reason.into(),
+            cause: Cause::Unstated,
+            spot: None,
             rule: None,
             position: None,
             block: None,
@@ -173,44 +201,44 @@ impl Judgement {
         }
     }
 
-    /// The same, about the place `at` of `function`.
-    pub(crate) fn about(self, function: &Function, at: Option<Location>) -> Self {
-        let block = at.map(|at| &function.blocks[at.block]);
-        let instruction = at.zip(block).and_then(|(at, block)| block.instructions.get(at.index));
-        let instruction = instruction.map(|instruction| function.show(instruction).to_string());
-        Self { block: block.map(|block| block.number), instruction, ..self }
+    /// A verdict with its cause, and the same in words.
+    pub fn because(verdict: Verdict, cause: Cause, reason: impl Into<String>) -> Self {
+        Self { cause, ..Self::new(verdict, reason) }
     }
 
-    /// The same, about the place that the message of `flaw` ends with.
-    fn about_flaw(self, flaw: &Flaw) -> Self {
-        let place =
-            flaw.message.split_once(", at `").and_then(|(_, rest)| rest.rsplit_once("` in bb."));
-        let block = place.and_then(|(_, number)| number.parse().ok());
-        Self { block, instruction: place.map(|(instruction, _)| instruction.into()), ..self }
-    }
-
-    pub(crate) fn of_original(flaw: &Flaw) -> Self {
-        let verdict = if flaw.rule == Rule::Unsupported {
-            Verdict::Unsupported
-        } else {
-            Verdict::InvalidInput
-        };
+    /// The same, about the place `location` of `function`, which is this `side` of the pair.
+    pub(crate) fn about(
+        self,
+        (side, function): (Side, &Function),
+        location: Location,
+        register: Option<Reg>,
+    ) -> Self {
+        let block = &function.blocks[location.block];
+        let instruction = block.instructions.get(location.index);
         Self {
-            rule: Some(flaw.rule),
-            position: flaw.position,
-            ..Self::new(verdict, &flaw.message).about_flaw(flaw)
+            spot: Some(Spot { side, location, register }),
+            block: Some(block.number),
+            instruction: instruction.map(|instruction| function.show(instruction).to_string()),
+            ..self
         }
     }
 
-    pub(crate) fn of_result(flaw: &Flaw) -> Self {
-        let verdict = if flaw.rule == Rule::Unsupported {
-            Verdict::Unsupported
-        } else {
-            Verdict::InvalidOutput
+    /// The verdict on a pair of which `function` has what `found` says.
+    pub(crate) fn of_flaw(side: Side, function: &Function, found: &Diagnostic) -> Self {
+        let (rule, words) = (found.rule(), found.describe(function));
+        let (verdict, reason, position) = match side {
+            Side::Original => (Verdict::InvalidInput, words, found.position(function)),
+            Side::Result => (Verdict::InvalidOutput, format!("in the result, {words}"), None),
         };
-        Self {
-            rule: Some(flaw.rule),
-            ..Self::new(verdict, format!("in the result, {}", flaw.message)).about_flaw(flaw)
+        let verdict = if rule == Rule::Unsupported { Verdict::Unsupported } else { verdict };
+        let cause = Cause::Flaw(side, found.problem.clone());
+        let judgement =
+            Self { rule: Some(rule), position, ..Self::because(verdict, cause, reason) };
+        match found.site {
+            Site::Instruction(at) => {
+                judgement.about((side, function), at, found.problem.operand().map(|own| own.reg))
+            }
+            _ => judgement,
         }
     }
 }

@@ -181,10 +181,12 @@ struct Entry {
 }
 
 impl Fault {
+    /// Pass by pass.
     pub fn all() -> impl Iterator<Item = Fault> {
         ENTRIES.iter().map(|entry| entry.fault)
     }
 
+    /// As `copyproof faults` lists it.
     pub fn from_name(name: &str) -> Option<Fault> {
         Self::all().find(|fault| fault.name() == name)
     }

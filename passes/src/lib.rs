@@ -2,6 +2,27 @@
 //!
 //! Given a function that verifies in the form that it takes, a pass with no fault leaves one that
 //! verifies and refines it. A pass never calls the oracle, and does no I/O.
+//!
+//! ```
+//! use copyproof_mir::{Abi, AbiOptions, parse};
+//! use copyproof_passes::{BuiltinPass, Options};
+//!
+//! let text = "
+//! name: f
+//! tracksRegLiveness: true
+//! body: |
+//!   bb.0:
+//!     liveins: $x0
+//!     $x1 = COPY $x0
+//!     $x0 = COPY $x1
+//!     RET_ReallyLR implicit $x0
+//! ";
+//! let mut function = parse(text)?.functions.remove(0);
+//! let abi = Abi::of(&function, &AbiOptions::default());
+//! BuiltinPass::named("machine-cp").unwrap().run(&mut function, &abi, &Options::default());
+//! assert_eq!(function.instruction_count(), 1);
+//! # Ok::<(), copyproof_mir::ParseError>(())
+//! ```
 
 mod analysis;
 mod coalescer;
@@ -69,6 +90,7 @@ impl BuiltinPass {
         Self { name: "machine-cp", mechanisms: machine_cp::MECHANISMS, transform: machine_cp::run },
     ];
 
+    /// By LLVM's name.
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::ALL.iter().find(|pass| pass.name == name)
     }

@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use copyproof_harness::{Campaign, Chain, Finding, Limit, Progress, Tally, stop_on_signals};
+use copyproof_harness::{
+    Campaign, Chain, Finding, Limit, PassChoice, Progress, Tally, stop_on_signals,
+};
 use indicatif::ProgressBar;
 use serde_json::json;
 
-use super::generate::SupplyArgs;
-use crate::args::{PassChoice, TargetArgs, VerdictArgs, duration};
+use super::generate::SourceArgs;
+use crate::args::{TargetArgs, VerdictArgs, duration};
 use crate::output::{Exit, counted, remark, verdict_counts};
 use crate::summary::{conclude, undecided};
 
@@ -51,7 +53,7 @@ pub(crate) struct Fuzz {
     #[arg(long)]
     no_reduce: bool,
     #[command(flatten)]
-    supply: SupplyArgs,
+    source: SourceArgs,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
@@ -104,7 +106,7 @@ impl Fuzz {
     fn campaign(&self) -> Campaign {
         let target = self.target.choice();
         let mut chains = Vec::new();
-        let choices = if self.pass.is_empty() { &[PassChoice::ALL] } else { &self.pass[..] };
+        let choices = if self.pass.is_empty() { &[PassChoice::All] } else { &self.pass[..] };
         for chain in choices.iter().flat_map(|choice| choice.chains(&target)) {
             chains.extend((!chains.contains(&chain)).then_some(chain));
         }
@@ -113,8 +115,8 @@ impl Fuzz {
         let mut campaign = Campaign::new(target, chains, seed, out);
         (campaign.refuse_others, campaign.any_seed) = (self.out.is_some(), self.seed.is_none());
         campaign.feedback = !self.no_feedback;
-        self.supply.apply_to(&mut campaign);
-        campaign.settings = self.verdicts.settings(None);
+        self.source.apply_to(&mut campaign);
+        campaign.settings = self.verdicts.settings();
         campaign.limit = self.count.map_or(Limit::Time(self.time), Limit::Count);
         (campaign.shard, campaign.known, campaign.allowed) =
             (self.shard, self.known.clone(), self.verdicts.allow.clone());

@@ -18,14 +18,14 @@ pub(crate) struct Generate {
     #[arg(long, value_name = "N", default_value = "1")]
     count: u64,
     #[command(flatten)]
-    supply: SupplyArgs,
+    source: SourceArgs,
     #[command(flatten)]
     target: TargetArgs,
 }
 
 /// What `gen` must know of a campaign to make its functions.
 #[derive(clap::Args)]
-pub(super) struct SupplyArgs {
+pub(super) struct SourceArgs {
     /// Try and then mutate these: MIR files, folders of them, or a libFuzzer corpus
     #[arg(long, value_name = "PATH")]
     from: Vec<PathBuf>,
@@ -37,7 +37,7 @@ pub(super) struct SupplyArgs {
     no_vary: bool,
 }
 
-impl SupplyArgs {
+impl SourceArgs {
     pub(super) fn apply_to(&self, campaign: &mut Campaign) {
         (campaign.from, campaign.swarm) = (self.from.clone(), !self.no_swarm);
         campaign.vary = !self.no_vary;
@@ -53,7 +53,7 @@ impl Generate {
         });
         let chains = vec![self.pass.clone()];
         let mut campaign = Campaign::new(self.target.choice(), chains, seed, PathBuf::new());
-        self.supply.apply_to(&mut campaign);
+        self.source.apply_to(&mut campaign);
         let functions =
             campaign.functions(&self.pass, &|warning| remark(format!("warning: {warning}")))?;
         functions.zip(0..self.count).take_while(|(function, _)| emit(function)).for_each(drop);

@@ -84,7 +84,8 @@ impl Replay {
         if self.llc.len() > 1 && !reporter.json {
             print_table(&table);
         }
-        if is_complete && let Err(error) = self.verdicts.ensure_found(reporter.tally.functions) {
+        let request = self.verdicts.request(&[], self.target.choice(None));
+        if is_complete && let Err(error) = request.ensure_found(reporter.tally.functions) {
             reporter.reject(&error);
             is_complete = false;
         }
@@ -113,7 +114,7 @@ impl Replay {
         } else {
             self.llc.iter().cloned().map(Some).collect()
         };
-        let (only, settings) = (self.verdicts.function.as_deref(), self.verdicts.settings(None));
+        let (only, settings) = (self.verdicts.function.as_deref(), self.verdicts.settings());
         targets
             .into_iter()
             .map(|llc| {

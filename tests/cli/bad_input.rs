@@ -14,7 +14,7 @@ fn refuses(contents: impl AsRef<[u8]>, command: &str, message: &str) {
 fn text_that_is_not_a_function() {
     let check = "check in.mir --pass machine-cp";
     refuses("", check, "in.mir:1:1: the file holds no machine function");
-    refuses(b"---\nname: \xff\n", check, "in.mir:2:1: this is not UTF-8");
+    refuses(b"\x7fELF\x02\x01\xff\0\0\n", check, "in.mir:1:");
     refuses(function("f", "B %bb.4"), check, "in.mir:6:");
     refuses(function("f", "$x0 = COPY $x1; RET_ReallyLR"), check, "in.mir:6:5");
     refuses("", "check absent.mir --pass machine-cp", "absent.mir");

@@ -2,8 +2,9 @@
 
 use copyproof_harness::oracle::Verdict;
 use copyproof_harness::{Case, Header, replayable_files};
+use serde_json::Value;
 
-use crate::sandbox::{Sandbox, has_llc};
+use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 fn cases(sandbox: &Sandbox) -> Vec<(String, Header)> {
     let files = replayable_files(&sandbox.path("corpus")).unwrap();
@@ -19,8 +20,9 @@ fn cases(sandbox: &Sandbox) -> Vec<(String, Header)> {
 fn stored_pairs_get_their_verdicts() {
     let sandbox = Sandbox::new();
     for (path, header) in cases(&sandbox) {
-        // What LLVM's verifier says of an analysis can't be seen in the text.
-        if header.result.is_none() || header.reason.contains("LLVM's verifier") {
+        // What only LLVM's verifier objects to is found by running llc again.
+        let needs_llc = header.expect == Verdict::InvalidOutput;
+        if header.result.is_none() || needs_llc && !has_llc(*header.llvm_versions.last().unwrap()) {
             continue;
         }
         let code = match header.expect {
@@ -36,18 +38,27 @@ fn stored_pairs_get_their_verdicts() {
 }
 
 #[test]
-fn each_listed_llc_gives_the_expected_verdict() {
+fn a_case_lists_just_the_versions_that_give_its_verdict() {
     let sandbox = Sandbox::new();
     let cases = cases(&sandbox);
-    for version in [13, 14, 15, 16, 19, 22].into_iter().filter(|version| has_llc(*version)) {
-        let listed = cases.iter().filter(|(_, header)| header.llvm_versions.contains(&version));
-        let (paths, headers): (Vec<_>, Vec<_>) = listed.cloned().unzip();
-        let (lines, _) =
-            sandbox.json(0, &format!("replay --llc llc-{version} {}", paths.join(" ")));
-        assert_eq!(lines.len(), headers.len());
-        for (line, header) in lines.iter().zip(headers) {
-            assert_eq!(line["verdict"], header.expect.name(), "{line}");
+    for version in installed_versions() {
+        // A version that lacks a case's flag leaves it undecided.
+        let replay = format!("copyproof replay corpus --llc llc-{version} --format json");
+        let printed = sandbox.shell(0, &format!("{replay} || [ $? -eq 3 ]")).out;
+        assert_eq!(printed.lines().count(), cases.len() + 1);
+        for (line, (_, header)) in printed.lines().zip(&cases) {
+            let line: Value = serde_json::from_str(line).unwrap();
+            let is_listed = header.llvm_versions.contains(&version);
+            assert_eq!(line["verdict"] == header.expect.name(), is_listed, "{line}");
         }
+    }
+}
+
+#[test]
+fn the_manual_lists_each_case() {
+    let (sandbox, page) = (Sandbox::new(), include_str!("../../docs/llvm-bugs.md"));
+    for path in replayable_files(&sandbox.path("corpus")).unwrap() {
+        assert!(page.contains(&format!("`{}`", path.file_stem().unwrap().display())), "{path:?}");
     }
 }
 
@@ -80,7 +91,7 @@ fn several_versions_give_a_table_and_a_fix_is_no_failure() {
 fn a_missing_llc_is_never_replaced_by_the_built_in_pass() {
     let sandbox = Sandbox::new();
     let case = sandbox.read("corpus/machine-cp/regmask-half-preserved-q.mir");
-    sandbox.write("old.mir", case.replace("llvm: 13 14 15 16 19", "llvm: 99"));
+    sandbox.write("old.mir", case.replace("llvm: 13 14 15 16 17 18 19 20", "llvm: 99"));
     let (lines, _) = sandbox.json(3, "replay old.mir");
     assert_eq!(lines[0]["outcome"], "unavailable");
 }

@@ -16,4 +16,6 @@ mod sandbox;
 mod saved_files;
 mod small_commands;
 mod steering;
+mod syntax;
+mod versions;
 mod write_up;

@@ -83,6 +83,11 @@ pub(crate) fn function(name: &str, lines: &str) -> String {
     format!("---\nname: {name}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}...\n")
 }
 
+/// Of all the versions of LLVM that we know.
+pub(crate) fn installed_versions() -> impl Iterator<Item = u32> {
+    copyproof_harness::mir::Dialect::VERSIONS.filter(|version| has_llc(*version))
+}
+
 pub(crate) fn has_llc(version: u32) -> bool {
     has_program(&format!("llc-{version}"))
 }

@@ -3,12 +3,12 @@
 use copyproof_mir::{Bank, Instruction, Opcode, Operand, Operation, PhysReg, Shape};
 
 use super::{Builder, letter};
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     /// Loads the members of `place` that have undefined bits.
-    pub(super) fn define(&mut self, place: Place) {
-        let lacking: Vec<Place> =
+    pub(super) fn define(&mut self, place: Storage) {
+        let lacking: Vec<Storage> =
             self.members(place).filter(|member| !self.state.is_defined(&member.lanes)).collect();
         if lacking.len() == place.lanes.cells().len() {
             self.load(place);
@@ -17,21 +17,21 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, place: Place) {
+    pub(super) fn load(&mut self, place: Storage) {
         self.access("LD", place);
     }
 
-    pub(super) fn store(&mut self, place: Place) {
+    pub(super) fn store(&mut self, place: Storage) {
         self.access("ST", place);
     }
 
-    fn access(&mut self, direction: &str, place: Place) {
+    fn access(&mut self, direction: &str, place: Storage) {
         let shape = place.shape();
         // A tuple's access has no offset, so only another base gives it other data.
         let varied = shape.count > 1 && self.dice.chance(75);
-        let is_address = |this: &Self, base: &Place| this.state.is_defined(&base.lanes);
+        let is_address = |this: &Self, base: &Storage| this.state.is_defined(&base.lanes);
         let base = if varied { self.find(Shape::X, is_address) } else { None };
-        let base = base.unwrap_or(Place::physical(PhysReg::SP));
+        let base = base.unwrap_or(Storage::physical(PhysReg::SP));
         let mut operands = vec![place.operand.into(), base.operand.into()];
         let name = if shape.count == 1 {
             operands.push(Operand::Imm(self.dice.below(32) as i64));
@@ -40,7 +40,7 @@ impl Builder<'_> {
             let count = ["Two", "Three", "Four"][usize::from(shape.count) - 2];
             format!("{direction}1{count}v{}d", shape.bits / 64)
         } else {
-            let members: Vec<Place> = self.members(place).collect();
+            let members: Vec<Storage> = self.members(place).collect();
             return members.into_iter().for_each(|member| self.access(direction, member));
         };
         self.emit_fitted(Instruction::complete(Opcode::named(&name), operands));
@@ -59,10 +59,10 @@ impl Builder<'_> {
     }
 
     /// The single registers that make up `place`.
-    pub(super) fn members(&self, place: Place) -> impl Iterator<Item = Place> {
+    pub(super) fn members(&self, place: Storage) -> impl Iterator<Item = Storage> {
         (0..place.lanes.cells().len()).map(move |member| {
             let (cell, shape) = (place.lanes.cells()[member], place.shape().times(1));
-            let physical = cell.unit().map(|unit| Place::physical(unit.register(shape.bits)));
+            let physical = cell.unit().map(|unit| Storage::physical(unit.register(shape.bits)));
             let view = physical.or_else(|| self.view(cell, shape));
             view.expect("the members of a place are places")
         })

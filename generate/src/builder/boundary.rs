@@ -4,7 +4,7 @@ use copyproof_mir::{Bank, PhysReg, RegClass, RegOperand, Shape, Unit, UnitSet};
 
 use super::Builder;
 use super::folds::common;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     /// Draws the variables. Most start as copies of the function's arguments.
@@ -55,14 +55,14 @@ impl Builder<'_> {
     }
 
     /// The physical registers that hold `values`, after the copies that virtual ones need.
-    pub(super) fn export(&mut self, values: Vec<Place>) -> Vec<PhysReg> {
+    pub(super) fn export(&mut self, values: Vec<Storage>) -> Vec<PhysReg> {
         let mut taken = UnitSet::EMPTY;
         let mut exported = Vec::new();
         for value in values {
             if let Some(reg) = value.operand.phys() {
                 exported.push(reg);
             } else if let Some(reg) = self.claim(value.shape(), &mut taken) {
-                self.emit_copy(Place::physical(reg), value.operand);
+                self.emit_copy(Storage::physical(reg), value.operand);
                 exported.push(reg);
             }
         }
@@ -70,10 +70,10 @@ impl Builder<'_> {
     }
 
     /// The variables, or their parts, that are worth returning.
-    pub(super) fn virtual_results(&mut self) -> Vec<Place> {
+    pub(super) fn virtual_results(&mut self) -> Vec<Storage> {
         let mut results = Vec::new();
         for reg in self.pool.variables.clone() {
-            let whole = Place::of(&self.function, RegOperand::read(reg));
+            let whole = Storage::of(&self.function, RegOperand::read(reg));
             let wanted = self.state.is_unread(&whole.lanes) || self.dice.chance(self.mix.returned);
             if !wanted || !self.state.is_readable(&whole.lanes) {
                 continue;
@@ -99,15 +99,15 @@ impl Builder<'_> {
         let skipped = (0..self.dice.between(0, 3)).map(|number| Unit::new(shape.bank, number));
         let Some(reg) = self.claim(shape, &mut skipped.collect()) else { return };
         if self.dice.chance(20) {
-            self.compute(Place::physical(reg));
+            self.compute(Storage::physical(reg));
         } else {
-            self.emit_copy(Place::physical(reg), source.operand);
+            self.emit_copy(Storage::physical(reg), source.operand);
         }
         self.stray();
         // What comes back may be one member, or the low half.
         let unit = reg.unit(self.dice.below(shape.count.into()) as u8);
         let part = unit.register(self.dice.pick(&[shape.bits, shape.bits / 2]));
-        let read = Place::physical(if self.dice.chance(25) { part } else { reg });
+        let read = Storage::physical(if self.dice.chance(25) { part } else { reg });
         if self.state.is_defined(&read.lanes) && self.dice.chance(20) {
             self.consume(read);
         } else if self.state.is_readable(&read.lanes) {
@@ -119,7 +119,7 @@ impl Builder<'_> {
     /// Stores the results that nothing has read, before they go out of reach.
     pub(super) fn store_unread(&mut self) {
         for reg in self.pool.variables.clone() {
-            let whole = Place::of(&self.function, RegOperand::read(reg));
+            let whole = Storage::of(&self.function, RegOperand::read(reg));
             if self.state.is_unread(&whole.lanes) && self.state.is_defined(&whole.lanes) {
                 self.store(whole);
             }

@@ -7,28 +7,27 @@ use copyproof_mir::{
 };
 
 use super::Builder;
-use crate::pool::Place;
+use crate::pool::Storage;
 
-/// The masks of calls, each with the first LLVM version that is known to read it.
-static MASKS: LazyLock<[(Arc<RegMask>, u32); 7]> = LazyLock::new(|| {
+/// The masks of calls, the standard one first.
+static MASKS: LazyLock<[Arc<RegMask>; 7]> = LazyLock::new(|| {
     let mask = |name| RegMask::from_name(&format!("csr_aarch64_{name}")).expect("a known mask");
     [
-        ("aapcs", 13),
-        ("aapcs_thisreturn", 13),
-        ("aapcs_swifterror", 13),
-        ("aapcs_swifttail", 13),
-        ("aavpcs", 13),
-        ("rt_mostregs", 13),
-        ("rt_allregs", 19),
+        "aapcs",
+        "aapcs_thisreturn",
+        "aapcs_swifterror",
+        "aapcs_swifttail",
+        "aavpcs",
+        "rt_mostregs",
+        "rt_allregs",
     ]
-    .map(|(name, since)| (Arc::new(mask(name)), since))
+    .map(|name| Arc::new(mask(name)))
 });
 
 impl Builder<'_> {
     pub(super) fn call(&mut self) {
         let unusual = Some(&MASKS[self.dice.below(MASKS.len())]).filter(|_| self.dice.chance(25));
-        let (mask, _) =
-            unusual.filter(|(_, since)| self.config.reaches(*since)).unwrap_or(&MASKS[0]);
+        let mask = unusual.filter(|mask| self.config.dialect().has_mask(mask)).unwrap_or(&MASKS[0]);
         let mut call = if self.dice.chance(15) {
             let target = self.source(Shape::X, &[]);
             let target = self.fitted(target.operand, RegClass::of(Shape::X), true);
@@ -44,7 +43,7 @@ impl Builder<'_> {
         let shape = self.shape().times(1);
         let is_lost = |reg: &PhysReg| mask.kept_bits(reg.unit(0)) == 0;
         let result = if self.config.has_virtuals() {
-            self.claim(shape, &mut UnitSet::default()).filter(is_lost).map(Place::physical)
+            self.claim(shape, &mut UnitSet::default()).filter(is_lost).map(Storage::physical)
         } else {
             self.find(shape, |_, place| place.operand.phys().as_ref().is_some_and(is_lost))
         };
@@ -59,8 +58,8 @@ impl Builder<'_> {
     }
 
     /// A few values, and most results that the call would otherwise destroy unread.
-    fn arguments(&mut self, mask: &RegMask) -> Vec<Place> {
-        let mut arguments: Vec<Place> = Vec::new();
+    fn arguments(&mut self, mask: &RegMask) -> Vec<Storage> {
+        let mut arguments: Vec<Storage> = Vec::new();
         for _ in 0..self.dice.below(3) {
             let shape = self.available_shape();
             arguments.push(self.source(shape, &[]));
@@ -70,7 +69,7 @@ impl Builder<'_> {
             let Some(bits) = content.bits.filter(|bits| content.unread && *bits > 0) else {
                 continue;
             };
-            let value = Place::physical(unit.register(bits));
+            let value = Storage::physical(unit.register(bits));
             if value.is_apart_from(&arguments) && self.dice.chance(75) {
                 arguments.push(value);
             }
@@ -87,7 +86,7 @@ impl Builder<'_> {
             let pooled = self.pool.cells(unit.bank()).contains(&unit.into());
             if content.unread || pooled && self.dice.chance(self.mix.returned) {
                 let whole = bits == 0 || self.dice.chance(self.mix.undefined);
-                values.push(Place::physical(if whole {
+                values.push(Storage::physical(if whole {
                     unit.whole()
                 } else {
                     unit.register(bits)

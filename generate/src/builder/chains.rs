@@ -1,14 +1,14 @@
 //! Values that travel through several registers, with other code in their way.
 
 use super::Builder;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     /// What an allocator's chain of evictions leaves: each register moves into the one before it,
     /// the last is used for something else, and then all move back. A few strays get in the way.
     pub(super) fn spill_chain(&mut self) {
         let shape = self.available_shape();
-        let mut slots: Vec<Place> = Vec::new();
+        let mut slots: Vec<Storage> = Vec::new();
         for _ in 0..self.dice.pick(&[4, 4, 4, 5, 5, 6, 3]) {
             slots.extend(self.find(shape, |_, place| place.is_apart_from(&slots)));
         }
@@ -76,7 +76,7 @@ impl Builder<'_> {
     }
 
     /// Moves `value` clear of all `values`. An allocator likes registers that were just `vacated`.
-    fn send_home(&mut self, value: Place, values: &[Place], vacated: Option<Place>) {
+    fn send_home(&mut self, value: Storage, values: &[Storage], vacated: Option<Storage>) {
         let start = vacated.map(|vacated| {
             // A home that overlaps only a part of them leaves the most to keep track of.
             let cells = vacated.lanes.cells();
@@ -93,8 +93,8 @@ impl Builder<'_> {
     }
 
     /// Gives `place` a new value, from a load, a computation or a copy.
-    fn make(&mut self, place: Place) {
-        let other = |this: &Self, other: &Place| {
+    fn make(&mut self, place: Storage) {
+        let other = |this: &Self, other: &Storage| {
             this.state.is_defined(&other.lanes) && !other.touches(&place)
         };
         match self.find(place.shape(), other).filter(|_| self.dice.chance(25)) {
@@ -105,7 +105,7 @@ impl Builder<'_> {
     }
 
     /// Reads or rewrites one member of `value`, or does something unrelated.
-    fn meddle_with(&mut self, value: Place) {
+    fn meddle_with(&mut self, value: Storage) {
         let (cell, shape) = (self.dice.pick(value.lanes.cells()), value.shape().times(1));
         let member = self.view(cell, shape).filter(|member| self.state.is_defined(&member.lanes));
         match (member, self.dice.below(8)) {

@@ -3,12 +3,12 @@
 use copyproof_mir::{Bank, Cell, RegClass, RegOperand, Shape};
 
 use super::Builder;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     /// A place of `shape`, apart from `avoid`, whose bits are all defined.
-    pub(super) fn source(&mut self, shape: Shape, avoid: &[Place]) -> Place {
-        let is_good = |this: &Self, place: &Place| {
+    pub(super) fn source(&mut self, shape: Shape, avoid: &[Storage]) -> Storage {
+        let is_good = |this: &Self, place: &Storage| {
             this.state.is_defined(&place.lanes) && place.is_apart_from(avoid)
         };
         let favourite = self.favourite.take_if(|place| place.shape() == shape);
@@ -17,8 +17,9 @@ impl Builder<'_> {
         {
             return place;
         }
-        let is_news =
-            |this: &Self, place: &Place| this.state.is_unread(&place.lanes) && is_good(this, place);
+        let is_news = |this: &Self, place: &Storage| {
+            this.state.is_unread(&place.lanes) && is_good(this, place)
+        };
         let news = if self.dice.chance(60) { self.find(shape, is_news) } else { None };
         news.or_else(|| self.find(shape, is_good)).unwrap_or_else(|| {
             let place = self.anywhere(shape, avoid);
@@ -28,7 +29,7 @@ impl Builder<'_> {
     }
 
     /// Like [`Builder::source`], but `percent` times in a hundred it may read undefined bits.
-    pub(super) fn loose_source(&mut self, shape: Shape, avoid: &[Place], percent: u8) -> Place {
+    pub(super) fn loose_source(&mut self, shape: Shape, avoid: &[Storage], percent: u8) -> Storage {
         if !self.dice.chance(percent) {
             return self.source(shape, avoid);
         }
@@ -40,11 +41,11 @@ impl Builder<'_> {
 
     /// Like [`Builder::loose_source`], but it may first give the place a gap. So the caller must
     /// not count on an earlier source staying defined.
-    pub(super) fn copy_source(&mut self, shape: Shape, avoid: &[Place], percent: u8) -> Place {
+    pub(super) fn copy_source(&mut self, shape: Shape, avoid: &[Storage], percent: u8) -> Storage {
         if !self.wants_gap() {
             return self.loose_source(shape, avoid, percent);
         }
-        let has_gap = |this: &Self, place: &Place| {
+        let has_gap = |this: &Self, place: &Storage| {
             this.state.is_readable(&place.lanes)
                 && !this.state.is_defined(&place.lanes)
                 && place.is_apart_from(avoid)
@@ -52,8 +53,8 @@ impl Builder<'_> {
         let old = if self.dice.chance(70) { self.find(shape, has_gap) } else { None };
         old.unwrap_or_else(|| {
             let place = self.source(shape, avoid);
-            let whole = Place::of(&self.function, RegOperand::read(place.operand.reg));
-            let members: Vec<Place> = self.members(place).collect();
+            let whole = Storage::of(&self.function, RegOperand::read(place.operand.reg));
+            let members: Vec<Storage> = self.members(place).collect();
             let gap = if self.dice.chance(20) { whole } else { self.dice.pick(&members) };
             self.undefine(gap);
             place
@@ -65,13 +66,13 @@ impl Builder<'_> {
     }
 
     /// A place of `shape` apart from `avoid`. As a rule, writing it loses no unread result.
-    pub(super) fn destination(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+    pub(super) fn destination(&mut self, shape: Shape, avoid: &[Storage]) -> Storage {
         self.vacancy(shape, avoid).unwrap_or_else(|| self.anywhere(shape, avoid))
     }
 
     /// Like [`Builder::destination`], where the pool may have no such place.
-    pub(super) fn vacancy(&mut self, shape: Shape, avoid: &[Place]) -> Option<Place> {
-        let is_spent = |this: &Self, place: &Place| {
+    pub(super) fn vacancy(&mut self, shape: Shape, avoid: &[Storage]) -> Option<Storage> {
+        let is_spent = |this: &Self, place: &Storage| {
             !this.state.is_unread(&place.lanes) && place.is_apart_from(avoid)
         };
         let spent = if self.dice.chance(88) { self.find(shape, is_spent) } else { None };
@@ -79,7 +80,7 @@ impl Builder<'_> {
     }
 
     /// Any place of `shape` apart from `avoid`. Virtual code gains a variable if it has none.
-    pub(super) fn anywhere(&mut self, shape: Shape, avoid: &[Place]) -> Place {
+    pub(super) fn anywhere(&mut self, shape: Shape, avoid: &[Storage]) -> Storage {
         self.find(shape, |_, place| place.is_apart_from(avoid))
             .unwrap_or_else(|| self.pool.add_variable(&mut self.function, RegClass::of(shape)))
     }
@@ -88,26 +89,26 @@ impl Builder<'_> {
     pub(super) fn find(
         &mut self,
         shape: Shape,
-        suits: impl Fn(&Self, &Place) -> bool,
-    ) -> Option<Place> {
+        suits: impl Fn(&Self, &Storage) -> bool,
+    ) -> Option<Storage> {
         let cells = self.pool.cells(shape.bank);
         let (before, after) = cells.split_at(self.dice.below(cells.len().max(1)));
         let mut places = after.iter().chain(before).filter_map(|cell| self.view(*cell, shape));
         places.find(|place| suits(self, place))
     }
 
-    pub(super) fn view(&self, cell: Cell, shape: Shape) -> Option<Place> {
+    pub(super) fn view(&self, cell: Cell, shape: Shape) -> Option<Storage> {
         self.pool.view(&self.function, cell, shape)
     }
 
     /// One of the last few places that were written.
-    pub(super) fn lately_written(&mut self) -> Option<Place> {
+    pub(super) fn lately_written(&mut self) -> Option<Storage> {
         let age = self.dice.pick(&[0, 0, 0, 1, 1, 2, 3, 4]);
         self.written.iter().rev().nth(age).copied()
     }
 
     /// Sometimes, a view as `shape` of something that was written lately.
-    fn recent(&mut self, shape: Shape) -> Option<Place> {
+    fn recent(&mut self, shape: Shape) -> Option<Storage> {
         let place = self.dice.chance(self.mix.locality).then(|| self.lately_written())??;
         let spare = place.shape().count.saturating_sub(shape.count);
         let member = usize::from(self.dice.between(0, spare));
@@ -122,9 +123,9 @@ impl Builder<'_> {
     }
 
     /// The operand that writes `place`. A partial def of a register without a value is `undef`.
-    pub(super) fn def(&mut self, place: Place) -> RegOperand {
+    pub(super) fn def(&mut self, place: Storage) -> RegOperand {
         let undef = place.operand.sub.is_some() && self.state.of(place.first()).bits.is_none();
-        let place = Place { operand: RegOperand { undef: false, ..place.operand }, ..place };
+        let place = Storage { operand: RegOperand { undef: false, ..place.operand }, ..place };
         if self.pool.cells(place.shape().bank).contains(&place.first()) {
             self.written.push(place);
         }

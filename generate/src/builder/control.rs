@@ -10,7 +10,7 @@ use crate::dice::Dice;
 
 use crate::mix::Step;
 use crate::plan::{Exit, PlannedBlock, dominators};
-use crate::pool::Place;
+use crate::pool::Storage;
 use crate::state::State;
 
 impl Builder<'_> {
@@ -86,7 +86,7 @@ impl Builder<'_> {
                 if self.dice.chance(self.mix.undefined * 2) =>
             {
                 let reg = self.dice.pick(&self.pool.variables);
-                let variable = Place::of(&self.function, RegOperand::read(reg));
+                let variable = Storage::of(&self.function, RegOperand::read(reg));
                 let member = self.dice.pick(variable.lanes.cells());
                 let part =
                     self.view(member, variable.shape().times(1)).filter(|_| self.dice.chance(70));
@@ -138,7 +138,7 @@ impl Builder<'_> {
 
     /// Gives `place` another value, and returns a temporary that holds the old one. A branch on
     /// that reads a register after the point where a PHI's copy would overwrite it.
-    fn replace(&mut self, place: Place) -> Place {
+    fn replace(&mut self, place: Storage) -> Storage {
         let old = self.temporary(RegClass::of(place.shape()));
         self.emit_copy(old, place.operand);
         let new = self.source(place.shape(), &[place]);
@@ -159,7 +159,7 @@ impl Builder<'_> {
     }
 
     /// Branches on whether `tested`, or one bit of it, is zero.
-    pub(super) fn branch_on(&mut self, tested: Place, bit: Option<i64>, target: BlockId) {
+    pub(super) fn branch_on(&mut self, tested: Storage, bit: Option<i64>, target: BlockId) {
         let test = if bit.is_some() { "TB" } else { "CB" };
         let name = format!("{test}{}{}", self.dice.pick(&["Z", "NZ"]), letter(tested.shape()));
         let operands =

@@ -4,7 +4,7 @@ use copyproof_mir::{Bank, Instruction, Operand, PhysReg, Shape, Unit, UnitSet};
 
 use super::machine::zero;
 use super::{Builder, letter};
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     pub(super) fn fresh_copy(&mut self) {
@@ -29,7 +29,7 @@ impl Builder<'_> {
     }
 
     /// Makes the copy from `source` to `heir` the last reader of `source`, unless it is a part.
-    pub(super) fn retire(&mut self, source: Place, heir: Place) {
+    pub(super) fn retire(&mut self, source: Storage, heir: Storage) {
         if source.operand.virt().is_some() && source.operand.sub.is_none() && !source.touches(&heir)
         {
             self.abandon(source);
@@ -73,7 +73,7 @@ impl Builder<'_> {
             return self.fresh_copy();
         }
         let shape = if unit == Unit::SP { Shape::X } else { shape };
-        let reserved = Place::physical(PhysReg::new(shape, unit.number()));
+        let reserved = Storage::physical(PhysReg::new(shape, unit.number()));
         let writes = match unit {
             Unit::ZERO => 0,
             Unit::SP => 15,
@@ -82,7 +82,7 @@ impl Builder<'_> {
         if self.dice.chance(writes) {
             // Reserved registers are observed whole.
             let source = self.source(Shape::X, &[]);
-            return self.emit_copy(Place::physical(unit.whole()), source.operand);
+            return self.emit_copy(Storage::physical(unit.whole()), source.operand);
         }
         // No instruction moves the stack pointer to the other bank.
         let crosses = unit != Unit::SP && self.dice.chance(self.mix.cross_bank);
@@ -100,12 +100,13 @@ impl Builder<'_> {
     }
 
     /// Moves a value within the pool, by a COPY or by a real instruction.
-    pub(super) fn copy(&mut self, to: Place, from: Place) {
+    pub(super) fn copy(&mut self, to: Storage, from: Storage) {
         // Few variables make many copies of one to itself, and those teach little.
         if to.lanes == from.lanes && self.config.has_virtuals() && self.dice.chance(70) {
             return;
         }
-        let is_pooled = |place: Place| self.pool.cells(place.shape().bank).contains(&place.first());
+        let is_pooled =
+            |place: Storage| self.pool.cells(place.shape().bank).contains(&place.first());
         if !self.config.has_virtuals() || is_pooled(to) && is_pooled(from) {
             self.copied.push((to, from));
         }
@@ -117,7 +118,7 @@ impl Builder<'_> {
     }
 
     /// Emits the instruction that such a copy becomes, and says whether there is one.
-    pub(super) fn real_move(&mut self, to: Place, from: Place) -> bool {
+    pub(super) fn real_move(&mut self, to: Storage, from: Storage) -> bool {
         let (shape, source) = (to.shape(), Operand::from(from.operand));
         let (name, inputs) = match (shape, from.shape()) {
             (Shape::W, Shape::W) | (Shape::X, Shape::X) if self.dice.chance(15) => {

@@ -8,7 +8,7 @@ use super::machine::zero;
 use super::{Builder, letter};
 use crate::catalog::{self, Family};
 use crate::immediate::{bitmask, edgy};
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     pub(super) fn test_and_select(&mut self) {
@@ -53,7 +53,7 @@ impl Builder<'_> {
         if self.dice.chance(30) { 0 } else { edgy(0, i64::from(shape.bits) - 1, &mut self.dice) }
     }
 
-    fn tested_value(&mut self) -> Place {
+    fn tested_value(&mut self) -> Storage {
         let shape = self.general_shape();
         if self.dice.chance(12) {
             return self.loose_source(shape, &[], self.mix.undefined);
@@ -94,7 +94,7 @@ impl Builder<'_> {
         value
     }
 
-    fn produce_testable(&mut self, result: Place) {
+    fn produce_testable(&mut self, result: Storage) {
         let (shape, r) = (result.shape(), letter(result.shape()));
         match self.dice.below(4) {
             0 => {
@@ -141,7 +141,7 @@ impl Builder<'_> {
     }
 
     /// Sets the flags from `tested` and, as a rule, zero.
-    fn compare(&mut self, tested: Place) {
+    fn compare(&mut self, tested: Storage) {
         let shape = tested.shape();
         let discards = self.dice.chance(20);
         let result = if discards { zero(shape) } else { self.temporary(RegClass::of(shape)) };

@@ -4,13 +4,13 @@ use copyproof_mir::{Bank, Instruction, Opcode, Operand, RegClass, RegOperand, Sh
 
 use super::Builder;
 use crate::catalog::{self, Family};
-use crate::pool::{Place, part};
+use crate::pool::{Storage, part};
 
 impl Builder<'_> {
     /// Starts a variable afresh from its parts, in any order. Some may stay undefined.
     pub(super) fn assemble(&mut self) {
         let whole = self.composite();
-        let mut parts: Vec<Place> = self.members(whole).collect();
+        let mut parts: Vec<Storage> = self.members(whole).collect();
         if parts.len() == 1 {
             let halves = Shape { bits: whole.shape().bits / 2, ..whole.shape() };
             parts = self.view(whole.first(), halves).into_iter().collect();
@@ -42,9 +42,9 @@ impl Builder<'_> {
         if self.dice.chance(70) {
             self.copy(target, origin);
         }
-        let mut from: Vec<Place> = self.members(origin).collect();
+        let mut from: Vec<Storage> = self.members(origin).collect();
         self.shuffle(&mut from);
-        let to: Vec<Place> = self.members(target).collect();
+        let to: Vec<Storage> = self.members(target).collect();
         for (to, mut from) in to.into_iter().zip(from) {
             from.operand.undef = origin.operand.undef;
             if self.dice.chance(75) {
@@ -60,8 +60,8 @@ impl Builder<'_> {
         let (shape, parts_too) = if self.dice.chance(70) { (whole, false) } else { (any, true) };
         let mut places = Vec::new();
         for _ in 0..self.dice.pick(&[2, 2, 3]) {
-            let other = |this: &Self, place: &Place| {
-                let overlaps = |earlier: &Place| earlier.lanes.overlaps(&place.lanes);
+            let other = |this: &Self, place: &Storage| {
+                let overlaps = |earlier: &Storage| earlier.lanes.overlaps(&place.lanes);
                 (parts_too || place.operand.sub.is_none())
                     && this.state.is_defined(&place.lanes)
                     && !places.iter().any(overlaps)
@@ -94,7 +94,7 @@ impl Builder<'_> {
     }
 
     /// Exposes the zeros above `result`, which a real instruction made, or else nothing did.
-    pub(super) fn widen(&mut self, destination: Place, mut result: Place) {
+    pub(super) fn widen(&mut self, destination: Storage, mut result: Storage) {
         result.operand.undef = !self.state.is_readable(&result.lanes);
         // The zeros travel through a copy within one bank.
         if self.dice.chance(15) {
@@ -110,7 +110,7 @@ impl Builder<'_> {
     }
 
     /// Writes `place` with a real instruction, often one that is cheap to repeat elsewhere.
-    pub(super) fn compute(&mut self, place: Place) {
+    pub(super) fn compute(&mut self, place: Storage) {
         let shape = place.shape();
         let usual = if shape.bank == Bank::General { Family::Integer } else { Family::Vector };
         let family = self.dice.pick(&[Family::Constant, usual]);
@@ -125,15 +125,15 @@ impl Builder<'_> {
     }
 
     /// A whole variable of the mix's most divisible shapes.
-    fn composite(&mut self) -> Place {
+    fn composite(&mut self) -> Storage {
         let drawn = [self.available_shape(), self.available_shape(), self.available_shape()];
         let shape = drawn.into_iter().max_by_key(|shape| (shape.count.min(2), shape.bits));
         self.variable(shape.unwrap_or(Shape::Q))
     }
 
     /// A whole variable of `shape`, to be written.
-    fn variable(&mut self, shape: Shape) -> Place {
-        let is_whole = |place: &Place| place.operand.sub.is_none();
+    fn variable(&mut self, shape: Shape) -> Storage {
+        let is_whole = |place: &Storage| place.operand.sub.is_none();
         let spent =
             self.find(shape, |this, place| is_whole(place) && !this.state.is_unread(&place.lanes));
         spent
@@ -142,12 +142,12 @@ impl Builder<'_> {
     }
 
     /// Ends the value of all of `place`'s register, so that its next partial def is `undef`.
-    pub(super) fn abandon(&mut self, place: Place) {
+    pub(super) fn abandon(&mut self, place: Storage) {
         let whole = self.function.lanes(&RegOperand::read(place.operand.reg));
         whole.cells().iter().for_each(|cell| self.state.forget(*cell));
     }
 
-    fn shuffle(&mut self, places: &mut [Place]) {
+    fn shuffle(&mut self, places: &mut [Storage]) {
         (1..places.len()).for_each(|at| places.swap(at, self.dice.below(at + 1)));
     }
 }

@@ -5,7 +5,7 @@ use copyproof_mir::{Bank, BlockId, Form, Operand, PhysReg, Shape, Unit};
 use super::folds::common;
 use super::{Builder, letter};
 use crate::mix::Step;
-use crate::pool::Place;
+use crate::pool::Storage;
 use crate::state::State;
 
 /// The condition code for signed greater-than.
@@ -24,9 +24,9 @@ impl Builder<'_> {
         for unit in self.counter_units().take(loops) {
             let shape = self.general_shape();
             let counter = match self.config.form {
-                Form::Allocated => Place::physical(PhysReg::new(shape, unit.number())),
+                Form::Allocated => Storage::physical(PhysReg::new(shape, unit.number())),
                 // No virtual register can change without a PHI. A reserved one may cross blocks.
-                Form::NoPhis => Place::physical(Unit::FP.whole()),
+                Form::NoPhis => Storage::physical(Unit::FP.whole()),
                 _ => self.temporary(common(shape)),
             };
             self.fuel.push(counter);
@@ -57,7 +57,7 @@ impl Builder<'_> {
     /// Promises less at a loop's head, since each backward edge must make the promise good.
     pub(super) fn narrow_invariant(&mut self) {
         let dropped = if self.mix.uses(Step::Call) { 50 } else { 10 };
-        let fuel: Vec<_> = self.fuel.iter().map(Place::first).collect();
+        let fuel: Vec<_> = self.fuel.iter().map(Storage::first).collect();
         for unit in Unit::all().filter(|unit| ![Unit::SP, Unit::ZERO, Unit::FP].contains(unit)) {
             let pooled = self.pool.all().any(|cell| cell == unit.into());
             if !fuel.contains(&unit.into()) && (!pooled || self.dice.chance(dropped)) {

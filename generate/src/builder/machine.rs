@@ -10,10 +10,10 @@ use super::{Builder, letter};
 use crate::catalog::{self, Family};
 use crate::immediate::immediate;
 use crate::instance::must_differ;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 /// The register operands chosen so far, by their places in the instruction.
-type Chosen = SmallVec<[Option<Place>; 6]>;
+type Chosen = SmallVec<[Option<Storage>; 6]>;
 
 impl Builder<'_> {
     pub(super) fn machine_step(&mut self, family: Family) {
@@ -23,7 +23,7 @@ impl Builder<'_> {
     }
 
     /// Emits `opcode` with operands of its own choosing. A given `result` gets a defined value.
-    pub(super) fn machine(&mut self, opcode: Opcode, result: Option<Place>) {
+    pub(super) fn machine(&mut self, opcode: Opcode, result: Option<Storage>) {
         let facts = opcode.facts();
         if facts.reads_flags() {
             self.ensure_flags();
@@ -32,7 +32,7 @@ impl Builder<'_> {
         let mut chosen: Chosen = smallvec![None; facts.operands.len()];
         let is_ssa = self.config.is_ssa();
         let is_def = |index: usize| facts.operands[index].reg().is_some_and(|spec| spec.is_def);
-        let rivals = |chosen: &Chosen, index| -> SmallVec<[Place; 4]> {
+        let rivals = |chosen: &Chosen, index| -> SmallVec<[Storage; 4]> {
             let others = (0..chosen.len()).filter(|other| must_differ(facts, index, *other));
             // In SSA form a def is a new register, even if its variable is an input too.
             let others = others.filter(|other| !is_ssa || is_def(index) == is_def(*other));
@@ -72,16 +72,27 @@ impl Builder<'_> {
     }
 
     /// Before ties are lowered, one register may be both a tied input and another.
-    fn repeated_input(&mut self, opcode: Opcode, spec: &RegSpec, chosen: &Chosen) -> Option<Place> {
+    fn repeated_input(
+        &mut self,
+        opcode: Opcode,
+        spec: &RegSpec,
+        chosen: &Chosen,
+    ) -> Option<Storage> {
         let suits =
-            |place: &Place| place.operand.virt().is_some() && place.shape() == spec.class.shape;
+            |place: &Storage| place.operand.virt().is_some() && place.shape() == spec.class.shape;
         let earlier = chosen.iter().flatten().copied().find(suits)?;
         let has_open_tie = self.config.is_ssa() && opcode.facts().ties().next().is_some();
         (has_open_tie && self.dice.chance(if earlier.operand.undef { 60 } else { 10 }))
             .then_some(earlier)
     }
 
-    fn input(&mut self, opcode: Opcode, spec: &RegSpec, avoid: &[Place], relied_on: bool) -> Place {
+    fn input(
+        &mut self,
+        opcode: Opcode,
+        spec: &RegSpec,
+        avoid: &[Storage],
+        relied_on: bool,
+    ) -> Storage {
         let shape = spec.class.shape;
         // LLVM spells a post-index by the size of the access with the zero register.
         let percent = if spec.role == Role::Offset { 30 } else { self.mix.special };
@@ -89,7 +100,7 @@ impl Builder<'_> {
         if (spec.tied_to.is_none() || pushes) && self.dice.chance(percent) {
             let special = [PhysReg::XZR, PhysReg::WZR, PhysReg::SP];
             if let Some(reg) = special.into_iter().find(|reg| spec.class.contains(*reg)) {
-                return Place::physical(reg);
+                return Storage::physical(reg);
             }
         }
         // An undefined address ends a run, and undefined bytes in memory could become one.
@@ -102,7 +113,7 @@ impl Builder<'_> {
     }
 
     /// Emits `name` with `result` as its one def.
-    pub(super) fn produce(&mut self, name: &str, result: Place, inputs: &[Operand]) {
+    pub(super) fn produce(&mut self, name: &str, result: Storage, inputs: &[Operand]) {
         let operands = [&[result.operand.into()], inputs].concat();
         self.emit_fitted(Instruction::complete(Opcode::named(name), operands));
     }
@@ -111,7 +122,7 @@ impl Builder<'_> {
     /// opcode writes become defs, and those of the wrong class pass through temporaries.
     pub(super) fn emit_fitted(&mut self, mut instruction: Instruction) {
         let facts = instruction.opcode.facts();
-        let mut results: SmallVec<[(Place, RegOperand); 2]> = SmallVec::new();
+        let mut results: SmallVec<[(Storage, RegOperand); 2]> = SmallVec::new();
         // Uses come after defs, and a tied def follows its use into a temporary.
         for index in (0..facts.operands.len()).rev() {
             let Some(spec) = instruction.spec(index) else { continue };
@@ -124,9 +135,9 @@ impl Builder<'_> {
             if spec.is_def {
                 if operand.reg != given.reg {
                     let temporary = RegOperand::read(operand.reg);
-                    results.push((Place::of(&self.function, given), temporary));
+                    results.push((Storage::of(&self.function, given), temporary));
                 }
-                operand = self.def(Place::of(&self.function, operand));
+                operand = self.def(Storage::of(&self.function, operand));
             }
             *instruction.reg_mut(index) =
                 RegOperand { early_clobber: spec.early_clobber, ..operand };
@@ -163,16 +174,16 @@ impl Builder<'_> {
     }
 
     /// A temporary that holds the value of `operand`.
-    pub(super) fn copy_of(&mut self, operand: RegOperand, class: RegClass) -> Place {
+    pub(super) fn copy_of(&mut self, operand: RegOperand, class: RegClass) -> Storage {
         let temporary = self.temporary(class);
         self.emit_copy(temporary, operand);
         temporary
     }
 
     /// A virtual register outside the pool.
-    pub(super) fn temporary(&mut self, class: RegClass) -> Place {
+    pub(super) fn temporary(&mut self, class: RegClass) -> Storage {
         let reg = self.function.add_virtual(class);
-        Place::of(&self.function, RegOperand::read(reg))
+        Storage::of(&self.function, RegOperand::read(reg))
     }
 
     pub(super) fn ensure_flags(&mut self) {
@@ -184,6 +195,6 @@ impl Builder<'_> {
     }
 }
 
-pub(super) fn zero(shape: Shape) -> Place {
-    Place::physical(if shape == Shape::W { PhysReg::WZR } else { PhysReg::XZR })
+pub(super) fn zero(shape: Shape) -> Storage {
+    Storage::physical(if shape == Shape::W { PhysReg::WZR } else { PhysReg::XZR })
 }

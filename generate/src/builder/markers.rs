@@ -3,7 +3,7 @@
 use copyproof_mir::{Bank, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand, Shape};
 
 use super::Builder;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     pub(super) fn implicit_def(&mut self) {
@@ -12,7 +12,7 @@ impl Builder<'_> {
         self.undefine(place);
     }
 
-    pub(super) fn undefine(&mut self, place: Place) {
+    pub(super) fn undefine(&mut self, place: Storage) {
         let def = self.def(place);
         self.emit(Instruction::new(Opcode::IMPLICIT_DEF, vec![def.into()]));
     }
@@ -55,7 +55,7 @@ impl Builder<'_> {
             return;
         }
         let whole_of = |this: &mut Self, operand: Option<&RegOperand>| {
-            this.super_register(Place::physical(operand?.phys()?))
+            this.super_register(Storage::physical(operand?.phys()?))
         };
         let explicit = || instruction.regs().filter(|operand| !operand.implicit);
         // With a second def, a super-register of the first might cover that too.
@@ -82,7 +82,7 @@ impl Builder<'_> {
     }
 
     /// A larger physical register around `part`.
-    fn super_register(&mut self, part: Place) -> Option<Place> {
+    fn super_register(&mut self, part: Storage) -> Option<Storage> {
         let (reg, shape) = (part.operand.phys()?, part.shape());
         if shape.bank != Bank::Vector {
             return self.view(part.first(), Shape::X).filter(|_| shape == Shape::W);
@@ -94,6 +94,6 @@ impl Builder<'_> {
         let whole = Shape { bits: shape.bits.max(64), count: shape.count + extra, ..shape };
         // Only a tuple's first member has parts narrower than the tuple's own that LLVM names alike.
         let before = if shape.bits < 64 { 0 } else { self.dice.between(0, extra) };
-        (extra > 0).then(|| Place::physical(PhysReg::new(whole, reg.number() + 32 - before)))
+        (extra > 0).then(|| Storage::physical(PhysReg::new(whole, reg.number() + 32 - before)))
     }
 }

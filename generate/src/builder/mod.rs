@@ -26,7 +26,7 @@ use crate::Config;
 use crate::dice::Dice;
 use crate::mix::{Mix, Step};
 use crate::plan::PlannedBlock;
-use crate::pool::{Place, Pool};
+use crate::pool::{Pool, Storage};
 use crate::state::State;
 pub(crate) use resume::{Task, resume};
 
@@ -42,15 +42,15 @@ pub(crate) struct Builder<'a> {
     /// The choices of the step at hand.
     dice: Dice,
     /// The places in the pool that were written, oldest first.
-    written: Vec<Place>,
+    written: Vec<Storage>,
     /// The destination and source of each copy within the pool, oldest first.
-    copied: Vec<(Place, Place)>,
+    copied: Vec<(Storage, Storage)>,
     /// The loop counters, which lie outside the pool.
-    fuel: Vec<Place>,
+    fuel: Vec<Storage>,
     /// A variable outside the pool, for values from the other bank.
-    parking: Option<Place>,
+    parking: Option<Storage>,
     /// What the next source of this shape is to be.
-    favourite: Option<Place>,
+    favourite: Option<Storage>,
 }
 
 impl<'a> Builder<'a> {
@@ -154,7 +154,7 @@ impl<'a> Builder<'a> {
         self.emit(Instruction::complete(Opcode::named(name), explicit.into()));
     }
 
-    fn emit_copy(&mut self, destination: Place, source: RegOperand) {
+    fn emit_copy(&mut self, destination: Storage, source: RegOperand) {
         let def = self.def(destination);
         self.emit(Instruction::copy(def, source));
     }

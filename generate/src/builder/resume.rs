@@ -11,7 +11,7 @@ use super::Builder;
 use crate::Config;
 use crate::dice::Dice;
 use crate::mix::{Mix, Step};
-use crate::pool::{Place, Pool};
+use crate::pool::{Pool, Storage};
 
 /// How many instructions on each side supply the registers of the new code.
 const REACH: usize = 5;
@@ -106,8 +106,8 @@ impl Builder<'_> {
     }
 
     /// Admits the register of `operand` to the pool, if new code can work on it.
-    fn adopt(&mut self, operand: &RegOperand) -> Option<Place> {
-        let whole = Place::of(&self.function, RegOperand::read(operand.reg));
+    fn adopt(&mut self, operand: &RegOperand) -> Option<Storage> {
+        let whole = Storage::of(&self.function, RegOperand::read(operand.reg));
         let suits = match operand.virt() {
             Some(reg) => self.function.virtuals[reg].class?.name().is_some(),
             None => {
@@ -146,7 +146,7 @@ impl Builder<'_> {
                 }
             }
             Task::Observe => {
-                let is_news = |place: &&Place| {
+                let is_news = |place: &&Storage| {
                     self.state.is_unread(&place.lanes) && self.state.is_defined(&place.lanes)
                 };
                 if let Some(place) = self.written.iter().rfind(is_news) {

@@ -4,7 +4,7 @@ use copyproof_mir::{Bank, RegClass, Shape, Unit};
 
 use super::Builder;
 use super::copies::other_bank;
-use crate::pool::Place;
+use crate::pool::Storage;
 
 impl Builder<'_> {
     /// Takes a value through other banks and widths, and back the same way. Whether it arrives
@@ -32,7 +32,7 @@ impl Builder<'_> {
     }
 
     /// Brings `value` into a new register of `shape`, and says whether that has zeros above it.
-    fn hop(&mut self, mut value: Place, is_zeroed: bool, shape: Shape) -> (Place, bool) {
+    fn hop(&mut self, mut value: Storage, is_zeroed: bool, shape: Shape) -> (Storage, bool) {
         let next = self.temporary(RegClass::of(shape));
         if shape.bits <= value.shape().bits {
             let low = self.view(value.first(), Shape { bits: shape.bits, ..value.shape() });
@@ -73,7 +73,7 @@ impl Builder<'_> {
     /// Saves a reserved register, lets other code run, and then restores it or reads it again.
     pub(super) fn save_reserved(&mut self) {
         let unit = self.reserved_unit();
-        let reserved = Place::physical(unit.whole());
+        let reserved = Storage::physical(unit.whole());
         if unit == Unit::ZERO
             || unit.bank() != Bank::General
             || !self.state.is_defined(&reserved.lanes)
@@ -98,7 +98,7 @@ impl Builder<'_> {
     }
 
     /// Moves a value by a COPY or by a real instruction, and says whether it was a real one.
-    fn copy_or_move(&mut self, to: Place, from: Place) -> bool {
+    fn copy_or_move(&mut self, to: Storage, from: Storage) -> bool {
         let is_real = self.dice.chance(50) && self.real_move(to, from);
         if !is_real {
             self.emit_copy(to, from.operand);

@@ -5,7 +5,7 @@ use copyproof_mir::{Bank, Operand, Shape};
 use super::Builder;
 use super::folds::common;
 use crate::catalog::{self, Family};
-use crate::pool::{Place, shapes};
+use crate::pool::{Storage, shapes};
 
 impl Builder<'_> {
     pub(super) fn reread(&mut self) {
@@ -23,7 +23,7 @@ impl Builder<'_> {
     }
 
     /// One side of a recent copy, or a recent result.
-    fn in_use(&mut self) -> Option<Place> {
+    fn in_use(&mut self) -> Option<Storage> {
         let age = self.dice.pick(&[0, 0, 0, 1, 1, 2]);
         match (self.copied.iter().rev().nth(age), self.dice.below(5)) {
             (Some((to, _)), 0 | 1) => Some(*to),
@@ -32,12 +32,12 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn read_view_of(&mut self, place: Place) {
+    pub(super) fn read_view_of(&mut self, place: Storage) {
         let view = self.another_view(place, |this, view| this.state.is_defined(&view.lanes));
         view.into_iter().for_each(|view| self.consume(view));
     }
 
-    pub(super) fn write_view_of(&mut self, place: Place) {
+    pub(super) fn write_view_of(&mut self, place: Storage) {
         let Some(view) = self.another_view(place, |_, _| true) else { return };
         if self.dice.chance(self.mix.undefined * 2) {
             self.undefine(view);
@@ -52,9 +52,9 @@ impl Builder<'_> {
     /// A place that shares a member with `place`. Now and then its shape is foreign to the mix.
     fn another_view(
         &mut self,
-        place: Place,
-        suits: impl Fn(&Self, &Place) -> bool,
-    ) -> Option<Place> {
+        place: Storage,
+        suits: impl Fn(&Self, &Storage) -> bool,
+    ) -> Option<Storage> {
         let foreign = self.dice.chance(25);
         let is_offered = |shape: &Shape| {
             foreign
@@ -66,7 +66,7 @@ impl Builder<'_> {
             [cell, place.first()].into_iter().take(if cell == place.first() { 1 } else { 2 });
         let all =
             starts.flat_map(|start| shapes().filter(is_offered).map(move |shape| (start, shape)));
-        let views: Vec<Place> = all
+        let views: Vec<Storage> = all
             .filter_map(|(start, shape)| self.view(start, shape))
             .filter(|view| suits(self, view))
             .collect();
@@ -74,7 +74,7 @@ impl Builder<'_> {
     }
 
     /// Has an instruction of any kind read `place`, whose bits must be defined.
-    pub(super) fn consume(&mut self, place: Place) {
+    pub(super) fn consume(&mut self, place: Storage) {
         let shape = place.shape();
         let usual = if shape.bank == Bank::General { Family::Integer } else { Family::Vector };
         match self.dice.below(8) {

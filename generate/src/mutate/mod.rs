@@ -1,113 +1,110 @@
-//! Small changes of the kinds that a faulty pass makes, for testing that no wrong output is proved.
+//! Well-formed neighbours of a function, as further inputs for a pass.
 //!
-//! A mutant needn't behave differently: the interpreter says which do.
+//! An edit is free to guess. What it leaves is repaired, and offered only if it then verifies and
+//! keeps what `guard` watches.
 
-pub(crate) mod instruction;
-pub(crate) mod operand;
-pub(crate) mod placement;
+mod edits;
+mod guard;
+mod loop_control;
 
 use arbitrary::Unstructured;
-use copyproof_mir::analysis::recompute_live_ins;
-use copyproof_mir::{
-    Abi, AbiOptions, Form, Function, Instruction, Location, Opcode, RegOperand, Rule, verify,
-};
+use copyproof_mir::analysis::{Cfg, Liveness, recompute_live_ins};
+use copyproof_mir::{Abi, Form, Function, Instruction, Operation, verify};
 
-use crate::shrink::layout::follow_branches;
-use crate::shrink::repair::{
-    clear_stale_flags, drop_dangling_debug_values, has_lanes, read_before_written,
-};
+use crate::dice::Dice;
+use crate::flags::mark_renamable;
+use crate::inject::mend_liveness;
+use crate::rename::renumber;
+use crate::shrink::attributes::drop_numbered_attributes;
+use crate::shrink::repair::keep_pieced_registers_alive;
+use crate::shrink::tag::Tag;
+use crate::{Config, random_bytes};
+use guard::Guard;
 
-/// `function` with one mistake in it, or `None` if the kind that was drawn fits nowhere.
+/// How many edits are tried before a function counts as having no neighbour.
+const ATTEMPTS: u64 = 24;
+
+/// `function` after one to three edits that `seed` chooses, still in the form of `config`.
 ///
-/// Live-ins and flags are corrected to suit the mistake, so most mutants are well-formed. The
-/// rest still have a meaning.
-pub fn mutate(function: &Function, options: &AbiOptions, u: &mut Unstructured) -> Option<Function> {
-    let abi = Abi::of(function, options);
-    if function.blocks.is_empty() || !has_lanes(function) {
+/// The instructions that decide how often a loop runs stay as they are. `None` if `function` is
+/// ill-formed or outside the model, or if no edit that was tried fits.
+pub fn mutant(function: &Function, config: &Config, seed: u64) -> Option<Function> {
+    let abi = Abi::of(function, &config.abi);
+    let mut current = function.clone();
+    let flaws = verify(&current, &abi, config.form);
+    let has_classes = function
+        .instructions()
+        .flat_map(Instruction::regs)
+        .all(|operand| function.try_lanes(operand).is_some());
+    if !has_classes || flaws.iter().any(|flaw| !flaw.rule.is_stale_flag()) {
         return None;
     }
-    let (mutation, repair) = *u.choose(MUTATIONS).ok()?;
-    let mut ill_formed = None;
-    for _ in 0..ATTEMPTS {
-        let mut mutant = function.clone();
-        if mutation(&mut mutant, u).is_none() || !has_lanes(&mutant) {
-            continue;
-        }
-        repair(&mut mutant, &abi);
-        if mutant.same_code_as(function) {
-            continue;
-        }
-        match verify(&mutant, &abi, Form::Any).first() {
-            None => return Some(mutant),
-            Some(flaw) if flaw.rule > Rule::ControlFlow => ill_formed = Some(mutant),
-            Some(_) => {}
+    drop_numbered_attributes(&mut current);
+    current.tracks_liveness = true;
+    recompute_live_ins(&mut current, &abi);
+
+    let mut wanted = [1, 1, 2, 3][(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 62) as usize];
+    let (mut guard, mut edited) = (None, false);
+    for attempt in 0..ATTEMPTS {
+        let watching = guard.get_or_insert_with(|| Guard::tag_and_watch(&mut current, &abi));
+        let bytes = random_bytes(seed, attempt);
+        let u = &mut Unstructured::new(&bytes);
+        let Some(neighbour) = attempt_edit(&current, config, &abi, watching, u) else { continue };
+        (current, guard, edited, wanted) = (neighbour, None, true, wanted - 1);
+        if wanted == 0 {
+            break;
         }
     }
-    ill_formed
+    Tag::clear(&mut current);
+    (edited && !current.same_code_as(function)).then_some(current)
 }
 
-/// How many places are tried before an ill-formed mutant will do.
-const ATTEMPTS: usize = 4;
-
-type Mutation = fn(&mut Function, &mut Unstructured) -> Option<()>;
-type Repair = fn(&mut Function, &Abi);
-
-/// Wrong registers and lost copies are the commonest faults, so they are listed twice.
-const MUTATIONS: &[(Mutation, Repair)] = &[
-    (operand::read_another_register, mend_liveness),
-    (operand::read_another_register, mend_liveness),
-    (operand::write_another_register, mend_liveness),
-    (operand::take_another_lane, mend_liveness),
-    (operand::change_immediate, mend_liveness),
-    (operand::swap_operands, mend_liveness),
-    (operand::add_undef, mend_liveness),
-    (operand::change_phi_input, mend_liveness),
-    (instruction::use_similar_opcode, mend_liveness),
-    (instruction::change_width, mend_liveness),
-    (instruction::narrow_copy, mend_liveness),
-    (instruction::confuse_move_and_copy, mend_liveness),
-    (instruction::promise_no_overflow, mend_liveness),
-    (instruction::invert_condition, mend_liveness),
-    (placement::lose_copy, mend_liveness),
-    (placement::lose_instruction, mend_liveness),
-    (placement::duplicate, mend_liveness),
-    (placement::swap_neighbours, mend_liveness),
-    (placement::move_across_edge, mend_liveness),
-    (placement::change_target, mend_edges),
-    (placement::swap_targets, mend_edges),
-    (placement::drop_live_in, clear_stale_flags),
-];
-
-fn mend_edges(function: &mut Function, abi: &Abi) {
-    follow_branches(function);
-    mend_liveness(function, abi);
-}
-
-/// A virtual register that lost its def becomes undefined, as it would after a real fault.
-pub(crate) fn mend_liveness(function: &mut Function, abi: &Abi) {
-    let undefine =
-        |reg| Instruction::new(Opcode::IMPLICIT_DEF, vec![RegOperand::write(reg).into()]);
-    let defs: Vec<_> = read_before_written(function).into_iter().map(undefine).collect();
-    function.blocks[Function::ENTRY].instructions.splice(..0, defs);
-    drop_dangling_debug_values(function);
-    recompute_live_ins(function, abi);
-    clear_stale_flags(function, abi);
-}
-
-pub(crate) fn pick<T>(u: &mut Unstructured, items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut items: Vec<T> = items.into_iter().collect();
-    Some(items.swap_remove(u.choose_index(items.len()).ok()?))
-}
-
-/// The instructions that may change behaviour.
-fn code(function: &Function) -> impl Iterator<Item = (Location, &Instruction)> {
-    function.located().filter(|(_, instruction)| !instruction.is_debug())
-}
-
-pub(crate) fn pick_instruction(
-    function: &Function,
+fn attempt_edit(
+    original: &Function,
+    config: &Config,
+    abi: &Abi,
+    guard: &Guard,
     u: &mut Unstructured,
-    wanted: impl Fn(&Instruction) -> bool,
-) -> Option<Location> {
-    pick(u, code(function).filter(|(_, instruction)| wanted(instruction)).map(|(at, _)| at))
+) -> Option<Function> {
+    let mut dice = Dice::take(u);
+    let mut function = original.clone();
+    dice.pick(edits::EDITS)(&mut function, config, u)?;
+    let mut operands = function.instructions().flat_map(Instruction::regs);
+    if !operands.all(|operand| function.try_lanes(operand).is_some()) {
+        return None;
+    }
+    drop(operands);
+    if original.instructions().flat_map(Instruction::regs).any(|operand| operand.renamable) {
+        let is_new = |i: &&mut Instruction| i.position.is_none() && !i.is_debug();
+        for instruction in function.instructions_mut().filter(is_new) {
+            mark_renamable(instruction, abi.reserved, 100, &mut dice);
+        }
+    }
+    mend_liveness(&mut function, abi);
+    Tag::assign(&mut function, original.instruction_count());
+    if !guard.allows(original, &function, config, abi, dice.chance(35)) {
+        return None;
+    }
+    if config.has_virtuals() {
+        renumber(&mut function, config.form, &mut dice);
+    }
+    restore_endings(&mut function, original, abi);
+    let form = if config.form == Form::NoPhis { Form::Ssa } else { config.form };
+    let is_sound = verify(&function, abi, form).is_empty()
+        && Abi::of(&function, &config.abi).reserved == abi.reserved;
+    (is_sound && !function.same_code_as(original)).then_some(function)
+}
+
+/// Sets `killed` and `dead` on the kinds of operand that have them in `original`.
+fn restore_endings(function: &mut Function, original: &Function, abi: &Abi) {
+    let mut marked = [[false; 2]; 2];
+    let code = original.instructions().filter(|i| i.operation() != Operation::Call);
+    for operand in code.flat_map(Instruction::regs).filter(|operand| operand.ends_value) {
+        marked[usize::from(operand.is_def)][usize::from(operand.virt().is_some())] = true;
+    }
+    Liveness::of(function, &Cfg::of(function)).set_flags(function, abi, |operand| {
+        operand.ends_value
+            || marked[usize::from(operand.is_def)][usize::from(operand.virt().is_some())]
+    });
+    keep_pieced_registers_alive(function);
 }

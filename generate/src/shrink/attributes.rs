@@ -1,18 +1,25 @@
 //! Keeps a function's YAML attributes readable by llc while its body changes.
 
-use copyproof_mir::Function;
+use copyproof_mir::{Function, Instruction, MemoryBase, Operand, Operation};
 
-/// The attributes that llc needs as long as the function contains a certain text.
-const NEEDED_FOR: [(&str, &str); 5] = [
-    ("stack", "%stack."),
-    ("fixedStack", "%fixed-stack."),
-    ("constants", "%const."),
-    ("jumpTable", "%jump-table."),
-    ("frameInfo", "ADJCALLSTACK"),
-];
-
+/// Whether llc needs the attribute `key` to read the body.
 pub(super) fn is_needed(function: &Function, key: &str) -> bool {
-    NEEDED_FOR.iter().any(|(needed, text)| *needed == key && function.to_string().contains(text))
+    let names_object = |instruction: &Instruction| {
+        let accessed = instruction.memory_operands().filter_map(|access| match access.base {
+            Some(MemoryBase::StackObject(object)) => Some(object),
+            _ => None,
+        });
+        let mut objects =
+            instruction.operands.iter().filter_map(Operand::stack_object).chain(accessed);
+        objects.any(|object| object.is_fixed == (key == "fixedStack"))
+    };
+    function.instructions().any(|instruction| match key {
+        "stack" | "fixedStack" => names_object(instruction),
+        "constants" => instruction.operands.iter().any(|operand| operand.constant().is_some()),
+        "jumpTable" => instruction.operands.iter().any(|operand| operand.jump_table().is_some()),
+        "frameInfo" => instruction.operation() == Operation::CallFrame,
+        _ => false,
+    })
 }
 
 /// Drops what names virtual registers, blocks or instructions by number, unless the body needs
@@ -31,22 +38,5 @@ pub(crate) fn drop_numbered_attributes(function: &mut Function) {
             function.attributes.retain(|attribute| attribute.key != key);
         }
     }
-    for frame in function.attributes.iter_mut().filter(|attribute| attribute.key == "frameInfo") {
-        frame.value = without_shrink_wrapping(&frame.value);
-    }
-}
-
-/// Removes the `savePoint` and `restorePoint` entries, with the lines nested in them.
-fn without_shrink_wrapping(frame_info: &str) -> String {
-    let mut dropped_at = None;
-    let is_kept = |line: &&str| {
-        let entry = line.trim_start();
-        let depth = line.len() - entry.len();
-        if dropped_at.is_none_or(|outer| depth <= outer) {
-            let is_point = entry.starts_with("savePoint:") || entry.starts_with("restorePoint:");
-            dropped_at = is_point.then_some(depth);
-        }
-        dropped_at.is_none()
-    };
-    frame_info.split('\n').filter(is_kept).collect::<Vec<_>>().join("\n")
+    function.forget_shrink_wrapping();
 }

@@ -6,12 +6,12 @@ use copyproof_mir::analysis::Cfg;
 use copyproof_mir::{BlockId, Function, Instruction, Location, Opcode, Operand, Operation};
 
 use super::Subject;
-use super::edit::{Edit, edit, halvings, places};
+use super::edit::{Reduction, edit, halvings, places};
 use super::layout::{follow_branches, jump};
 use super::loops::back_edges;
 
 /// Keeps one path from the entry to a return, as one block or as it was.
-pub(super) fn follow_one_path(subject: &Subject) -> Vec<Edit> {
+pub(super) fn follow_one_path(subject: &Subject) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
     let paths = [false, true].map(|taken_first| path_to_exit(&cfg, taken_first));
     let follow = |path: Vec<BlockId>, merged: bool| {
@@ -47,7 +47,7 @@ fn path_to_exit(cfg: &Cfg, taken_first: bool) -> Vec<BlockId> {
 }
 
 /// Sends conditional branches to one side for good.
-pub(super) fn decide(subject: &Subject) -> Vec<Edit> {
+pub(super) fn decide(subject: &Subject) -> Vec<Reduction> {
     let branches = places(&subject.function, |i| matches!(i.operation(), Operation::Branch(_)));
     let mut edits = Vec::new();
     for group in halvings(&branches) {
@@ -70,7 +70,7 @@ fn decide_one(function: &mut Function, at: Location, taken: bool) {
 }
 
 /// Makes a loop that is tested at its top run its body once, by leaving from its bottom.
-pub(super) fn leave_loops(subject: &Subject) -> Vec<Edit> {
+pub(super) fn leave_loops(subject: &Subject) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
     let mut edits = Vec::new();
     for (latch, header) in back_edges(&cfg) {
@@ -85,7 +85,7 @@ pub(super) fn leave_loops(subject: &Subject) -> Vec<Edit> {
 }
 
 /// Removes a block with one successor, along with its code.
-pub(super) fn bypass_blocks(subject: &Subject) -> Vec<Edit> {
+pub(super) fn bypass_blocks(subject: &Subject) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
     let mut edits = Vec::new();
     for (id, successors) in cfg.successors.iter_enumerated().skip(1) {
@@ -106,7 +106,7 @@ pub(super) fn bypass_blocks(subject: &Subject) -> Vec<Edit> {
 }
 
 /// Joins blocks that always run one after the other, or lets one fall into the next.
-pub(super) fn merge_blocks(subject: &Subject) -> Vec<Edit> {
+pub(super) fn merge_blocks(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let cfg = Cfg::of(function);
     let heads: Vec<BlockId> =

@@ -8,7 +8,7 @@ use copyproof_mir::{
 
 use super::Subject;
 use super::attributes::is_needed;
-use super::edit::{Edit, edit, halvings};
+use super::edit::{Reduction, edit, halvings};
 use super::forward::set_class;
 use super::loops::trip_count_setters;
 use super::tag::Tag;
@@ -30,7 +30,7 @@ pub(super) enum Decoration {
 
 /// Removes all the details, then those of one kind, then ever fewer. Last comes an edit that
 /// changes nothing, after which the repair still drops unused live-ins.
-pub(super) fn remove(subject: &Subject) -> Vec<Edit> {
+pub(super) fn remove(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let (mut all, pinned) = (decorations(function), trip_count_setters(function));
     all.retain(|detail| !matches!(detail, Decoration::Immediate(at, _) if pinned.contains(&Tag::of(&function[*at]))));

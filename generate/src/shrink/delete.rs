@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use copyproof_mir::{Cell, Function, Instruction, Location, Operation};
 
 use super::Subject;
-use super::edit::{Edit, delete, delete_if, edit, halvings, places};
+use super::edit::{Reduction, delete, delete_if, edit, halvings, places};
 use super::sweep::has_effect;
 
 /// A range is large if it holds more than this share of the function.
@@ -14,22 +14,22 @@ const LARGE_SHARE: usize = 10;
 /// Pairs cost the square of the length, so they wait until this few instructions are left.
 const PAIR_LIMIT: usize = 16;
 
-pub(super) fn large_ranges(subject: &Subject) -> Vec<Edit> {
+pub(super) fn large_ranges(subject: &Subject) -> Vec<Reduction> {
     ranges(&subject.function, true)
 }
 
-pub(super) fn small_ranges(subject: &Subject) -> Vec<Edit> {
+pub(super) fn small_ranges(subject: &Subject) -> Vec<Reduction> {
     ranges(&subject.function, false)
 }
 
-fn ranges(function: &Function, large: bool) -> Vec<Edit> {
+fn ranges(function: &Function, large: bool) -> Vec<Reduction> {
     let all = deletable(function);
     let is_large = |range: &Vec<_>| range.len() > (all.len() / LARGE_SHARE).max(1);
     halvings(&all).filter(|range| is_large(range) == large).map(deletion).collect()
 }
 
 /// Deletes only what is unneeded, then every instruction of one kind.
-pub(super) fn kinds(_: &Subject) -> Vec<Edit> {
+pub(super) fn kinds(_: &Subject) -> Vec<Reduction> {
     let kinds: [fn(&Instruction) -> bool; 5] = [
         |i| has_effect(i) && !i.operation().is_terminator(),
         |i| matches!(i.operation(), Operation::Memory(_)),
@@ -41,7 +41,7 @@ pub(super) fn kinds(_: &Subject) -> Vec<Edit> {
 }
 
 /// Deletes everything that names one register: a spill with its reload, or a dead cycle.
-pub(super) fn registers(subject: &Subject) -> Vec<Edit> {
+pub(super) fn registers(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let mut mentions = BTreeMap::<Cell, Vec<Location>>::new();
     for at in deletable(function) {
@@ -53,7 +53,7 @@ pub(super) fn registers(subject: &Subject) -> Vec<Edit> {
 }
 
 /// Deletes two instructions, for failures that need both or neither.
-pub(super) fn pairs(subject: &Subject) -> Vec<Edit> {
+pub(super) fn pairs(subject: &Subject) -> Vec<Reduction> {
     let all = deletable(&subject.function);
     if all.len() > PAIR_LIMIT {
         return Vec::new();
@@ -66,6 +66,6 @@ fn deletable(function: &Function) -> Vec<Location> {
     places(function, |instruction| !instruction.operation().is_terminator())
 }
 
-fn deletion(doomed: Vec<Location>) -> Edit {
+fn deletion(doomed: Vec<Location>) -> Reduction {
     edit(move |function| delete(function, &doomed))
 }

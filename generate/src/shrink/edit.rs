@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use copyproof_mir::{Function, Instruction, Location};
 
 /// A change to a copy of the subject's function.
-pub(super) type Edit = Box<dyn Fn(&mut Function) + Send + Sync>;
+pub(super) type Reduction = Box<dyn Fn(&mut Function) + Send + Sync>;
 
-pub(super) fn edit(change: impl Fn(&mut Function) + Send + Sync + 'static) -> Edit {
+pub(super) fn edit(change: impl Fn(&mut Function) + Send + Sync + 'static) -> Reduction {
     Box::new(change)
 }
 

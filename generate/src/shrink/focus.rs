@@ -10,7 +10,7 @@ use copyproof_mir::{
 };
 use index_vec::index_vec;
 
-use super::edit::{Edit, delete, edit, places};
+use super::edit::{Reduction, delete, edit, places};
 use super::layout::jump;
 use super::subject::{Subject, Sweep};
 use super::sweep::has_effect;
@@ -29,7 +29,7 @@ pub fn shrink_around(
 
 /// Each region starts at a block on the way to the focus, ever earlier. It has the blocks that
 /// can't be reached around that one, and that lead to the focus.
-fn regions(subject: &Subject, focus: Location) -> Vec<Edit> {
+fn regions(subject: &Subject, focus: Location) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
     if cfg.reachable.get(focus.block) != Some(&true) {
         return Vec::new();

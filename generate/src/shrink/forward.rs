@@ -10,11 +10,11 @@ use copyproof_mir::{
 };
 
 use super::Subject;
-use super::edit::{Edit, delete, delete_if, edit};
+use super::edit::{Reduction, delete, delete_if, edit};
 
 /// Replaces a virtual result with an input of its instruction, or with the first value of its
 /// shape. Also lets a copy's source be written straight into its destination.
-pub(super) fn virtual_registers(subject: &Subject) -> Vec<Edit> {
+pub(super) fn virtual_registers(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let mut first_of_shape = HashMap::<Shape, RegOperand>::new();
     let mut edits = Vec::new();
@@ -91,7 +91,7 @@ pub(super) fn set_class(function: &mut Function, reg: VirtReg, class: RegClass) 
 
 /// Merges a physical result with an input: after the instruction, before it, or everywhere. The
 /// last takes a link out of a chain of spills together with its reload.
-pub(super) fn physical_registers(subject: &Subject) -> Vec<Edit> {
+pub(super) fn physical_registers(subject: &Subject) -> Vec<Reduction> {
     let free = |operand: &RegOperand| {
         operand
             .phys()
@@ -116,7 +116,7 @@ pub(super) fn physical_registers(subject: &Subject) -> Vec<Edit> {
 type Scope = (Bound<Location>, Bound<Location>);
 
 /// Deletes the instruction `at`, and renames `old` and its parts to `new` within `scope`.
-fn merge(at: Location, scope: Scope, old: PhysReg, new: PhysReg) -> Edit {
+fn merge(at: Location, scope: Scope, old: PhysReg, new: PhysReg) -> Reduction {
     edit(move |function| {
         let within: Vec<Location> =
             function.located().map(|(at, _)| at).filter(|at| scope.contains(at)).collect();

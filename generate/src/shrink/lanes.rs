@@ -8,14 +8,14 @@ use copyproof_mir::{
 };
 
 use super::Subject;
-use super::edit::{Edit, edit};
+use super::edit::{Reduction, edit};
 use super::forward::set_class;
 use super::layout::retain_pairs;
 use super::replace::part;
 use super::sweep::has_effect;
 
 /// Drops one member from every tuple of a shape, and then from each tuple alone.
-pub(super) fn drop_members(subject: &Subject) -> Vec<Edit> {
+pub(super) fn drop_members(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let (mut shapes, mut tuples) = (BTreeSet::new(), Vec::new());
     for operand in function.instructions().flat_map(Instruction::regs) {
@@ -157,7 +157,7 @@ fn with_shorter_list(opcode: Opcode, list: Shape) -> Option<Opcode> {
 }
 
 /// Makes one copy of a tuple, or one observer of it, take fewer members.
-pub(super) fn narrow_operands(subject: &Subject) -> Vec<Edit> {
+pub(super) fn narrow_operands(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let mut edits = Vec::new();
     for (at, instruction) in function.located() {

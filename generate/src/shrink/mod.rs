@@ -1,6 +1,6 @@
 //! Simpler variants of a function, for a reducer to try.
 //!
-//! A step proposes [`Edit`]s, which may leave the function ill-formed and needn't keep its
+//! A step proposes [`Reduction`]s, which may leave the function ill-formed and needn't keep its
 //! meaning. Each edited function is repaired, and offered only if it then verifies, is smaller,
 //! reads no more undefined bits and is no likelier to spin. So steps are free to guess.
 
@@ -32,7 +32,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use copyproof_mir::{AbiOptions, Form, Function};
 
 pub use canonical::canonical;
-use edit::Edit;
+use edit::Reduction;
 pub use focus::shrink_around;
 pub use standalone::standalone;
 use subject::{Subject, Sweep};
@@ -63,7 +63,7 @@ pub fn shrink_candidates(
     attempts.flatten().filter(move |candidate| seen.insert(hasher.hash_one(candidate.to_string())))
 }
 
-type Step = fn(&Subject) -> Vec<Edit>;
+type Step = fn(&Subject) -> Vec<Reduction>;
 
 const THOROUGH: &[Sweep] = &[Sweep::All, Sweep::Orphans];
 const EITHER: &[Sweep] = &[Sweep::Orphans, Sweep::Nothing];

@@ -5,7 +5,7 @@ use copyproof_mir::{
 };
 
 use super::Subject;
-use super::edit::{Edit, delete, edit, halvings, places, spread};
+use super::edit::{Reduction, delete, edit, halvings, places, spread};
 use super::repair::{argument_register, is_optional};
 use super::sweep::has_effect;
 
@@ -16,7 +16,7 @@ const BOLD_LIMIT: usize = 12;
 type Slot = (Location, usize);
 
 /// Keeps one store, argument or return operand, so that the sweep leaves its backward slice.
-pub(super) fn keep_one_value(subject: &Subject) -> Vec<Edit> {
+pub(super) fn keep_one_value(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let is_store = |i: &Instruction| matches!(i.operation(), Operation::Memory(op) if op.store);
     let stores = places(function, is_store).into_iter().map(|at| (at, 0));
@@ -40,7 +40,7 @@ pub(super) fn keep_one_value(subject: &Subject) -> Vec<Edit> {
 }
 
 /// Drops return operands, call arguments and results, and other optional operands.
-pub(super) fn drop_implicit_operands(subject: &Subject) -> Vec<Edit> {
+pub(super) fn drop_implicit_operands(subject: &Subject) -> Vec<Reduction> {
     let optional = optional_operands(&subject.function);
     halvings(&optional).map(|slots| edit(move |function| drop_operands(function, &slots))).collect()
 }
@@ -68,7 +68,7 @@ fn drop_operands(function: &mut Function, slots: &[Slot]) {
 }
 
 /// Cuts the function off at a few of its observers, and returns all that the observer read.
-pub(super) fn return_early_coarsely(subject: &Subject) -> Vec<Edit> {
+pub(super) fn return_early_coarsely(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let observers = places(function, |i| has_effect(i) && i.operation() != Operation::Return);
     let cut = |at| return_at(subject, at, observable(subject, function[at].reads()));
@@ -76,7 +76,7 @@ pub(super) fn return_early_coarsely(subject: &Subject) -> Vec<Edit> {
 }
 
 /// Returns one input of an instruction in its place, or its results right after it.
-pub(super) fn return_early(subject: &Subject) -> Vec<Edit> {
+pub(super) fn return_early(subject: &Subject) -> Vec<Reduction> {
     let mut edits = Vec::new();
     for (at, instruction) in subject.function.located() {
         let operation = instruction.operation();
@@ -109,7 +109,7 @@ fn observable<'i>(
 }
 
 /// Replaces the rest of a block, from `at` on, with a return of `values`.
-fn return_at(subject: &Subject, at: Location, values: Vec<RegOperand>) -> Edit {
+fn return_at(subject: &Subject, at: Location, values: Vec<RegOperand>) -> Reduction {
     let reserved = subject.abi.reserved;
     edit(move |function| {
         let mut taken = values.iter().fold(UnitSet::EMPTY, |all, value| all | value.units());

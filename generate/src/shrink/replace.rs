@@ -5,13 +5,13 @@ use copyproof_mir::{
 };
 
 use super::Subject;
-use super::edit::{Edit, edit};
+use super::edit::{Reduction, edit};
 use super::forward::first_member;
 use super::measure::intricacy;
 
 /// Computes a result by a copy of an input or by a constant instead. A PHI becomes a copy of one
 /// of its inputs, and a tail call a return.
-pub(super) fn instructions(subject: &Subject) -> Vec<Edit> {
+pub(super) fn instructions(subject: &Subject) -> Vec<Reduction> {
     let function = &subject.function;
     let mut edits = Vec::new();
     for (at, instruction) in function.located() {
@@ -78,7 +78,7 @@ fn constant(result: RegOperand, shape: Shape) -> Option<Instruction> {
     Some(Instruction::new(Opcode::named(name), vec![result.into(), Operand::Imm(1)]))
 }
 
-fn replacement(at: Location, stand_in: Instruction) -> Edit {
+fn replacement(at: Location, stand_in: Instruction) -> Reduction {
     edit(move |function| {
         let block = &mut function.blocks[at.block];
         let position = block.instructions.remove(at.index).position;

@@ -2,33 +2,23 @@
 
 use copyproof_mir::opcode::OperandSpec;
 use copyproof_mir::{
-    Block, Declaration, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand,
-    Shape,
+    Block, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand, Shape,
 };
 
 use super::layout::jump;
-
-/// What a block's label says that llc reads without LLVM IR.
-const BLOCK_ATTRIBUTES: [&str; 2] = ["landing-pad", "inlineasm-br-indirect-target"];
 
 /// A function like `function` that refers to no LLVM IR, stack object, constant or jump table.
 ///
 /// It needn't do the same: it is a candidate for a reducer, like any other.
 pub fn standalone(function: &Function) -> Function {
-    let mut loose = Function { declaration: Declaration::default(), ..function.clone() };
-    loose.attributes.retain_mut(|attribute| {
-        let lines = attribute.value.split('\n');
-        attribute.value = lines.filter(|line| !line.contains('%')).collect::<Vec<_>>().join("\n");
-        attribute.key == "frameInfo" || ["true", "false"].contains(&attribute.value.trim())
-    });
+    let mut loose = function.clone();
+    loose.detach();
+    loose.forget_stack_objects();
+    let is_kept = |key: &str| key == "frameInfo" || function.property(key).is_some();
+    loose.attributes.retain(|attribute| is_kept(&attribute.key));
     super::attributes::drop_numbered_attributes(&mut loose);
     for block in &mut loose.blocks {
-        let label = block.label.take().unwrap_or_default();
-        let kept = BLOCK_ATTRIBUTES.into_iter().find(|attribute| label.contains(attribute));
-        block.label = kept.map(|attribute| format!(" ({attribute})").into());
-        block
-            .instructions
-            .retain(|i| !i.is_debug() && i.name() != "CFI_INSTRUCTION" && i.name() != "EH_LABEL");
+        block.instructions.retain(|i| i.name() != "CFI_INSTRUCTION" && i.name() != "EH_LABEL");
         block.instructions.iter_mut().for_each(cut_loose);
         spell_out_indirect_jump(function, block);
     }
@@ -39,9 +29,6 @@ fn cut_loose(instruction: &mut Instruction) {
     if instruction.operation() != Operation::Annotation {
         instruction.trailer = None;
     }
-    instruction
-        .operands
-        .retain(|operand| !matches!(operand, Operand::Text(text) if text.starts_with('!')));
     let (specs, is_assembly) = (&instruction.opcode.facts().operands, instruction.is_assembly());
     for (index, operand) in instruction.operands.iter_mut().enumerate() {
         *operand = match (&*operand, specs.get(index)) {

@@ -10,7 +10,7 @@ use copyproof_mir::{
 use super::attributes::drop_numbered_attributes;
 use super::canonical::drop_unused_virtuals;
 use super::definedness::UndefinedReads;
-use super::edit::{Edit, delete_if};
+use super::edit::{Reduction, delete_if};
 use super::layout::{drop_spelled_jumps, follow_branches, spell_out_jumps};
 use super::loops::spin_risk;
 use super::measure::Size;
@@ -76,7 +76,7 @@ impl Subject {
         })
     }
 
-    pub(super) fn candidate(&self, edit: &Edit, extent: Sweep) -> Option<Function> {
+    pub(super) fn candidate(&self, edit: &Reduction, extent: Sweep) -> Option<Function> {
         let mut function = self.function.clone();
         edit(&mut function);
         follow_branches(&mut function);

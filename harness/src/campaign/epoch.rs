@@ -10,14 +10,16 @@ use std::time::Instant;
 use copyproof_mir::Function;
 use copyproof_oracle::{SolverUse, Verdict};
 
+use super::feedback::{Corpus, edits};
+use super::options::Checkers;
 use super::running::Running;
-use super::shrinker::{Failure, Shrinker};
+use super::shrinker::{Hit, Shrinker};
+use super::source::InputSource;
 use super::triage::Triage;
-use super::{Checkers, Harvest, Tally};
-use crate::feedback::{Corpus, edits};
-use crate::generate::Supply;
-use crate::target::Manner;
-use crate::{Checked, Checker, Result};
+use super::{Stats, Tally};
+use crate::check::{Checked, Checker};
+use crate::error::Result;
+use crate::target::RunOptions;
 
 /// Z3 checks every block of the proof of one function in so many.
 const AUDIT_EVERY: u64 = 512;
@@ -30,26 +32,26 @@ const BATCH_IN_PROCESS: u64 = 50;
 pub(super) struct Epoch<'e> {
     running: &'e Running<'e>,
     checkers: &'e Checkers<'e>,
-    supply: &'e Supply,
+    source: &'e InputSource,
     options: Vec<String>,
     checker: Arc<Checker>,
     corpus: Corpus,
     own_triage: Mutex<Triage>,
     /// Of the batches that are done.
-    pub(super) harvest: Harvest,
+    pub(super) stats: Stats,
 }
 
 impl<'e> Epoch<'e> {
     pub(super) fn new(
         running: &'e Running,
         checkers: &'e Checkers,
-        supply: &'e Supply,
+        source: &'e InputSource,
         round: u64,
     ) -> Result<Self> {
         let options = checkers.options(running.seed, round)?;
         let checker = checkers.hasty(&options)?;
-        let (corpus, own_triage, harvest) = Default::default();
-        Ok(Self { running, checkers, supply, options, checker, corpus, own_triage, harvest })
+        let (corpus, own_triage, stats) = Default::default();
+        Ok(Self { running, checkers, source, options, checker, corpus, own_triage, stats })
     }
 
     /// Says whether it got through all of `indices`.
@@ -69,16 +71,15 @@ impl<'e> Epoch<'e> {
             }
             let batch = self.run_batch(first..indices.end.min(first + size))?;
             self.running.announce(&batch);
-            self.harvest.add(&batch);
-            self.running.write_ups.keep_up(self.running)?;
+            self.stats.add(&batch);
+            self.running.keep_up_with_write_ups()?;
         }
         Ok(true)
     }
 
-    fn run_batch(&mut self, indices: Range<u64>) -> Result<Harvest> {
-        let (running, checker, mut batch) =
-            (self.running, self.checker.clone(), Harvest::default());
-        let make = |index| self.supply.function(running.seed, index, &self.corpus);
+    fn run_batch(&mut self, indices: Range<u64>) -> Result<Stats> {
+        let (running, checker, mut batch) = (self.running, self.checker.clone(), Stats::default());
+        let make = |index| self.source.function(running.seed, index, &self.corpus);
         let (functions, are_mutants): (Vec<_>, Vec<_>) =
             batch.timing("generating", || indices.clone().map(make).unzip());
         let settings = |offset: usize| {
@@ -90,9 +91,9 @@ impl<'e> Epoch<'e> {
             }
             settings
         };
-        let manner = Manner { deadline: running.end, ..Manner::default() };
-        let transformed =
-            batch.timing("transforming", || checker.transform(&functions, settings, manner))?;
+        let run_options = RunOptions { deadline: running.end, ..RunOptions::default() };
+        let transformed = batch
+            .timing("transforming", || checker.transform(&functions, settings, run_options))?;
 
         let (mut tally, mut failures) = (Tally::default(), Vec::new());
         let all = functions.iter().zip(are_mutants).zip(transformed);
@@ -114,7 +115,7 @@ impl<'e> Epoch<'e> {
                 Verdict::Proved => {}
                 verdict if verdict.is_failure() => {
                     let (function, options) = (function.clone(), self.options.clone());
-                    failures.push(Failure { function, checked, options });
+                    failures.push(Hit { function, checked, options });
                 }
                 _ => running.folder().keep_undecided(&checker, function, &checked)?,
             }
@@ -124,7 +125,7 @@ impl<'e> Epoch<'e> {
         // A small function shrinks soonest.
         failures.sort_by_key(|failure| failure.function.instruction_count());
         for failure in failures {
-            let id = batch.timing("shrinking", || self.shrinker().put_down(failure))?;
+            let id = batch.timing("shrinking", || self.shrinker().bucket(failure))?;
             *batch.hits.entry(id).or_default() += 1;
         }
         batch.passes.insert(checker.chain.to_string(), tally);

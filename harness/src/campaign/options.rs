@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::generate::dice_for;
-use crate::target::MOVES_ARE_COPIES;
-use crate::{Campaign, Chain, Checker, Error, PassKind, Result, TargetChoice};
+use super::Campaign;
+use super::dice::dice_for;
+use crate::check::Checker;
+use crate::error::{Error, Result};
+use crate::target::{Chain, TargetChoice};
 
 /// A function gets at least this long before it is suspected of hanging.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
@@ -17,64 +19,28 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(500);
 /// They differ in which instructions are cheap enough to repeat.
 const CPUS: [&str; 4] = ["apple-a14", "cortex-a57", "exynos-m5", "neoverse-n1"];
 
-/// It is off by default before LLVM 22, and on since.
-const TERMINAL_RULE: &str = "-terminal-rule";
-
-/// Options that switch on more of a pass. None of these or of the next changes what is reserved.
-fn switches(pass: PassKind) -> &'static [&'static str] {
-    match pass {
-        PassKind::MachineCp => &["-enable-spill-copy-elim", MOVES_ARE_COPIES],
-        PassKind::Coalescer => &["-enable-subreg-liveness"],
-        PassKind::Peephole => &["-aggressive-ext-opt"],
-        PassKind::PhiElimination => &["-phi-elim-split-all-critical-edges"],
-        _ => &[],
-    }
-}
-
-/// Options that take a pass along other paths.
-fn knobs(pass: PassKind) -> &'static [&'static str] {
-    match pass {
-        PassKind::Coalescer => &[
-            "-join-globalcopies=false",
-            "-join-splitedges",
-            "-late-remat-update-threshold=0",
-            TERMINAL_RULE,
-        ],
-        PassKind::PhiElimination => &["-no-phi-elim-live-out-early-exit"],
-        PassKind::TwoAddress => &["-dataflow-edge-limit=16"],
-        _ => &[],
-    }
-}
-
 /// The options of the chain's epoch number `round`: none, every switch, and a random few, in turn.
 pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String> {
-    let of_chain = |table: fn(PassKind) -> &'static [&'static str]| {
-        chain.passes().iter().flat_map(move |pass| table(*pass)).map(ToString::to_string)
-    };
-    let mut options: Vec<_> = match round % 3 {
+    let switches = chain.rows().iter().flat_map(|pass| pass.switches);
+    let mut options: Vec<String> = match round % 3 {
         0 => Vec::new(),
-        1 => of_chain(switches).collect(),
+        1 => switches.map(ToString::to_string).collect(),
         _ => {
             let mut dice = dice_for(("options", seed, round));
-            let cpu = CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}"));
-            let all = of_chain(switches).chain(of_chain(knobs)).chain(cpu);
-            let mut chosen: Vec<_> = all.filter(|_| dice.random()).collect();
-            if let Some(rule) = chosen.iter_mut().find(|option| *option == TERMINAL_RULE) {
-                *rule += if dice.random() { "" } else { "=false" };
-            }
-            chosen
+            let cpu = CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}")).unwrap_or_default();
+            let (cpu, knobs) = ([&*cpu], chain.rows().iter().flat_map(|pass| pass.knobs).copied());
+            let all = switches.map(std::slice::from_ref).chain(knobs).chain([&cpu[..]]);
+            let chosen: Vec<&[&str]> = all.filter(|_| dice.random()).collect();
+            let setting = |settings: &[&str]| match settings {
+                [on, off] => (if dice.random() { on } else { off }).to_string(),
+                _ => settings.concat(),
+            };
+            chosen.into_iter().map(setting).collect()
         }
     };
     options.sort_unstable();
     options.dedup();
     options
-}
-
-impl Campaign {
-    pub(crate) fn varies_options(&self) -> bool {
-        let TargetChoice { exec, custom, llc_args, .. } = &self.target;
-        self.vary && exec.is_none() && custom.is_none() && llc_args.is_empty()
-    }
 }
 
 /// The checkers of one chain.

@@ -6,17 +6,18 @@ use std::time::{Duration, Instant};
 use copyproof_mir::Function;
 use copyproof_oracle::{Judgement, SolverUse, Verdict};
 
-use super::Checkers;
+use super::feedback::{Corpus, Edit, edits};
+use super::folder::Rank;
+use super::options::Checkers;
 use super::running::Running;
-use super::triage::{Budget, Triage, symptom};
-use crate::feedback::{Corpus, Edit, edits};
-use crate::folder::Rank;
-use crate::interrupt::is_interrupted;
-use crate::signature::{cause, id_by_cause};
-use crate::{Checked, Checker, Result, reduce};
+use super::triage::{Budget, Presentation, Triage};
+use crate::check::{Checked, Checker, Symptom, reduce};
+use crate::error::Result;
+use crate::target::{Failure, is_interrupted};
 
+/// A function that fails.
 #[derive(Clone)]
-pub(super) struct Failure {
+pub(super) struct Hit {
     pub(super) function: Function,
     pub(super) checked: Checked,
     /// The varied options that it was seen with.
@@ -33,21 +34,21 @@ pub(super) struct Shrinker<'s> {
 
 impl Shrinker<'_> {
     /// The id of the finding that `failure` counts as a hit of. It is shrunk if it may be news.
-    pub(super) fn put_down(&self, failure: Failure) -> Result<String> {
+    pub(super) fn bucket(&self, failure: Hit) -> Result<String> {
         let (running, chain, start) = (self.running, self.checkers.chain, Instant::now());
         let triage = || self.triage.lock().expect("no worker panics with the lock held");
         if failure.checked.judgement.verdict == Verdict::Hung {
-            return self.put_down_hang(failure);
+            return self.bucket_hang(failure);
         }
         let budget = match running.end {
             None => Budget::Counted,
             Some(_) if running.is_over() => Budget::Timed(Duration::ZERO),
             Some(_) => Budget::Timed(running.effort()),
         };
-        let (symptom, its_edits) = (symptom(chain, &failure.checked), failure.edits());
+        let (symptom, its_edits) = (Presentation::of(chain, &failure.checked), failure.edits());
         // Where the cause alone gives the id, cases are ranked as they were before shrinking. Only
         // a failure that is smaller than all earlier ones then needs it.
-        let by_cause = id_by_cause(chain, &failure.checked.judgement);
+        let by_cause = Symptom::of(&failure.checked).id_without_case(chain);
         let origin = by_cause.as_ref().map(|_| Rank::of(&failure.options, &failure.function, ""));
         let guess = match by_cause {
             Some(id) => running.folder().findings.rank(&id).and_then(|best| {
@@ -72,25 +73,23 @@ impl Shrinker<'_> {
     pub(super) fn wait_out(&self, function: &Function) -> Result<Checked> {
         let (running, patience) = (self.running, self.checkers.patience);
         let timeout = running.campaign.target.timeout;
-        let still_running = |verdict, limit: Duration, remark: &str| {
-            let reason = format!("the pass was still running after {limit:.1?}{remark}");
-            Checked::new(Judgement::new(verdict, reason), None, None)
-        };
+        let hung = Failure::Hung(patience);
         if patience == timeout || self.known_hang().is_some() {
-            return Ok(still_running(Verdict::Hung, patience, ""));
+            return Ok(Checked::bare(hung.judgement()));
         }
         let can_wait = running.budget() / 4 >= timeout || running.folder().findings.len() == 0;
         let checker = self.checkers.patient(self.options)?;
         let checked = if can_wait { checker.check_one(function, running.end)? } else { None };
-        let remark = ", and the campaign was too short to wait for its time limit";
-        Ok(checked.unwrap_or_else(|| still_running(Verdict::Unproved, patience, remark)))
+        let reason = format!("{hung}, and the campaign was too short to wait for its time limit");
+        let undecided = Judgement::because(Verdict::Unproved, hung.cause(), reason);
+        Ok(checked.unwrap_or(Checked::bare(undecided)))
     }
 
     fn known_hang(&self) -> Option<String> {
         self.running.folder().findings.hang_of(self.checkers.chain)
     }
 
-    fn put_down_hang(&self, mut failure: Failure) -> Result<String> {
+    fn bucket_hang(&self, mut failure: Hit) -> Result<String> {
         if let Some(id) = self.known_hang() {
             return Ok(id);
         }
@@ -105,13 +104,13 @@ impl Shrinker<'_> {
             if let Ok(Some(checked)) = again
                 && checked.judgement.verdict == Verdict::Hung
             {
-                failure = Failure { checked, ..shrunk };
+                failure = Hit { checked, ..shrunk };
             }
         }
         self.record(&failure, None)
     }
 
-    fn shrink(&self, failure: Failure, deadline: Option<Instant>) -> Result<Failure> {
+    fn shrink(&self, failure: Hit, deadline: Option<Instant>) -> Result<Hit> {
         let attempt = |failure| {
             let mut failure = self.drop_options(failure, deadline)?;
             if self.running.campaign.reduce {
@@ -134,15 +133,14 @@ impl Shrinker<'_> {
     }
 
     /// Leaves the options of which none can go without mending the failure.
-    fn drop_options(&self, mut failure: Failure, deadline: Option<Instant>) -> Result<Failure> {
+    fn drop_options(&self, mut failure: Hit, deadline: Option<Instant>) -> Result<Hit> {
         let mut place = 0;
         while place < failure.options.len() {
             let mut options = failure.options.clone();
             options.remove(place);
-            let kind = |checked: &Checked| (checked.judgement.verdict, cause(&checked.judgement));
             match self.checkers.hasty(&options)?.check_one(&failure.function, deadline)? {
-                Some(checked) if kind(&checked) == kind(&failure.checked) => {
-                    (failure, place) = (Failure { checked, options, ..failure }, 0);
+                Some(checked) if Symptom::of(&checked) == Symptom::of(&failure.checked) => {
+                    (failure, place) = (Hit { checked, options, ..failure }, 0);
                 }
                 _ => place += 1,
             }
@@ -151,7 +149,7 @@ impl Shrinker<'_> {
     }
 
     /// True too where that would take long, or can't be told.
-    fn repeats(&self, checker: &Checker, Failure { function, checked, .. }: &Failure) -> bool {
+    fn repeats(&self, checker: &Checker, Hit { function, checked, .. }: &Hit) -> bool {
         if checked.judgement.verdict == Verdict::Hung || checker.target.is_in_process() {
             return true;
         }
@@ -159,13 +157,19 @@ impl Shrinker<'_> {
         again.ok().flatten().is_none_or(|again| again.judgement.verdict.is_failure())
     }
 
-    fn record(&self, failure: &Failure, origin: Option<Rank>) -> Result<String> {
+    fn record(&self, failure: &Hit, origin: Option<Rank>) -> Result<String> {
         let (running, campaign) = (self.running, self.running.campaign);
-        let Failure { function, checked, options } = failure;
+        let Hit { function, checked, options } = failure;
         let rank = origin.unwrap_or_else(|| Rank::of(options, function, function.body()));
         let checker = self.checkers.hasty(options)?;
-        let (mut finding, is_new) =
-            running.folder().findings.add(&checker, function, checked, rank, running.elapsed())?;
+        let (mut finding, is_new) = running.folder().findings.add(
+            &checker,
+            function,
+            checked,
+            rank,
+            running.elapsed(),
+            running.author,
+        )?;
         finding.known = running.known.contains(&finding.id);
         if is_new {
             running.progress.found(&finding);
@@ -184,7 +188,7 @@ impl Shrinker<'_> {
     }
 }
 
-impl Failure {
+impl Hit {
     fn edits(&self) -> Vec<Edit> {
         self.checked.after.as_ref().map(|after| edits(&self.function, after)).unwrap_or_default()
     }

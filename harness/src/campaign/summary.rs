@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use copyproof_oracle::Verdict;
+use serde::{Deserialize, Serialize};
 
-use super::{Harvest, Tally};
-use crate::{Case, Chain, Error, Result};
+use super::{Stats, Tally};
+use crate::check::Case;
+use crate::error::{Error, Result};
+use crate::target::Chain;
 
 /// The results of one campaign, or of several merged.
 #[derive(Clone, Debug)]
@@ -14,6 +17,7 @@ use crate::{Case, Chain, Error, Result};
 pub struct Summary {
     /// `None` unless all the campaigns have the same.
     pub seed: Option<u64>,
+    /// Of all the chains together.
     pub tally: Tally,
     /// The same for each chain.
     pub passes: BTreeMap<String, Tally>,
@@ -29,15 +33,21 @@ pub struct Summary {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The chain and a hash of the cause, such as `machine-cp-3fa91c`.
     pub id: String,
+    /// The passes.
     pub chain: Chain,
+    /// The verdict on its case.
     pub verdict: Verdict,
+    /// The reason for that.
     pub reason: String,
     /// The case file.
     pub path: PathBuf,
+    /// The size of its case.
     pub instructions: usize,
     /// How many generated functions are put down to it.
     pub hits: u64,
+    /// Whether one of the known cases stands for it.
     pub known: bool,
     /// The evidence, as [`explanation`](crate::explanation) gives it.
     pub explanation: String,
@@ -49,6 +59,13 @@ pub struct Finding {
     pub llvm_versions: Vec<u32>,
     /// Whether machine code from llc shows the wrong value too. `None` if that can't be told.
     pub confirmed: Option<bool>,
+}
+
+/// From writing a finding up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Learnt {
+    pub(crate) llvm: Vec<u32>,
+    pub(crate) confirmed: Option<bool>,
 }
 
 impl Finding {
@@ -81,12 +98,12 @@ impl Finding {
 }
 
 impl Summary {
-    pub(crate) fn new(harvest: Harvest, mut findings: Vec<Finding>) -> Self {
+    pub(crate) fn new(stats: Stats, mut findings: Vec<Finding>) -> Self {
         for finding in &mut findings {
             // A finding is on disk before its epoch is counted.
-            finding.hits = harvest.hits.get(&finding.id).copied().unwrap_or(1);
+            finding.hits = stats.hits.get(&finding.id).copied().unwrap_or(1);
         }
-        let (tally, Harvest { passes, seconds, .. }) = (harvest.total(), harvest);
+        let (tally, Stats { passes, seconds, .. }) = (stats.total(), stats);
         Self { seed: None, tally, passes, seconds, findings, is_interrupted: false }
     }
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use copyproof_oracle::Verdict;
 
-use crate::feedback::Edit;
-use crate::signature::cause;
-use crate::{Chain, Checked};
+use super::feedback::Edit;
+use crate::check::{Checked, Symptom};
+use crate::target::Chain;
 
 /// How many failures with one symptom and no telltale an epoch shrinks, given a count.
 const SHRUNK_PER_SYMPTOM: usize = 4;
@@ -23,16 +23,22 @@ const SHARE_FOR_REPEATS: f64 = 0.1;
 /// The share that each symptom has whatever the others take. Ill-formed results get no more.
 const SHARE_FOR_A_SYMPTOM: f64 = 0.03;
 
-/// After this many shrinkings that show nothing new, a symptom's share for strangers is halved.
+/// A symptom's share for failures with no telltale is halved each time that so many of them in a row
+/// shrink to findings that are already there: it is 20 % after 100, and 10 % after 200.
 const BARREN_PER_HALVING: f64 = 100.0;
 
-/// What can be told of a failure before it is shrunk: its chain, verdict and cause, and whether a
-/// wrong value is undefined.
-pub(super) type Symptom = (String, Verdict, String, bool);
+/// All that can be told of a failure before it is shrunk.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Presentation {
+    chain: String,
+    symptom: Symptom,
+    /// Whether a wrong value is undefined.
+    is_undefined: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Triage {
-    by_symptom: HashMap<Symptom, Diagnoses>,
+    by_symptom: HashMap<Presentation, Diagnoses>,
     shrinking: Duration,
 }
 
@@ -61,7 +67,7 @@ impl Triage {
     /// The finding to put a failure down to. `None` if it should be shrunk.
     pub(super) fn guess(
         &self,
-        symptom: &Symptom,
+        symptom: &Presentation,
         edits: &[Edit],
         budget: Budget,
     ) -> Option<String> {
@@ -69,7 +75,7 @@ impl Triage {
             self.by_symptom.get(symptom)?;
         let told = edits.iter().find_map(|edit| telltales.get(edit));
         // Ill-formed results are common, and their message has already told most causes apart.
-        let is_minor = symptom.1 == Verdict::InvalidOutput;
+        let is_minor = symptom.symptom.verdict == Verdict::InvalidOutput;
         let has_room = match (budget, told) {
             (Budget::Counted, _) if is_minor => false,
             (Budget::Timed(effort), _) if is_minor => *time < effort.mul_f64(SHARE_FOR_A_SYMPTOM),
@@ -93,7 +99,13 @@ impl Triage {
         }
     }
 
-    pub(super) fn learn(&mut self, symptom: Symptom, id: &str, telltales: &[Edit], took: Duration) {
+    pub(super) fn learn(
+        &mut self,
+        symptom: Presentation,
+        id: &str,
+        telltales: &[Edit],
+        took: Duration,
+    ) {
         let diagnoses = self.by_symptom.entry(symptom).or_default();
         diagnoses.shrunk += 1;
         diagnoses.time += took;
@@ -104,36 +116,44 @@ impl Triage {
     }
 }
 
-pub(super) fn symptom(chain: &Chain, Checked { judgement, .. }: &Checked) -> Symptom {
-    let value = judgement.counterexample.as_ref().and_then(|found| found.value.as_ref());
-    let is_undefined =
-        value.is_some_and(|value| value.interpreter[1].undefined & value.lost_bits != 0);
-    (chain.to_string(), judgement.verdict, cause(judgement), is_undefined)
+impl Presentation {
+    pub(super) fn of(chain: &Chain, checked: &Checked) -> Self {
+        let value =
+            checked.judgement.counterexample.as_ref().and_then(|found| found.value.as_ref());
+        let is_undefined =
+            value.is_some_and(|value| value.interpreter[1].undefined & value.lost_bits != 0);
+        Self { chain: chain.to_string(), symptom: Symptom::of(checked), is_undefined }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use copyproof_oracle::Cause;
+
     use super::*;
+
+    fn symptom(chain: &str) -> Presentation {
+        let symptom = Symptom::new(Verdict::Miscompiled, None, &Cause::Difference);
+        Presentation { chain: chain.into(), symptom, is_undefined: false }
+    }
 
     #[test]
     fn a_common_bug_leaves_the_budget_to_others() {
-        let symptom = || (String::new(), Verdict::Miscompiled, String::new(), false);
         let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
-        assert_eq!(triage.guess(&symptom(), &[1, 2], Budget::Timed(Duration::ZERO)), None);
-        triage.learn(symptom(), "common", &[2], second);
+        assert_eq!(triage.guess(&symptom(""), &[1, 2], Budget::Timed(Duration::ZERO)), None);
+        triage.learn(symptom(""), "common", &[2], second);
         for budget in [Budget::Counted, Budget::Timed(4 * second)] {
-            assert_eq!(triage.guess(&symptom(), &[2, 3], budget).unwrap(), "common");
-            assert_eq!(triage.guess(&symptom(), &[1, 3], budget), None);
+            assert_eq!(triage.guess(&symptom(""), &[2, 3], budget).unwrap(), "common");
+            assert_eq!(triage.guess(&symptom(""), &[1, 3], budget), None);
         }
-        (1..SHRUNK_PER_SYMPTOM).for_each(|_| triage.learn(symptom(), "rare", &[], second));
+        (1..SHRUNK_PER_SYMPTOM).for_each(|_| triage.learn(symptom(""), "rare", &[], second));
         for budget in [Budget::Counted, Budget::Timed(4 * second)] {
-            assert_eq!(triage.guess(&symptom(), &[1, 3], budget).unwrap(), "rare");
+            assert_eq!(triage.guess(&symptom(""), &[1, 3], budget).unwrap(), "rare");
         }
     }
 
     #[test]
     fn a_barren_symptom_gives_way_to_the_search_and_to_a_rare_one() {
-        let symptom = |pass: &str| (pass.into(), Verdict::Miscompiled, String::new(), false);
         let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
         let is_shrunk = |triage: &Triage, pass, seconds| {
             triage.guess(&symptom(pass), &[], Budget::Timed(seconds * second)).is_none()

@@ -1,13 +1,14 @@
 //! Gets each finding of an llc ready to file, without keeping the search waiting.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use copyproof_oracle::Verdict;
 
+use super::Finding;
 use super::running::Running;
-use crate::interrupt::is_interrupted;
-use crate::{Case, Error, Finding, Result, write_up};
+use crate::check::Case;
+use crate::error::{Error, Result};
+use crate::target::is_interrupted;
 
 /// Against the clock, the share of the time that may go into write-ups before the end.
 const SHARE: f64 = 0.1;
@@ -18,58 +19,53 @@ const GRACE: Duration = Duration::from_secs(3);
 /// A hang costs the whole time limit on each version, so it gets only so many limits in all.
 const LIMITS_FOR_A_HANG: u32 = 2;
 
-#[derive(Default)]
-pub(super) struct WriteUps {
-    spent: Mutex<Duration>,
-}
-
-impl WriteUps {
+impl Running<'_> {
     /// Does those that there is time for. With a count they all wait for the end, when the cases
     /// have stopped changing.
-    pub(super) fn keep_up(&self, running: &Running) -> Result<()> {
-        let room = || running.effort().mul_f64(SHARE).saturating_sub(self.spent());
-        while running.end.is_some() && !running.is_over() && !room().is_zero() {
-            let fits = |finding: &Finding| time_for(finding, running).is_none_or(|t| t <= room());
-            if !self.do_one(running, fits)? {
+    pub(super) fn keep_up_with_write_ups(&self) -> Result<()> {
+        let room = || self.effort().mul_f64(SHARE).saturating_sub(self.spent_writing_up());
+        while self.end.is_some() && !self.is_over() && !room().is_zero() {
+            let fits = |finding: &Finding| time_for(finding, self).is_none_or(|t| t <= room());
+            if !self.write_one_up(fits)? {
                 break;
             }
         }
         Ok(())
     }
 
-    pub(super) fn finish(&self, running: &Running) -> Result<()> {
-        while !is_interrupted() && self.do_one(running, |_| true)? {}
+    pub(super) fn finish_write_ups(&self) -> Result<()> {
+        while !is_interrupted() && self.write_one_up(|_| true)? {}
         Ok(())
     }
 
-    pub(super) fn spent(&self) -> Duration {
-        *self.spent.lock().expect("nothing panics with the lock held")
+    pub(super) fn spent_writing_up(&self) -> Duration {
+        *self.writing_up.lock().expect("nothing panics with the lock held")
     }
 
     /// Says whether any was waiting.
-    fn do_one(&self, running: &Running, fits: impl Fn(&Finding) -> bool) -> Result<bool> {
-        let (target, start) = (&running.campaign.target, Instant::now());
+    fn write_one_up(&self, fits: impl Fn(&Finding) -> bool) -> Result<bool> {
+        let (target, start) = (&self.campaign.target, Instant::now());
         // Nobody files a case at its full size.
-        let llc = target.llc.as_ref().filter(|_| running.campaign.reduce);
-        let claim = llc.and_then(|_| running.folder().findings.claim(fits));
+        let llc = target.llc.as_ref().filter(|_| self.campaign.reduce);
+        let claim = llc.and_then(|_| self.folder().findings.claim(fits));
         let Some((finding, rank)) = claim else { return Ok(false) };
-        let own = time_for(&finding, running).and_then(|time| start.checked_add(time));
-        let deadline = own.into_iter().chain(running.end.map(|end| end + GRACE)).min();
-        let outcome = write_up(&Case::read(&finding.path)?, target, deadline);
-        *self.spent.lock().expect("nothing panics with the lock held") += start.elapsed();
+        let own = time_for(&finding, self).and_then(|time| start.checked_add(time));
+        let deadline = own.into_iter().chain(self.end.map(|end| end + GRACE)).min();
+        let outcome = self.author.write_up(&Case::read(&finding.path)?, target, deadline);
+        *self.writing_up.lock().expect("nothing panics with the lock held") += start.elapsed();
         let written = match outcome {
             // It will have taken the programs that were stopped for failures.
             _ if is_interrupted() => {
-                return running.folder().findings.release(&finding.id).map(|()| false);
+                return self.folder().findings.release(&finding.id).map(|()| false);
             }
             Err(error @ Error::File { .. }) => return Err(error),
             Err(error) => {
-                running.progress.warned(&format!("{} is not written up: {error}", finding.id));
+                self.progress.warned(&format!("{} is not written up: {error}", finding.id));
                 None
             }
             Ok(written) => Some(written),
         };
-        running.folder().findings.note_write_up(&finding.id, &rank, written)?;
+        self.folder().findings.note_write_up(&finding.id, &rank, written)?;
         Ok(true)
     }
 }

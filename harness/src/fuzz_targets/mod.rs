@@ -5,17 +5,15 @@
 mod readers;
 
 use arbitrary::Unstructured;
-use copyproof_generate::{Config, function, mutate, stretched};
+use copyproof_generate::{Config, function, inject, stretched};
 use copyproof_mir::{Abi, AbiOptions, Form, Function, verify};
 use copyproof_oracle::{Original, RunOptions, Settings, Verdict, run};
 use copyproof_passes::Fault;
 
 pub use self::readers::{campaign, header, parser};
-use crate::target::MOVES_ARE_COPIES;
-use crate::{Case, Chain, Checked, Checker, PassKind, TargetChoice, explanation, reduce};
-
-pub(crate) const WITHOUT_PASS: [&str; 5] =
-    ["campaign", "emulator", "header", "parser", "soundness"];
+use crate::check::{Case, Checked, Checker, decode_input, reduce};
+use crate::report::explanation;
+use crate::target::PassKind;
 
 /// Names a seeded fault for [`pass`] to switch on.
 const FAULT_VARIABLE: &str = "COPYPROOF_FAULT";
@@ -28,7 +26,7 @@ type Outcome = Result<(), String>;
 /// target `chain` runs every pass from SSA form to coalesced code.
 pub fn pass(target: &str, bytes: &[u8]) -> Outcome {
     let (chain, mut choice, function) =
-        decode(target, bytes).ok_or(format!("`{target}` runs no pass"))?;
+        decode_input(target, bytes).ok_or(format!("`{target}` runs no pass"))?;
     if let Ok(name) = std::env::var(FAULT_VARIABLE) {
         choice.fault = Some(
             Fault::from_name(&name).ok_or(format!("{FAULT_VARIABLE} names no fault: `{name}`"))?,
@@ -44,28 +42,9 @@ pub fn pass(target: &str, bytes: &[u8]) -> Outcome {
         let (module, checked) = reduce(&checker, function.into(), checked, None)?;
         let account = account(&module.functions[0], &checked);
         let case = Case::record("case.mir".into(), &checker, module, &checked);
-        crate::Result::Ok(Some(format!("{account}\nAs a case file:\n\n{}", case.text())))
+        crate::error::Result::Ok(Some(format!("{account}\nAs a case file:\n\n{}", case.text())))
     };
     check().map_err(|error| error.to_string())?.map_or(Ok(()), Err)
-}
-
-/// The passes, the options and the function that `bytes` stand for in the target named `target`.
-pub(crate) fn decode(target: &str, bytes: &[u8]) -> Option<(Chain, TargetChoice, Function)> {
-    let bytes = stretched(bytes);
-    let mut u = Unstructured::new(&bytes);
-    let is_variant = u.arbitrary().unwrap_or(false);
-    let phis = if is_variant { "strong-phi-elimination" } else { "phi-node-elimination" };
-    let names = match target {
-        "chain" => format!("peephole-opt,{phis},twoaddressinstruction,register-coalescer"),
-        _ => target.replace('_', "-"),
-    };
-    let chain: Chain = names.parse().ok()?;
-    let llc_args =
-        (is_variant && chain.passes() == [PassKind::MachineCp]).then(|| MOVES_ARE_COPIES.into());
-    let choice =
-        TargetChoice { llc_args: llc_args.into_iter().collect(), ..TargetChoice::default() };
-    let function = generate(chain.input_form(), &mut u);
-    Some((chain, choice, function))
 }
 
 /// Unicorn agrees with the interpreter on every defined bit that a function shows.
@@ -88,6 +67,7 @@ pub fn emulator(bytes: &[u8]) -> Outcome {
 pub struct Mutant {
     /// Whether the interpreter finds an input on which it differs from the original.
     pub is_told_apart: bool,
+    /// Whether the prover proves it.
     pub is_proved: bool,
 }
 
@@ -97,13 +77,14 @@ pub fn mutant(bytes: &[u8]) -> Result<Option<Mutant>, String> {
     let bytes = stretched(bytes);
     let mut u = Unstructured::new(&bytes);
     let mutation: [u8; 32] = u.arbitrary().unwrap_or_default();
-    let pass = u.choose(PassKind::ALL).copied().unwrap_or(PassKind::MachineCp);
-    let before = generate(pass.forms()[0], &mut u);
+    let pass = u.choose(PassKind::ALL).copied().unwrap_or(PassKind::MachineCp).info();
+    let before = generate(pass.forms[0], &mut u);
     let original = Original::check(&before, Settings::default())
         .map_err(|refusal| format!("{}\n{before}", refusal.reason))?;
     let mut after = before.clone();
-    pass.builtin().run(&mut after, original.abi(), &Default::default());
-    let mutant = mutate(&after, &AbiOptions::default(), &mut Unstructured::new(&mutation));
+    let builtin = pass.builtin().expect("each kind in ALL is built in");
+    builtin.run(&mut after, original.abi(), &Default::default());
+    let mutant = inject(&after, &AbiOptions::default(), &mut Unstructured::new(&mutation));
     let has_meaning = |mutant: &Function| {
         verify(mutant, original.abi(), Form::Any).iter().all(|flaw| flaw.rule.leaves_meaning())
     };

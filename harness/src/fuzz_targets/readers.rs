@@ -12,8 +12,12 @@ use copyproof_oracle::{Settings, judge};
 use copyproof_passes::Fault;
 
 use super::{Outcome, any_form, generate};
-use crate::case::{decode, is_harmless, write_whole};
-use crate::{Campaign, Case, Limit, PassKind, Review, TargetChoice};
+use crate::campaign::{Campaign, Limit};
+use crate::check::Case;
+use crate::error::{Error, Result};
+use crate::files::{decode, read_text, write_whole};
+use crate::report::Review;
+use crate::target::{PassKind, TargetChoice, is_harmless};
 
 const SAMPLE_CASE: &str = "\
 # RUN: llc -mtriple aarch64 -run-pass=livevars,machine-cp \\
@@ -87,8 +91,8 @@ pub fn parser(bytes: &[u8]) -> Outcome {
 /// harmless. A case that is written again reads back with the same header.
 pub fn header(bytes: &[u8]) -> Outcome {
     let path = Path::new("case.mir");
-    let text = decode(path, bytes.into())
-        .unwrap_or_else(|_| text_or_damaged(bytes, |_| SAMPLE_CASE.into()));
+    let text = text_or_damaged(bytes, |_| SAMPLE_CASE.into());
+    let Ok(text) = decode(path, text.as_bytes()) else { return Ok(()) };
     let Ok((case, _)) = Case::from_text(path, &text) else { return Ok(()) };
     case.finding_ids();
     let given = TargetChoice { llc: Some("llc".into()), ..TargetChoice::default() };
@@ -110,7 +114,7 @@ pub fn header(bytes: &[u8]) -> Outcome {
 
 /// No damage to a file of a campaign's folder makes `report` panic or fail to write its page.
 pub fn campaign(bytes: &[u8]) -> Outcome {
-    static SAMPLE: LazyLock<crate::Result<Vec<(String, String)>>> = LazyLock::new(sample_folder);
+    static SAMPLE: LazyLock<Result<Vec<(String, String)>>> = LazyLock::new(sample_folder);
     let files = SAMPLE.as_ref().map_err(ToString::to_string)?;
     let (chosen, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let (name, sample) = &files[usize::from(*chosen) % files.len()];
@@ -126,8 +130,8 @@ pub fn campaign(bytes: &[u8]) -> Outcome {
 }
 
 /// The name and the text of each file that a short campaign with a finding writes.
-fn sample_folder() -> crate::Result<Vec<(String, String)>> {
-    let folder = tempfile::tempdir().map_err(crate::Error::at(std::env::temp_dir()))?;
+fn sample_folder() -> Result<Vec<(String, String)>> {
+    let folder = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
     let fault = Fault::from_name("ignore-source-clobber");
     let target = TargetChoice { fault, ..TargetChoice::default() };
     let campaign = Campaign::new(target, vec![PassKind::MachineCp.into()], 1, folder.path().into());
@@ -136,9 +140,7 @@ fn sample_folder() -> crate::Result<Vec<(String, String)>> {
         ["finding.json", "case.mir"].map(|name| format!("findings/{}/{name}", finding.id))
     });
     let names = ["campaign.json", "progress.json"].map(String::from).into_iter().chain(of_finding);
-    names
-        .map(|name| Ok((name.clone(), crate::case::read_text(&folder.path().join(name))?)))
-        .collect()
+    names.map(|name| Ok((name.clone(), read_text(&folder.path().join(name))?))).collect()
 }
 
 fn text_or_damaged(bytes: &[u8], sample: impl FnOnce(&mut Unstructured) -> String) -> String {

@@ -7,11 +7,12 @@ use std::fmt::Write;
 use std::process::Command;
 use std::time::Instant;
 
-use copyproof_mir::{Function, Instruction, Module, Opcode, parse};
+use copyproof_mir::{Function, Instruction, Module, Opcode, parse, unescape_name};
+use copyproof_oracle::Verdict;
 
 use super::process::{self, End, Finished, Limits};
-use super::{Manner, Outcome, Remarks};
-use crate::{Error, Result};
+use super::{Failure, Outcome, Remarks, RunOptions};
+use crate::error::{Error, Result};
 
 /// A batch of this many instructions gets twice the time of one function.
 const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
@@ -27,25 +28,13 @@ const SPARE_OUTPUT: u64 = 16 << 20;
 pub(super) trait Filter {
     fn command(&self, with_verifier: bool) -> Command;
     /// Why a run failed. An error if no function is to blame.
-    fn diagnose(&self, finished: &Finished) -> Result<Failure>;
+    fn diagnose(&self, finished: &Finished) -> Result<Diagnosis>;
 }
 
-pub(super) struct Failure {
-    pub(super) trouble: Trouble,
+/// How a run failed, and on which function if the program tells.
+pub(super) struct Diagnosis {
+    pub(super) failure: Failure,
     pub(super) culprit: Option<Culprit>,
-    /// Empty for a hang.
-    pub(super) message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trouble {
-    /// While it loaded the input, before any pass ran.
-    Refusal,
-    /// Its verifier rejected a result.
-    Objection,
-    Crash,
-    Hang,
-    Gibberish,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -59,15 +48,23 @@ struct Batch<'b, F> {
     functions: &'b [&'b Function],
     texts: Vec<String>,
     /// The functions that the embedded IR defines.
-    defined: Vec<&'b str>,
+    defined: Vec<String>,
     /// For one function.
     limits: Limits,
-    manner: Manner<'b>,
+    options: RunOptions<'b>,
     outcomes: Vec<Outcome>,
-    objections: HashMap<usize, String>,
+    objections: HashMap<usize, Failure>,
     is_stopped: bool,
     /// How a run failed that named no function.
-    unexplained: Option<String>,
+    unexplained: Option<Failure>,
+}
+
+/// The functions that `embedded_ir` defines.
+pub(crate) fn defined_in(embedded_ir: Option<&str>) -> Vec<String> {
+    Module::names_defined_in(embedded_ir.unwrap_or_default())
+        .into_iter()
+        .map(unescape_name)
+        .collect()
 }
 
 /// A function that only returns.
@@ -84,7 +81,7 @@ pub(super) fn run(
     filter: &impl Filter,
     functions: &[&Function],
     limits: Limits,
-    manner: Manner,
+    options: RunOptions,
 ) -> Result<Vec<Outcome>> {
     let texts = functions.iter().map(ToString::to_string).collect();
     let outcomes = functions.iter().map(|_| Outcome::Abandoned).collect();
@@ -92,23 +89,21 @@ pub(super) fn run(
         filter,
         functions,
         texts,
-        defined: Module::names_defined_in(manner.embedded_ir.unwrap_or_default()),
+        defined: defined_in(options.embedded_ir),
         limits,
-        manner,
+        options,
         outcomes,
         objections: HashMap::new(),
         is_stopped: false,
         unexplained: None,
     };
-    batch.settle((0..functions.len()).collect(), !manner.without_verifier)?;
+    batch.settle((0..functions.len()).collect(), !options.without_verifier)?;
     let is_clean =
         |outcome: &Outcome| matches!(outcome, Outcome::Output(_, Remarks { objection: None, .. }));
     if batch.outcomes.iter().all(is_clean)
         && let Some(Outcome::Output(_, remarks)) = batch.outcomes.first_mut()
     {
-        remarks.unrepeated = batch.unexplained.map(|message| {
-            format!("a run on many functions failed, and none of them repeats that: {message}")
-        });
+        remarks.unrepeated = batch.unexplained;
     }
     Ok(batch.outcomes)
 }
@@ -120,13 +115,17 @@ impl<F: Filter> Batch<'_, F> {
         let (mut set_aside, mut size) = (Vec::new(), untried.len());
         while !untried.is_empty() && !self.is_stopped {
             let mut group: Vec<usize> = untried.drain(..size.min(untried.len())).collect();
-            let Some(failure) = self.attempt(&group, with_verifier)? else {
+            let Some(diagnosis) = self.attempt(&group, with_verifier)? else {
                 size *= 2;
                 continue;
             };
-            let Some(place) = self.find(failure.culprit.as_ref(), &group) else {
-                if failure.trouble != Trouble::Hang {
-                    self.unexplained = Some(failure.message);
+            if let Some(refusal) = self.refusal_of_ir(&diagnosis) {
+                self.outcomes.fill_with(|| Outcome::Failed(refusal.clone()));
+                return Ok(());
+            }
+            let Some(place) = self.find(diagnosis.culprit.as_ref(), &group) else {
+                if !matches!(diagnosis.failure, Failure::Hung(_)) {
+                    self.unexplained = Some(diagnosis.failure);
                 }
                 size = group.len() / 2;
                 untried.splice(..0, group);
@@ -134,13 +133,13 @@ impl<F: Filter> Batch<'_, F> {
             };
             let (later, culprit) = (group.split_off(place + 1), group.remove(place));
             untried.splice(..0, later);
-            if failure.trouble == Trouble::Refusal {
+            if diagnosis.failure.verdict() == Verdict::InvalidInput {
                 untried.splice(..0, group);
             } else {
                 size = SMALLEST_RETRY.max(3 * group.len());
                 set_aside.append(&mut group);
             }
-            self.blame(culprit, failure, with_verifier, &mut set_aside)?;
+            self.blame(culprit, diagnosis, with_verifier, &mut set_aside)?;
         }
         if self.is_stopped {
             set_aside.retain(|index| self.objections.contains_key(index));
@@ -156,40 +155,47 @@ impl<F: Filter> Batch<'_, F> {
         }
     }
 
+    /// No function can run if the error lies in the embedded IR.
+    fn refusal_of_ir(&self, diagnosis: &Diagnosis) -> Option<Failure> {
+        match diagnosis {
+            Diagnosis {
+                failure: Failure::Unloadable(words),
+                culprit: Some(Culprit::OnLine(line)),
+            } if *line < self.preamble().lines().count() => {
+                Some(Failure::UnloadableIr(words.clone()))
+            }
+            _ => None,
+        }
+    }
+
     fn blame(
         &mut self,
         culprit: usize,
-        failure: Failure,
+        Diagnosis { failure, culprit: named }: Diagnosis,
         with_verifier: bool,
         set_aside: &mut Vec<usize>,
     ) -> Result<()> {
         // It may only have been the one that was running when the others had used up the time.
-        if failure.trouble == Trouble::Hang && failure.culprit.is_some() {
+        if matches!(failure, Failure::Hung(_)) && named.is_some() {
             return self.settle(vec![culprit], with_verifier);
         }
-        self.is_stopped |= self.manner.stop_at.is_some_and(|is_wanted| is_wanted(&failure.message));
-        self.outcomes[culprit] = match failure.trouble {
-            Trouble::Refusal => Outcome::Refused(failure.message),
-            Trouble::Gibberish => Outcome::Unreadable(failure.message),
-            // The verifier aborts before the result is printed, and a wrong value matters more.
-            Trouble::Objection if with_verifier => {
-                self.objections.insert(culprit, failure.message);
-                set_aside.push(culprit);
-                return Ok(());
-            }
-            Trouble::Objection => Outcome::Unreadable(failure.message),
-            Trouble::Crash => Outcome::Crashed(failure.message),
-            Trouble::Hang => Outcome::Hung(self.limits.time),
-        };
+        self.is_stopped |= self.options.stop_at.is_some_and(|is_wanted| is_wanted(&failure));
+        // The verifier aborts before the result is printed, and a wrong value matters more.
+        if with_verifier && matches!(failure, Failure::ResultRejected(_)) {
+            self.objections.insert(culprit, failure);
+            set_aside.push(culprit);
+        } else {
+            self.outcomes[culprit] = Outcome::Failed(failure);
+        }
         Ok(())
     }
 
     /// Runs the program once. If it succeeds, the functions of `group` have their outcomes.
-    fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Failure>> {
+    fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Diagnosis>> {
         let instructions: usize =
             group.iter().map(|index| self.functions[*index].instruction_count()).sum();
         let time = self.limits.time.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
-        let deadline = self.manner.deadline;
+        let deadline = self.options.deadline;
         let command = self.filter.command(with_verifier);
         let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
@@ -199,27 +205,26 @@ impl<F: Filter> Batch<'_, F> {
         let finished =
             process::run_fairly(command, &input, Limits { time, output, ..self.limits }, deadline)
                 .map_err(failed_to_run)?;
-        let failure = match finished.end {
+        let diagnosis = match finished.end {
             End::TimedOut if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 self.is_stopped = true;
                 return Ok(None);
             }
             End::TimedOut => {
                 let culprit = self.filter.diagnose(&finished)?.culprit.filter(|_| group.len() > 1);
-                Failure { trouble: Trouble::Hang, culprit, message: String::new() }
+                Diagnosis { failure: Failure::Hung(self.limits.time), culprit }
             }
             End::Code(0) => match self.collect(group, &finished.output) {
                 Ok(()) => return Ok(None),
-                Err(message) => Failure { trouble: Trouble::Gibberish, culprit: None, message },
+                Err(failure) => Diagnosis { failure, culprit: None },
             },
             _ => self.filter.diagnose(&finished)?,
         };
-        Ok(Some(failure))
+        Ok(Some(diagnosis))
     }
 
-    fn collect(&mut self, group: &[usize], output: &str) -> std::result::Result<(), String> {
-        let module =
-            parse(output).map_err(|error| format!("the result is not MIR: {}", error.message))?;
+    fn collect(&mut self, group: &[usize], output: &str) -> std::result::Result<(), Failure> {
+        let module = parse(output).map_err(|error| Failure::NotMir(error.message))?;
         let mut results: HashMap<_, _> = module
             .functions
             .into_iter()
@@ -228,7 +233,7 @@ impl<F: Filter> Batch<'_, F> {
         let missing = group.iter().filter(|i| !results.contains_key(&self.functions[**i].name));
         if missing.count() > 1 {
             // One of them may have cost the others their results.
-            return Err("the output lacks several functions".into());
+            return Err(Failure::NoResults);
         }
         for index in group {
             self.outcomes[*index] = match results.remove(&self.functions[*index].name) {
@@ -236,7 +241,7 @@ impl<F: Filter> Batch<'_, F> {
                     result,
                     Remarks { objection: self.objections.remove(index), ..Remarks::default() },
                 ),
-                None => Outcome::Unreadable("the output has no function of this name".into()),
+                None => Outcome::Failed(Failure::NoResult),
             };
         }
         Ok(())
@@ -244,7 +249,7 @@ impl<F: Filter> Batch<'_, F> {
 
     fn preamble(&self) -> String {
         let mut text = String::new();
-        if let Some(ir) = self.manner.embedded_ir {
+        if let Some(ir) = self.options.embedded_ir {
             writeln!(text, "--- |\n{ir}...").expect("a string takes any text");
         }
         text
@@ -257,8 +262,7 @@ impl<F: Filter> Batch<'_, F> {
             group.iter().map(|i| self.functions[*i].name.as_str()).collect();
         self.defined
             .iter()
-            .copied()
-            .filter(move |name| !present.contains(name))
+            .filter(move |name| !present.contains(name.as_str()))
             .map(|name| stand_in(name).to_string())
     }
 

@@ -3,14 +3,11 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use copyproof_mir::{Abi, Function};
+use copyproof_mir::{Abi, Function, Instruction, Operand};
 use copyproof_passes::{Fault, Options};
 
-use super::{Outcome, Remarks};
-use crate::case::flag_parts;
-use crate::{Chain, Error, PassKind, Result};
-
-pub(crate) const MOVES_ARE_COPIES: &str = "-mcp-use-is-copy-instr";
+use super::{Chain, Failure, Outcome, PassRef, Remarks, flag_parts};
+use crate::error::{Error, Result};
 
 /// Whether `arg`, a flag of llc, means something to the built-in passes too.
 pub(crate) fn understands(arg: &str) -> bool {
@@ -31,9 +28,10 @@ fn apply(arg: &str, options: &mut Options) -> bool {
 }
 
 pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> Result<Options> {
-    if let Some(fault) =
-        fault.filter(|fault| chain.passes().iter().all(|pass| pass.name() != fault.pass()))
-    {
+    if let Some(pass) = chain.rows().iter().find(|pass| pass.builtin().is_none()) {
+        return Err(Error::Usage(format!("{} is not built in: name an llc with --llc", pass.name)));
+    }
+    if let Some(fault) = fault.filter(|fault| chain.names().all(|name| name != fault.pass())) {
         return Err(Error::Usage(format!(
             "the fault {} is in {}, not in {chain}",
             fault.name(),
@@ -49,11 +47,12 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
     }
 }
 
-pub(super) fn run(pass: PassKind, input: &Function, abi: &Abi, options: &Options) -> Outcome {
+pub(super) fn run(pass: PassRef, input: &Function, abi: &Abi, options: &Options) -> Outcome {
     if let Some(feature) = beyond_builtin_passes(input) {
-        return Outcome::Declined(format!("the built-in passes don't take {feature}; an llc does"));
+        return Outcome::Failed(Failure::Declined(feature));
     }
-    in_process(input, |function| pass.builtin().run(function, abi, options))
+    let pass = pass.builtin().expect("`options` refuses the other passes");
+    in_process(input, |function| pass.run(function, abi, options))
 }
 
 fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
@@ -62,11 +61,18 @@ fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
     let in_code = function.located().find_map(|(at, instruction)| match instruction.name() {
         "BUNDLE" => Some("bundles"),
         _ if instruction.is_assembly() => Some("inline assembly"),
+        _ if needs_upper_half(instruction) => Some("operands for the upper half of a register"),
         _ => function.forks_at(at).then_some("exceptions or indirect jumps"),
     });
     in_code
         .or(function.uses_scalable_registers().then_some("SVE registers"))
         .or(has_lane_masks.then_some("live-ins with lane masks"))
+}
+
+/// A read of such a half changes nothing for them, unless the instruction ends the whole register.
+fn needs_upper_half(instruction: &Instruction) -> bool {
+    let mut halves = instruction.operands.iter().filter_map(Operand::upper_half);
+    halves.any(|half| half.is_def || instruction.defs().any(|def| def.implicit))
 }
 
 /// Has `transform` change a copy of `original`, and say which mechanisms fired.
@@ -77,7 +83,7 @@ pub(super) fn in_process(
     let mut function = original.clone();
     match catch_unwind(AssertUnwindSafe(|| transform(&mut function))) {
         Ok(fired) => Outcome::Output(function, Remarks { fired, ..Remarks::default() }),
-        Err(panic) => Outcome::Crashed(format!("the pass panicked: {}", panic_message(&*panic))),
+        Err(panic) => Outcome::Failed(Failure::Panicked(panic_message(&*panic).into())),
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use copyproof_mir::{Abi, Function};
 
-use crate::PassKind;
+use super::PassKind;
 
 /// A pass written in Rust, to be fuzzed, judged and shrunk like a built-in one.
 ///

@@ -3,38 +3,36 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use super::batch::{Failure, Filter, Trouble};
+use super::PassRef;
+use super::batch::{Diagnosis, Filter};
+use super::failure::{Death, Failure};
 use super::process::{End, Finished};
-use crate::{Error, PassKind, Result};
+use crate::error::{Error, Result};
 
 pub(super) struct Exec<'e> {
     /// From the command line, never from a file.
     pub(super) command: &'e str,
-    pub(super) passes: &'e [PassKind],
+    pub(super) passes: &'e [PassRef],
 }
 
 impl Filter for Exec<'_> {
     fn command(&self, _: bool) -> Command {
-        let passes: Vec<_> = self.passes.iter().map(|pass| pass.name()).collect();
+        let passes: Vec<_> = self.passes.iter().map(|pass| pass.name).collect();
         let mut command = Command::new("sh");
         // A group of its own lets a time-out end all of a pipeline.
         command.args(["-c", self.command]).env("COPYPROOF_PASS", passes.join(",")).process_group(0);
         command
     }
 
-    fn diagnose(&self, finished: &Finished) -> Result<Failure> {
+    fn diagnose(&self, finished: &Finished) -> Result<Diagnosis> {
         let said = finished.errors.lines().map(str::trim).find(|line| !line.is_empty());
-        let said = said
-            .map(|line| format!(": {}", line.chars().take(200).collect::<String>()))
-            .unwrap_or_default();
+        let words: String = said.unwrap_or_default().chars().take(200).collect();
         // The shell's codes for a program that is missing or can't be executed.
         if let End::Code(126 | 127) = finished.end {
-            return Err(Error::Unavailable(format!("cannot run `{}`{said}", self.command)));
+            let problem = format!("cannot run `{}`: {words}", self.command);
+            return Err(Error::Unavailable(problem.trim_end_matches(": ").into()));
         }
-        Ok(Failure {
-            trouble: Trouble::Crash,
-            culprit: None,
-            message: format!("the command {}{said}", finished.end.describe()),
-        })
+        let death = Death { is_llc: false, end: finished.end, words, sanitizer: None };
+        Ok(Diagnosis { failure: Failure::Died(death), culprit: None })
     }
 }

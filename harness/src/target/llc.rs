@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use copyproof_mir::{Abi, AbiOptions, Form, Function, Rule, verify};
+use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Rule, diagnose};
 use copyproof_oracle::Original;
 
-use super::batch::{self, Failure, Filter};
+use super::batch::{self, Diagnosis, Filter};
+use super::pass::Analysis;
 use super::process::{self, End, Finished, Limits};
 use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
-use super::{Manner, Outcome, llc_errors};
-use crate::case::flag_parts;
-use crate::{Error, PassKind, Result};
+use super::{Outcome, PassKind, PassRef, RunOptions, flag_parts, join_flags, llc_errors};
+use crate::error::{Error, Result};
 
+/// A program that says that it is LLVM's llc.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Llc {
+    /// As it was named, and so perhaps for the search path.
     pub path: PathBuf,
     /// The major version.
     pub version: u32,
@@ -26,7 +28,15 @@ struct Invocation<'l> {
     flags: Vec<String>,
 }
 
+/// Which of a pass's analyses suit a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Suits {
+    live_variables: bool,
+    lane_intervals: bool,
+}
+
 impl Llc {
+    /// Asks the program at `path` for its version.
     pub fn open(path: &Path) -> Result<Self> {
         let unusable = |problem: &dyn std::fmt::Display| {
             Error::Unavailable(format!("cannot use `{}` as llc: {problem}", path.display()))
@@ -66,15 +76,19 @@ impl Llc {
     /// Fails if it can't run `passes` with `args` even on a trivial function, so that a wrong
     /// flag is never taken for a crash.
     pub fn probe(&self, passes: &[PassKind], args: &[String]) -> Result<()> {
-        if passes.contains(&PassKind::StrongPhiElimination) {
-            return Err(Error::Unavailable(
-                "llc has no strong-phi-elimination: it is only built in".into(),
-            ));
+        self.probe_passes(&passes.iter().map(|pass| pass.info()).collect::<Vec<_>>(), args)
+    }
+
+    pub(super) fn probe_passes(&self, passes: &[PassRef], args: &[String]) -> Result<()> {
+        if let Some(pass) = passes.iter().find(|pass| pass.in_place_of.is_some()) {
+            let name = pass.name;
+            return Err(Error::Unavailable(format!("llc has no {name}: it is only built in")));
         }
         const TRIVIAL: &str =
             "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
         let command =
-            Invocation { llc: self, flags: flags(passes, args, self.version, true) }.command(false);
+            Invocation { llc: self, flags: pass_flags(passes, args, Some(self.version), None) }
+                .command(false);
         let finished =
             process::run(command, TRIVIAL, START_UP_LIMIT).map_err(Error::at(&self.path))?;
         // llc only warns of a feature or processor that it doesn't know.
@@ -97,29 +111,26 @@ impl Llc {
 
     pub(super) fn run(
         &self,
-        passes: &[PassKind],
+        passes: &[PassRef],
         args: &[String],
         originals: &[&Original],
         limits: Limits,
-        manner: Manner,
+        options: RunOptions,
     ) -> Result<Vec<Outcome>> {
         let functions = originals.iter().map(|original| original.function());
         let args = &with_own_triple(args, functions.clone().next());
-        let kinds: Vec<bool> =
-            functions.clone().map(|function| takes_live_variables(passes, function)).collect();
-        let run_kind = |kind: bool| {
-            let chosen: Vec<_> = functions
-                .clone()
-                .zip(&kinds)
-                .filter(|(_, own)| **own == kind)
-                .map(|(function, _)| function)
-                .collect();
-            let invocation =
-                Invocation { llc: self, flags: flags(passes, args, self.version, kind) };
-            batch::run(&invocation, &chosen, limits, manner).map(Vec::into_iter)
-        };
-        let mut outcomes = [run_kind(false)?, run_kind(true)?];
-        Ok(kinds.iter().filter_map(|kind| outcomes[usize::from(*kind)].next()).collect())
+        let suits: Vec<_> =
+            functions.clone().map(|own| Suits::of(passes, args, self.version, Some(own))).collect();
+        // Functions that need other flags than the rest get a run of their own.
+        let mut outcomes: Vec<Option<Outcome>> = suits.iter().map(|_| None).collect();
+        while let Some(first) = outcomes.iter().position(Option::is_none) {
+            let alike = functions.clone().enumerate().filter(|(at, _)| suits[*at] == suits[first]);
+            let (places, chosen): (Vec<_>, Vec<_>) = alike.unzip();
+            let flags = flags(passes, args, self.version, suits[first]);
+            let ran = batch::run(&Invocation { llc: self, flags }, &chosen, limits, options)?;
+            places.into_iter().zip(ran).for_each(|(at, outcome)| outcomes[at] = Some(outcome));
+        }
+        Ok(outcomes.into_iter().flatten().collect())
     }
 }
 
@@ -140,34 +151,35 @@ impl Filter for Invocation<'_> {
         command
     }
 
-    fn diagnose(&self, finished: &Finished) -> Result<Failure> {
+    fn diagnose(&self, finished: &Finished) -> Result<Diagnosis> {
         Ok(llc_errors::diagnose(finished))
     }
 }
 
 /// A lit command that runs `passes` on a file that holds `function`.
 pub(crate) fn run_line(
-    passes: &[PassKind],
+    passes: &[PassRef],
     args: &[String],
     version: Option<u32>,
     function: Option<&Function>,
 ) -> String {
     let flags = pass_flags(passes, args, version, function);
-    format!("llc {} -verify-machineinstrs -o - %s", crate::case::join_flags(&flags))
+    format!("llc {} -verify-machineinstrs -o - %s", join_flags(&flags))
 }
 
 /// The flags of that command that choose the target and the passes.
 pub(crate) fn pass_flags(
-    passes: &[PassKind],
+    passes: &[PassRef],
     args: &[String],
     version: Option<u32>,
     function: Option<&Function>,
 ) -> Vec<String> {
-    let live_variables = function.is_none_or(|function| takes_live_variables(passes, function));
+    let version = version.unwrap_or(*VERSIONS.end());
     let args = &with_own_triple(args, function);
-    flags(passes, args, version.unwrap_or(*VERSIONS.end()), live_variables)
+    flags(passes, args, version, Suits::of(passes, args, version, function))
 }
 
+/// Whether `args` make llc track liveness lane by lane.
 pub(crate) fn tracks_lanes(args: &[String]) -> bool {
     let mut flags = args.iter().map(|arg| flag_parts(arg));
     flags.any(|(name, value)| {
@@ -187,46 +199,36 @@ fn with_own_triple(args: &[String], function: Option<&Function>) -> Vec<String> 
     args.iter().cloned().chain(own).collect()
 }
 
-/// The `livevars` analysis is fatal to llc on a function that isn't in SSA form.
-fn takes_live_variables(passes: &[PassKind], function: &Function) -> bool {
-    let denies_ssa = || function.attribute("isSSA") == Some("false");
-    let breaks_ssa = || {
-        verify(function, &Abi::of(function, &AbiOptions::default()), Form::Ssa)
-            .iter()
-            .any(|flaw| flaw.rule == Rule::Form)
-    };
-    !passes.contains(&PassKind::TwoAddress) && !passes.contains(&PassKind::PhiElimination)
-        || function.tracks_liveness && !denies_ssa() && !breaks_ssa()
-}
-
-pub(crate) fn llc_name(pass: PassKind, version: u32) -> &'static str {
-    if pass == PassKind::Coalescer && version < 17 {
-        "simple-register-coalescing"
-    } else {
-        pass.name()
+impl Suits {
+    fn of(passes: &[PassRef], args: &[String], version: u32, function: Option<&Function>) -> Self {
+        let is_ssa = |function: &Function| {
+            let abi = Abi::of(function, &AbiOptions::default());
+            function.tracks_liveness
+                && function.property("isSSA") != Some(false)
+                && diagnose(function, &abi, Form::Ssa)
+                    .iter()
+                    .all(|found| found.rule() != Rule::Form)
+        };
+        let needs = |analysis| passes.iter().any(|pass| pass.analyses.contains(&analysis));
+        let by_itself = function.is_some_and(|own| Dialect::of(version).tracks_lanes_in(own));
+        Self {
+            live_variables: needs(Analysis::LiveVariables) && function.is_none_or(is_ssa),
+            lane_intervals: needs(Analysis::LaneIntervals) && (by_itself || tracks_lanes(args)),
+        }
     }
 }
 
-fn flags(
-    passes: &[PassKind],
-    args: &[String],
-    version: u32,
-    mut live_variables: bool,
-) -> Vec<String> {
+fn flags(passes: &[PassRef], args: &[String], version: u32, mut suits: Suits) -> Vec<String> {
     let mut names = Vec::new();
     for pass in passes {
-        // Only with these analyses does PHI elimination split edges, and two-address reschedule.
-        if matches!(pass, PassKind::PhiElimination | PassKind::TwoAddress)
-            && std::mem::take(&mut live_variables)
-        {
-            names.push("livevars");
-        }
-        // The verifier then checks the input's lanes, before the pass can be blamed for them.
-        if *pass == PassKind::Coalescer && tracks_lanes(args) {
-            names.push("liveintervals");
-        }
-        names.extend((*pass == PassKind::PhiElimination).then_some("machine-loops"));
-        names.push(llc_name(*pass, version));
+        names.extend(pass.analyses.iter().filter_map(|analysis| match analysis {
+            Analysis::LiveVariables => {
+                std::mem::take(&mut suits.live_variables).then_some("livevars")
+            }
+            Analysis::LaneIntervals => suits.lane_intervals.then_some("liveintervals"),
+            Analysis::Loops => Some("machine-loops"),
+        }));
+        names.push(pass.llc_name(version));
     }
     let triple = (!has_triple(args)).then(|| "-mtriple=aarch64-linux-gnu".into());
     triple

@@ -1,12 +1,20 @@
-//! The implementation under test: the built-in passes, an llc, or any program.
+//! The lowest layer: the implementation under test, which is the built-in passes, an llc, or any
+//! program. It runs passes and says how they ended, but judges nothing.
 
 mod batch;
 mod builtin;
 mod custom;
 mod exec;
+mod failure;
+mod flags;
+mod interrupt;
+mod lit;
 mod llc;
 mod llc_errors;
+mod pass;
 pub(crate) mod process;
+mod real;
+mod table;
 mod tools;
 mod usage;
 
@@ -15,31 +23,43 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use copyproof_mir::Function;
+use copyproof_mir::{Dialect, Function};
 use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
 #[cfg(feature = "unicorn")]
-pub(crate) use self::batch::stand_in;
-pub(crate) use self::builtin::{MOVES_ARE_COPIES, panic_message, understands};
+pub(crate) use self::batch::{defined_in, stand_in};
+pub(crate) use self::builtin::{panic_message, understands};
 pub use self::custom::Pass;
+pub(crate) use self::failure::Failure;
+pub(crate) use self::flags::{flag_parts, is_harmless, join_flags};
+pub(crate) use self::interrupt::is_interrupted;
+pub use self::interrupt::stop_on_signals;
+pub(crate) use self::lit::RunLine;
 pub use self::llc::Llc;
-pub(crate) use self::llc::{llc_name, pass_flags, run_line, tracks_lanes};
-pub(crate) use self::llc_errors::death;
+pub(crate) use self::llc::{pass_flags, run_line, tracks_lanes};
+pub use self::pass::{Chain, PassKind};
+pub(crate) use self::pass::{PassInfo, PassRef};
 use self::process::Limits;
+pub use self::real::{Frontend, Source};
+pub(crate) use self::real::{Unit, is_aarch64, is_ir};
+pub(crate) use self::table::MOVES_ARE_COPIES;
 pub use self::tools::installed_clangs;
-use crate::{Chain, Error, Header, PassKind, Result, TargetKind};
+use crate::error::{Error, Result};
 
 /// A target as a user asks for it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TargetChoice {
+    /// A real llc.
     pub llc: Option<PathBuf>,
     /// A shell command.
     pub exec: Option<String>,
+    /// A fault to seed in a built-in pass.
     pub fault: Option<Fault>,
     /// A pass of your own.
     pub custom: Option<Arc<dyn Pass>>,
+    /// Flags for llc. The built-in passes take a few of them too.
     pub llc_args: Vec<String>,
     /// How long a program may take for one function.
     pub timeout: Duration,
@@ -47,6 +67,18 @@ pub struct TargetChoice {
     pub memory_limit: u64,
 }
 
+/// What sort of thing a target is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetKind {
+    /// Our own passes.
+    Builtin,
+    /// A real llc.
+    Llc,
+    /// A command, which a case file never names, or a [`Pass`].
+    Exec,
+}
+
+/// A target that has been found, and is known to run.
 #[derive(Clone, Debug)]
 pub struct Target {
     program: Program,
@@ -66,14 +98,7 @@ enum Program {
 #[expect(clippy::large_enum_variant, reason = "nearly every outcome is an output")]
 pub(crate) enum Outcome {
     Output(Function, Remarks),
-    /// The program finished, but gave no result that can be read.
-    Unreadable(String),
-    Crashed(String),
-    Hung(Duration),
-    /// The built-in passes don't take such a function.
-    Declined(String),
-    /// llc wouldn't load the original.
-    Refused(String),
+    Failed(Failure),
     /// It wasn't run to the end, because nobody waits for the answer any more.
     Abandoned,
 }
@@ -82,21 +107,21 @@ pub(crate) enum Outcome {
 #[derive(Default)]
 pub(crate) struct Remarks {
     /// What LLVM's verifier holds against it.
-    pub(crate) objection: Option<String>,
+    pub(crate) objection: Option<Failure>,
     /// How often each mechanism of the last built-in pass fired.
     pub(crate) fired: Vec<u32>,
     /// A failure of its batch that can't be put down to any function.
-    pub(crate) unrepeated: Option<String>,
+    pub(crate) unrepeated: Option<Failure>,
 }
 
 /// How to run a batch.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Manner<'m> {
+pub(crate) struct RunOptions<'m> {
     pub(crate) embedded_ir: Option<&'m str>,
     pub(crate) without_verifier: bool,
     pub(crate) deadline: Option<Instant>,
-    /// Abandon the other functions as soon as the program fails with a message that this accepts.
-    pub(crate) stop_at: Option<&'m dyn Fn(&str) -> bool>,
+    /// Abandon the other functions as soon as the program fails in a way that this accepts.
+    pub(crate) stop_at: Option<&'m dyn Fn(&Failure) -> bool>,
 }
 
 impl Outcome {
@@ -125,12 +150,12 @@ impl TargetChoice {
         self.llc.is_some() || self.exec.is_some() || self.fault.is_some() || self.custom.is_some()
     }
 
-    /// The passes that such a target has.
+    /// The passes that `all` stands for on such a target.
     pub fn passes(&self) -> Vec<PassKind> {
         let has = |pass: &PassKind| match (self.fault, &self.custom) {
             (Some(fault), _) => fault.pass() == pass.name(),
             (_, Some(custom)) => custom.kind() == *pass,
-            _ if self.is_explicit() => *pass != PassKind::StrongPhiElimination,
+            _ if self.is_explicit() => pass.info().in_place_of.is_none(),
             _ => true,
         };
         PassKind::ALL.iter().copied().filter(has).collect()
@@ -158,7 +183,7 @@ impl Target {
             }
         };
         if let Program::Llc(llc) = &program {
-            llc.probe(chain.passes(), &args)?;
+            llc.probe_passes(chain.rows(), &args)?;
         }
         let limits = Limits { memory: choice.memory_limit, ..Limits::only_time(choice.timeout) };
         Ok(Self { program, args, limits })
@@ -183,31 +208,36 @@ impl Target {
         !matches!(self.program, Program::Exec(_))
     }
 
-    /// The part of a case's header that says where it happened.
-    pub(crate) fn header(&self, chain: &Chain) -> Header {
-        let (target, fault) = match &self.program {
-            Program::Builtin(options) => (TargetKind::Builtin, options.fault),
-            Program::Llc(_) => (TargetKind::Llc, None),
-            Program::Exec(_) | Program::Custom(_) => (TargetKind::Exec, None),
-        };
-        let llvm_versions = self.llvm_version().into_iter().collect();
-        Header {
-            target,
-            fault,
-            llvm_versions,
-            llc_args: self.args.clone(),
-            ..Header::new(chain.clone())
+    pub(crate) fn kind(&self) -> TargetKind {
+        match &self.program {
+            Program::Builtin(_) => TargetKind::Builtin,
+            Program::Llc(_) => TargetKind::Llc,
+            Program::Exec(_) | Program::Custom(_) => TargetKind::Exec,
         }
+    }
+
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        if let Program::Builtin(options) = &self.program { options.fault } else { None }
+    }
+
+    /// How functions must be spelt for it. Anything but an llc gets them as they are.
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
+        self.llvm_version().map(Dialect::of)
+    }
+
+    /// Whether it tracks liveness lane by lane in `function`.
+    pub(crate) fn tracks_lanes_in(&self, function: &Function) -> bool {
+        tracks_lanes(&self.args) || self.dialect().is_some_and(|own| own.tracks_lanes_in(function))
     }
 
     /// One outcome for each of `originals`, whose names must differ. `latest` has what all but the
     /// last of `passes` made of each. An llc starts over, so that its analyses carry on.
     pub(crate) fn run(
         &self,
-        passes: &[PassKind],
+        passes: &[PassRef],
         originals: &[&Original],
         latest: &[&Function],
-        manner: Manner,
+        run_options: RunOptions,
     ) -> Result<Vec<Outcome>> {
         match &self.program {
             Program::Builtin(options) => {
@@ -226,11 +256,11 @@ impl Target {
                 };
                 Ok(originals.iter().map(run).collect())
             }
-            Program::Llc(llc) => llc.run(passes, &self.args, originals, self.limits, manner),
+            Program::Llc(llc) => llc.run(passes, &self.args, originals, self.limits, run_options),
             Program::Exec(command) => {
                 let functions: Vec<_> =
                     originals.iter().map(|original| original.function()).collect();
-                batch::run(&exec::Exec { command, passes }, &functions, self.limits, manner)
+                batch::run(&exec::Exec { command, passes }, &functions, self.limits, run_options)
             }
         }
     }

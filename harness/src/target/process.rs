@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::interrupt::{is_interrupted, is_interrupted_soon};
 use super::usage::{memory, processor_time_if_runnable};
-use crate::interrupt::{is_interrupted, is_interrupted_soon};
 
 /// How much is read of what a program says on standard error.
 const MOST_ERRORS: u64 = 16 << 20;
@@ -29,7 +29,7 @@ pub(crate) struct Finished {
     pub(crate) errors: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
     Code(i32),
     Signal(i32),
@@ -171,11 +171,13 @@ fn read(mut file: File, most: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(most).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8(bytes)
-        .unwrap_or_else(|text| String::from_utf8_lossy(text.as_bytes()).into()))
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 impl End {
+    pub(super) const ABORTED: Self = Self::Signal(Signal::ABORT.as_raw());
+    pub(super) const SEGFAULT: Self = Self::Signal(Signal::SEGV.as_raw());
+
     /// A terminal or a scheduler signals the program as well as us, and maybe sooner.
     fn is_by_request(self) -> bool {
         let requests = [Signal::INT, Signal::TERM].map(Signal::as_raw);
@@ -189,10 +191,8 @@ impl End {
     pub(crate) fn describe(self) -> String {
         match self {
             Self::Code(code) => format!("exited with code {code}"),
-            Self::Signal(signal) if signal == Signal::SEGV.as_raw() => {
-                "died of a segmentation fault".into()
-            }
-            Self::Signal(signal) if signal == Signal::ABORT.as_raw() => "aborted".into(),
+            Self::SEGFAULT => "died of a segmentation fault".into(),
+            Self::ABORTED => "aborted".into(),
             Self::Signal(signal) => format!("died of signal {signal}"),
             Self::TimedOut => "was stopped".into(),
             Self::Flooded(limit) => format!("was stopped for printing over {} MiB", limit >> 20),

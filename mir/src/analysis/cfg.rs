@@ -7,12 +7,16 @@ use crate::{BlockId, Function};
 
 /// The edges between a function's blocks.
 pub struct Cfg {
+    /// Where each block may go next.
     pub successors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>,
+    /// Where control may come from.
     pub predecessors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>,
+    /// Whether some path from the entry leads there.
     pub reachable: IndexVec<BlockId, bool>,
 }
 
 impl Cfg {
+    /// From the branches, whatever the blocks' lists of successors say.
     pub fn of(function: &Function) -> Self {
         let count = function.blocks.len();
         let successors: IndexVec<BlockId, _> =

@@ -16,6 +16,7 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    /// From its operands and its register mask.
     pub fn of(instruction: &Instruction) -> Self {
         let (mut all, mut mask) = (Self::default(), None);
         let (takes_values, is_kill) = (!instruction.is_debug(), instruction.opcode == Opcode::KILL);

@@ -25,6 +25,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    /// Solves it for all blocks.
     pub fn of(function: &Function, cfg: &Cfg) -> Self {
         let add_declared = |all: UnitSet, id: &BlockId| {
             let block = &function.blocks[*id];
@@ -35,6 +36,7 @@ impl Liveness {
         Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
     }
 
+    /// What is live when control leaves `block`.
     pub fn at_end(&self, block: BlockId) -> LiveCells {
         let (units, virtuals) = &self.live_out[block];
         LiveCells { units: *units, virtuals: virtuals.iter().copied().collect() }
@@ -76,6 +78,7 @@ impl Liveness {
 }
 
 impl LiveCells {
+    /// Whether `cell` is live.
     pub fn contains(&self, cell: Cell) -> bool {
         cell.unit().map_or_else(|| self.virtuals.contains(&cell), |unit| self.units.contains(unit))
     }

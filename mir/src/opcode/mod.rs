@@ -12,11 +12,11 @@ mod operation;
 mod vector;
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
-pub use opaque::Conduct;
+pub use opaque::{Conduct, SideEffects};
 pub use operand::{ImmSpec, Legal, OperandSpec, RegSpec, Role, decode_logical_immediate};
 pub use operation::*;
 
@@ -29,7 +29,9 @@ pub struct Opcode(u16);
 /// All that is known of an opcode apart from its meaning.
 #[derive(Debug)]
 pub struct Facts {
+    /// As MIR spells it.
     pub name: String,
+    /// What it does.
     pub operation: Operation,
     /// The explicit operands. Pseudo-instructions that take any register list none.
     pub operands: Vec<OperandSpec>,
@@ -86,19 +88,41 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 impl Opcode {
     /// Stands for every opcode that the table lacks.
     pub const UNKNOWN: Self = Self(0);
+    /// `COPY`
     pub const COPY: Self = Self(1);
+    /// `IMPLICIT_DEF`
     pub const IMPLICIT_DEF: Self = Self(2);
+    /// `KILL`
     pub const KILL: Self = Self(3);
+    /// `PHI`
     pub const PHI: Self = Self(4);
+    /// `INSERT_SUBREG`
     pub const INSERT_SUBREG: Self = Self(5);
+    /// `EXTRACT_SUBREG`
     pub const EXTRACT_SUBREG: Self = Self(6);
+    /// `SUBREG_TO_REG`
     pub const SUBREG_TO_REG: Self = Self(7);
+    /// `REG_SEQUENCE`
     pub const REG_SEQUENCE: Self = Self(8);
+    /// `DBG_VALUE`
     pub const DBG_VALUE: Self = Self(9);
 
+    /// `None` if the opcode is opaque or unknown.
     pub fn from_name(name: &str) -> Option<Self> {
         let opaque = || Some(Self((TABLE.facts.len() + opaque::place_of(name)?) as u16));
         TABLE.by_name.get(name).copied().or_else(opaque)
+    }
+
+    /// The opcode of any name, with that name if it isn't the opcode's own.
+    pub(crate) fn with_spelling(name: &str) -> (Self, Option<Arc<str>>) {
+        match Self::from_name(name) {
+            Some(opcode) => (opcode, None),
+            // Each version of LLVM has its own variants for the classes of the target register.
+            None if name.starts_with("TCRETURNri") => {
+                (Self::named("TCRETURNriALL"), Some(name.into()))
+            }
+            None => (Self::UNKNOWN, Some(name.into())),
+        }
     }
 
     /// The opcode of a name that is written in our own source.
@@ -111,6 +135,7 @@ impl Opcode {
         (1..TABLE.facts.len() as u16).map(Self)
     }
 
+    /// Its name, operands and operation.
     #[inline]
     pub fn facts(self) -> &'static Facts {
         let (exact, place) = (&TABLE.facts, usize::from(self.0));
@@ -123,10 +148,10 @@ impl Opcode {
     }
 
     /// `None` for an opcode with an exact meaning.
-    pub(crate) fn conduct(self) -> Option<Conduct> {
+    pub(crate) fn side_effects(self) -> Option<SideEffects> {
         match usize::from(self.0).checked_sub(TABLE.facts.len()) {
             Some(place) => Some(opaque::details(place).1),
-            None => (self == Self::UNKNOWN).then_some(Conduct::WORST),
+            None => (self == Self::UNKNOWN).then_some(SideEffects::WORST),
         }
     }
 }
@@ -144,10 +169,12 @@ impl Facts {
         operands.filter_map(|(used, spec)| Some((usize::from(spec.reg()?.tied_to?), used)))
     }
 
+    /// Whether it reads `$nzcv`.
     pub fn reads_flags(&self) -> bool {
         self.implicit.contains(&RegOperand::read(PhysReg::NZCV).implicitly())
     }
 
+    /// Whether it writes `$nzcv`.
     pub fn sets_flags(&self) -> bool {
         self.implicit.contains(&RegOperand::write(PhysReg::NZCV).implicitly())
     }

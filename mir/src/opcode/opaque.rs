@@ -2,18 +2,24 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use rustc_hash::FxHashMap;
-
 use super::{Facts, OperandSpec, Operation, RegSpec};
-use crate::{PhysReg, RegClass, RegOperand, tables};
+use crate::tables::{self, Fact, Kind};
+use crate::{PhysReg, RegClass, RegOperand};
+
+/// Another name for [`SideEffects`].
+pub type Conduct = SideEffects;
 
 /// What an instruction may do besides turning its register operands into results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Conduct {
+pub struct SideEffects {
+    /// It may read memory.
     pub loads: bool,
+    /// It may write memory.
     pub stores: bool,
+    /// It has effects that LLVM doesn't model, so nothing moves across it.
     pub has_side_effects: bool,
+    /// It is a call.
     pub calls: bool,
     /// Whether its first two inputs can change places.
     pub commutes: bool,
@@ -23,7 +29,7 @@ pub struct Conduct {
     pub(crate) ends_block: bool,
 }
 
-impl Conduct {
+impl SideEffects {
     /// Of an opcode that nothing is known about.
     pub(crate) const WORST: Self = Self {
         loads: true,
@@ -42,33 +48,22 @@ impl Conduct {
     }
 }
 
-struct Entry {
-    name: &'static str,
-    signature: &'static str,
-    /// Most programs meet a few hundred of the nine thousand.
-    details: OnceLock<Box<(Facts, Conduct)>>,
-}
-
-static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    let entry = |(name, signature)| Entry { name, signature, details: OnceLock::new() };
-    tables::opcodes().map(entry).collect()
-});
-
-static PLACES: LazyLock<FxHashMap<&str, usize>> =
-    LazyLock::new(|| ENTRIES.iter().map(|entry| entry.name).zip(0..).collect());
-
+/// The newest version's word on an opcode is taken for all, as the nearest to what hardware does.
 pub(super) fn place_of(name: &str) -> Option<usize> {
-    PLACES.get(name).copied()
+    tables::section(Kind::Opcode).place_of(name)
 }
 
 #[inline(never)]
-pub(super) fn details(place: usize) -> &'static (Facts, Conduct) {
-    let entry = &ENTRIES[place];
-    entry.details.get_or_init(|| Box::new(read(entry)))
+pub(super) fn details(place: usize) -> &'static (Facts, SideEffects) {
+    // Most programs meet a few hundred of the nine thousand.
+    static DETAILS: LazyLock<Vec<OnceLock<Box<(Facts, SideEffects)>>>> = LazyLock::new(|| {
+        tables::section(Kind::Opcode).all().iter().map(|_| OnceLock::new()).collect()
+    });
+    DETAILS[place].get_or_init(|| Box::new(read(&tables::section(Kind::Opcode).all()[place])))
 }
 
-fn read(entry: &Entry) -> (Facts, Conduct) {
-    let mut parts = entry.signature.split('|').map(str::split_whitespace);
+fn read(entry: &Fact) -> (Facts, SideEffects) {
+    let mut parts = entry.detail.split('|').map(str::split_whitespace);
     let [properties, explicit, implicit] =
         [(); 3].map(|()| parts.next().expect("a signature has three parts"));
     let has = |wanted: &str| properties.clone().any(|property| property == wanted);
@@ -88,7 +83,7 @@ fn read(entry: &Entry) -> (Facts, Conduct) {
         encoding: None,
         since: 0,
     };
-    let conduct = Conduct {
+    let effects = SideEffects {
         loads: has("load"),
         stores: has("store"),
         // Unwinding tables refer to a label's place among the calls.
@@ -99,12 +94,12 @@ fn read(entry: &Entry) -> (Facts, Conduct) {
         may_raise: has("raises"),
         ends_block: has("terminator"),
     };
-    (facts, conduct)
+    (facts, effects)
 }
 
 fn operand(word: &str) -> OperandSpec {
     let (word, tie) = word.split_once('~').map_or((word, None), |(w, def)| (w, def.parse().ok()));
-    RegClass::from_name(word.trim_start_matches('=')).map_or(OperandSpec::Symbol, |class| {
+    RegClass::from_name(word.trim_matches(['=', '!'])).map_or(OperandSpec::Symbol, |class| {
         let (is_def, plain) = (word.starts_with('='), RegSpec::read(class.shape, 0));
         OperandSpec::Reg(RegSpec { class, is_def, tied_to: tie, ..plain })
     })

@@ -2,9 +2,12 @@
 
 use crate::{RegClass, Shape};
 
+/// What an opcode takes in one place.
 #[derive(Clone, Copy, Debug)]
 pub enum OperandSpec {
+    /// A register.
     Reg(RegSpec),
+    /// An immediate.
     Imm(ImmSpec),
     /// A branch target, encoded as a signed offset in words.
     Block(ImmSpec),
@@ -12,13 +15,18 @@ pub enum OperandSpec {
     Symbol,
 }
 
+/// The demands on a register operand.
 #[derive(Clone, Copy, Debug)]
 pub struct RegSpec {
+    /// The class that it must be in.
     pub class: RegClass,
+    /// Whether it is written.
     pub is_def: bool,
     /// On a use: the def that must be the same register.
     pub tied_to: Option<u8>,
+    /// Whether it is written before the inputs are read.
     pub early_clobber: bool,
+    /// What its value is used for.
     pub role: Role,
     /// The lowest bit of its five-bit field.
     pub field: u8,
@@ -27,6 +35,7 @@ pub struct RegSpec {
 /// What a memory instruction does with a register. Other instructions have only data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// Anything else.
     Data,
     /// The base address, or its new value.
     Base,
@@ -34,8 +43,10 @@ pub enum Role {
     Offset,
 }
 
+/// The demands on an immediate operand.
 #[derive(Clone, Copy, Debug)]
 pub struct ImmSpec {
+    /// The values that can be encoded.
     pub legal: Legal,
     /// The encoding holds the value divided by this.
     divisor: i64,
@@ -47,22 +58,42 @@ pub struct ImmSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Legal {
     /// Multiples of `step` from `min` to `max`.
-    Range { min: i64, max: i64, step: i64 },
+    Range {
+        /// The least.
+        min: i64,
+        /// The greatest.
+        max: i64,
+        /// What each is a multiple of.
+        step: i64,
+    },
     /// `kind << 6 | amount`, for the first `kinds` of LSL, LSR, ASR and ROR.
-    Shift { bits: u8, kinds: u8 },
+    Shift {
+        /// The width of what is shifted.
+        bits: u8,
+        /// How many kinds of shift are allowed.
+        kinds: u8,
+    },
     /// `kind << 3 | amount`. The kinds UXTX and SXTX are for 64-bit sources alone.
-    Extend { wide: bool },
+    Extend {
+        /// Whether the source is a 64-bit register.
+        wide: bool,
+    },
     /// A bitmask immediate in its `N:immr:imms` form.
-    Logical { bits: u8 },
+    Logical {
+        /// The width of the operation.
+        bits: u8,
+    },
 }
 
 impl OperandSpec {
+    /// `None` for any other kind of operand.
     pub fn reg(&self) -> Option<&RegSpec> {
         if let Self::Reg(spec) = self { Some(spec) } else { None }
     }
 }
 
 impl Legal {
+    /// Whether `value` can be encoded.
     pub fn allows(self, value: i64) -> bool {
         match self {
             Self::Range { min, max, step } => (min..=max).contains(&value) && value % step == 0,

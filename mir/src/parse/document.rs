@@ -1,41 +1,43 @@
-//! The YAML around function bodies.
+//! Cuts a file into its embedded IR and its functions, and reads the YAML of each function.
 //!
-//! MIR uses little of YAML, and all but four keys must survive untouched, so this reads top-level
-//! keys line by line and leaves their values as text.
+//! Each function is a YAML document of its own, so that a mistake in one costs no other its
+//! verdict. The lines under `body: |` go straight to the reader of blocks, with their positions.
 
 use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use super::span::Span;
 use super::{ParseError, Result, Unreadable, body, embedded};
-use crate::{Attribute, Function, Module};
+use crate::pools::Constant;
+use crate::yaml::{self, Node, Value};
+use crate::{Attribute, Frame, Function, JumpTable, Module, Position};
 
-/// A top-level key, the rest of its line, and the lines nested under it.
-struct Entry<'t> {
-    key: Span<'t>,
-    value: Span<'t>,
-    nested: Vec<Span<'t>>,
-}
-
-/// Looks at the lines of a body before they are read.
+/// Looks at the lines of a function before they are read.
 type Gate = fn(&[Span]) -> Result<()>;
 
 /// A text with so many is hardly MIR, and the rest of it is left unread.
 const MOST_UNREADABLE: usize = 10_000;
 
+/// The lines of one function, without blank ones and YAML's comments.
+#[derive(Default)]
+struct Lines<'t> {
+    yaml: Vec<Span<'t>>,
+    /// `None` unless the body is a literal block.
+    body: Option<Vec<Span<'t>>>,
+}
+
 pub(super) fn read(text: &str, gate: Gate) -> (Module, Vec<Unreadable>) {
     let (mut module, mut unreadable) = (Module::default(), Vec::new());
     let mut seen = FxHashSet::default();
     let mut lines = Span::lines(text.strip_prefix('\u{feff}').unwrap_or(text)).peekable();
-    let is_marker = |line: &Span| line.text.starts_with("---") || line.text.starts_with("...");
     while let Some(next) = lines.peek() {
         if unreadable.len() == MOST_UNREADABLE {
             let error = next.error("too many functions can't be read; the rest are left out");
             unreadable.push(Unreadable { name: String::new(), error });
             break;
         }
-        let marker = lines.next_if(is_marker);
-        if marker.is_some_and(|marker| marker.text[3..].trim_start().starts_with('|')) {
+        let marker = lines.next_if(is_marker).map(|marker| marker.from(3).trim());
+        if marker.is_some_and(|rest| rest.text.starts_with('|')) {
             let mut ir = String::new();
             while let Some(line) = lines.next_if(|line| !is_marker(line)) {
                 ir.extend([line.text, "\n"].into_iter().filter(|_| !line.text.starts_with('#')));
@@ -43,137 +45,160 @@ pub(super) fn read(text: &str, gate: Gate) -> (Module, Vec<Unreadable>) {
             module.embedded_ir = Some(ir.into());
             continue;
         }
-        // Functions that are pasted one after another may have no marker between them.
-        let (mut has_name, mut has_body) = (false, false);
-        let (entries, flaw) = entries(std::iter::from_fn(|| {
-            let starts_next = |line: &Span| has_name && has_body && line.text.starts_with("name:");
-            let line = lines.next_if(|line| !is_marker(line) && !starts_next(line))?;
-            has_name |= line.text.starts_with("name:");
-            has_body |= line.text.starts_with("body:");
-            Some(line)
-        }));
-        let outcome = match (flaw, entries.first()) {
-            (Some(error), _) => Err(error),
-            (None, None) => continue,
-            (None, Some(first)) => function(&entries, gate).and_then(|function| {
-                let twice = format!("function `{}` is defined twice", function.name);
-                if seen.insert(function.name.clone()) {
-                    Ok(function)
-                } else {
-                    Err(first.key.error(twice))
-                }
-            }),
-        };
+        let own = Lines::take(marker.filter(|rest| rest.text.starts_with('{')), &mut lines);
+        let Some(first) = own.yaml.first() else { continue };
+        let outcome = own.function(gate).and_then(|function| {
+            match function.name.is_empty() || seen.insert(function.name.clone()) {
+                true => Ok(function),
+                false => Err(first.error(format!("function `{}` is defined twice", function.name))),
+            }
+        });
         match outcome {
             Ok(function) => module.functions.push(function),
-            Err(error) => {
-                let name = entries.iter().find(|entry| entry.key.text == "name");
-                let name = name.and_then(|entry| scalar(entry.value).ok()).unwrap_or_default();
-                unreadable.push(Unreadable { name, error });
-            }
+            Err(error) => unreadable.push(Unreadable { name: own.name(), error }),
         }
     }
-    let mut declarations =
-        embedded::declarations(module.embedded_ir.as_deref().unwrap_or_default());
-    for function in &mut module.functions {
-        function.declaration = declarations.remove(&*function.name).unwrap_or_default();
-    }
+    embedded::attach(&mut module);
     (module, unreadable)
 }
 
-/// The keys of one function, and the first thing that is wrong with them.
-fn entries<'t>(lines: impl Iterator<Item = Span<'t>>) -> (Vec<Entry<'t>>, Option<ParseError>) {
-    let (mut entries, mut keys, mut flaw) = (Vec::<Entry>::new(), FxHashSet::default(), None);
-    for line in lines.filter(|line| !line.is_empty() && !line.trim().text.starts_with('#')) {
-        let (key, rest) = line.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        match (rest.strip(":"), entries.last_mut()) {
-            (Some(value), _) if !key.is_empty() && keys.insert(key.text) => {
-                entries.push(Entry { key, value, nested: Vec::new() });
-            }
-            _ if flaw.is_some() => {}
-            (Some(_), _) if !key.is_empty() => {
-                flaw = Some(key.error(format!("`{}` is given twice in one function", key.text)));
-            }
-            (_, Some(entry)) if line.text.starts_with([' ', '\t', '-']) => entry.nested.push(line),
-            _ => flaw = Some(line.trim().expected("a key of a machine function, such as `name:`")),
-        }
-    }
-    (entries, flaw)
+fn is_marker(line: &Span) -> bool {
+    line.text.starts_with("---") || line.text.starts_with("...")
 }
 
-fn function(entries: &[Entry], gate: Gate) -> Result<Function> {
-    let find = |key: &str| entries.iter().find(|entry| entry.key.text == key);
-    let name = find("name").ok_or_else(|| entries[0].key.error("this function has no `name:`"))?;
-    let mut function = Function::new(scalar(name.value)?);
-    function.position = Some(name.key.position());
-    function.tracks_liveness = false;
-    let mut names = Names::default();
-    for entry in entries {
-        match entry.key.text {
-            "name" | "body" => continue,
-            "tracksRegLiveness" => {
-                let expected = |_| entry.value.trim().expected("`true` or `false`");
-                function.tracks_liveness = scalar(entry.value)?.parse().map_err(expected)?;
+/// What follows the colon, if `line` starts with the top-level `key`.
+fn after_key<'t>(line: &Span<'t>, key: &str) -> Option<Span<'t>> {
+    Some(line.strip(key)?.trim().strip(":")?.trim())
+}
+
+impl<'t> Lines<'t> {
+    /// Takes lines up to the next marker. Functions that are pasted one after another may have
+    /// none between them.
+    fn take(
+        first: Option<Span<'t>>,
+        lines: &mut std::iter::Peekable<impl Iterator<Item = Span<'t>>>,
+    ) -> Self {
+        let mut own = Self { yaml: first.into_iter().collect(), body: None };
+        let (mut has_name, mut is_in_body) = (false, false);
+        let is_name = |line: &Span| after_key(line, "name").is_some();
+        while let Some(line) = lines
+            .next_if(|line| !(is_marker(line) || has_name && own.body.is_some() && is_name(line)))
+        {
+            if line.is_empty() || line.trim().text.starts_with('#') {
                 continue;
             }
-            "registers" => declare_registers(entry, &mut names)?,
-            _ => {}
-        }
-        let nested = entry.nested.iter().flat_map(|line| ["\n", without_comment(line.text)]);
-        let value = [without_comment(entry.value.text)].into_iter().chain(nested).collect();
-        function.attributes.push(Attribute { key: entry.key.text.into(), value });
-    }
-    if let Some(entry) = find("body") {
-        if !entry.value.trim().text.starts_with('|') && !scalar(entry.value)?.is_empty() {
-            return Err(entry.value.trim().expected("`|` after `body:`"));
-        }
-        gate(&entry.nested)?;
-        function.blocks = body::read(&entry.nested, &mut names)?;
-    }
-    function.virtuals = names.into_virtuals()?;
-    Ok(function)
-}
-
-fn without_comment(line: &str) -> &str {
-    let mut quote = None;
-    let start = line.contains(" #").then(|| {
-        line.char_indices().find(|&(at, letter)| {
-            if "'\"".contains(letter) && quote.is_none_or(|open| open == letter) {
-                quote = quote.xor(Some(letter));
+            is_in_body &= line.text.starts_with([' ', '\t']);
+            if let Some(body) = own.body.as_mut().filter(|_| is_in_body) {
+                body.push(line);
+                continue;
             }
-            quote.is_none() && line[at..].starts_with(" #")
-        })
-    });
-    start.flatten().map_or(line, |(start, _)| line[..start].trim_end())
-}
-
-/// A plain or quoted YAML scalar.
-fn scalar(value: Span) -> Result<String> {
-    let value = value.trim();
-    for quote in ["'", "\""] {
-        if let Some(rest) = value.strip(quote) {
-            let end =
-                rest.text.rfind(quote).ok_or_else(|| value.error("this quote is never closed"))?;
-            return Ok(rest.text[..end].replace(&quote.repeat(2), quote));
+            has_name |= is_name(&line);
+            if after_key(&line, "body").is_some_and(|value| value.text.starts_with('|')) {
+                (own.body, is_in_body) = (own.body.or(Some(Vec::new())), true);
+            }
+            if !line.text.starts_with("%YAML") {
+                own.yaml.push(line);
+            }
         }
+        own
     }
-    Ok(value.text.split(" #").next().unwrap_or_default().trim_end().into())
-}
 
-/// Reads the `id` and `class` of each entry of `registers:`, in flow or block style.
-fn declare_registers<'t>(entry: &Entry<'t>, names: &mut Names<'t>) -> Result<()> {
-    let mut current = None;
-    for line in [entry.value].iter().chain(&entry.nested) {
-        let field = |key: &str| {
-            let value = line.from(line.text.find(key)? + key.len()).trim();
-            let value = value.strip("'").unwrap_or(value);
-            Some(value.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_').0)
+    /// The name of a function that can't be read, as far as its own line tells.
+    fn name(&self) -> String {
+        let line = self.yaml.iter().find(|line| after_key(line, "name").is_some());
+        let root = line.and_then(|line| yaml::read(line.text).ok()?.root);
+        root.and_then(|root| Some(root.get("name")?.text()?.into())).unwrap_or_default()
+    }
+
+    /// The place in the file of a place in the YAML alone.
+    fn in_file(&self, at: Position) -> Position {
+        let line = self.yaml[(at.line as usize).clamp(1, self.yaml.len()) - 1].position();
+        Position { line: line.line, column: line.column + at.column - 1 }
+    }
+
+    fn function(&self, gate: Gate) -> Result<Function> {
+        gate(&self.yaml)?;
+        let mut names = Names::default();
+        let (mut function, quoted_body) = self
+            .header(&mut names)
+            .map_err(|error| ParseError { position: self.in_file(error.position), ..error })?;
+        let quoted_lines =
+            quoted_body.iter().flat_map(|(text, at)| Span::lines_from(text, at.line));
+        let quoted_lines: Vec<_> = quoted_lines.collect();
+        let lines = self.body.as_ref().unwrap_or(&quoted_lines);
+        gate(lines)?;
+        function.blocks = body::read(lines, &mut names)?;
+        function.virtuals = names.into_virtuals()?;
+        Ok(function)
+    }
+
+    /// All but the blocks, and the body with its position if it is a scalar of another style.
+    fn header(&self, names: &mut Names) -> Result<(Function, Option<(String, Position)>)> {
+        // LLVM takes a tab after a colon, and YAML doesn't.
+        let text: String = self.yaml.iter().flat_map(|line| [line.text, "\n"]).collect();
+        let document = yaml::read(&text.replace(":\t", ": "))?;
+        let root = document.root.unwrap_or_else(|| Node::scalar(""));
+        let Value::Map(entries) = &root.value else {
+            return Err(root.expected("a key of a machine function, such as `name:`"));
         };
-        current = field("id:").or(current);
-        if let Some((id, class)) = current.zip(field("class:")) {
-            let reg = names.virtual_register(id);
-            names.set_class(reg, class)?;
+        let error = |at: &Node, message: String| ParseError { position: at.position, message };
+        let (mut function, mut keys, mut body) = (Function::new(""), FxHashSet::default(), None);
+        function.tracks_liveness = false;
+        for (place, (key_node, value)) in entries.iter().enumerate() {
+            let key = key_node.text().ok_or_else(|| key_node.expected("a key"))?;
+            if !keys.insert(key) {
+                return Err(error(key_node, format!("`{key}` is given twice in one function")));
+            }
+            match key {
+                "name" => {
+                    function.name = value.text().ok_or_else(|| value.expected("a name"))?.into();
+                    function.position = Some(self.in_file(key_node.position));
+                }
+                "tracksRegLiveness" => function.tracks_liveness = value.boolean()?,
+                "body" => {
+                    let text = value.text().ok_or_else(|| value.expected("`|` after `body:`"))?;
+                    body = Some((text.to_string(), self.in_file(value.position)));
+                }
+                _ => {
+                    let next = entries.get(place + 1).map(|(key, _)| key);
+                    let written = self.as_written(key_node, next).filter(|_| !document.has_aliases);
+                    let written = written.filter(|_| value.text().is_none());
+                    let as_written = |value| Attribute { key: key.into(), value };
+                    function
+                        .attributes
+                        .push(written.map_or_else(|| Attribute::of(key, value), as_written));
+                }
+            }
         }
+        if function.position.is_none() {
+            return Err(error(&root, "this function has no `name:`".into()));
+        }
+        check_views(&root)?;
+        for entry in root.get("registers").map_or(&[][..], Node::items) {
+            if let Some((id, class)) = entry.field("id", Node::number)?.zip(entry.get("class")) {
+                let name = class.text().ok_or_else(|| class.expected("a register class"))?;
+                let reg = names.virtual_register(&u32::to_string(&id), class.position);
+                names.set_class(reg, name, class.position)?;
+            }
+        }
+        Ok((function, body))
     }
-    Ok(())
+
+    /// The text after the colon of `key`, up to the `next` key, if each starts a line.
+    fn as_written(&self, key: &Node, next: Option<&Node>) -> Option<String> {
+        let line_of =
+            |key: &Node| (key.position.column == 1).then(|| key.position.line as usize - 1);
+        let end = next.map_or(Some(self.yaml.len()), line_of)?;
+        let (first, nested) = self.yaml.get(line_of(key)?..end)?.split_first()?;
+        let first = first.strip(key.text()?)?.trim().strip(":")?;
+        let lines = nested.iter().flat_map(|line| ["\n", line.text]);
+        Some([first.text].into_iter().chain(lines).collect::<String>().replace(":\t", ": "))
+    }
+}
+
+/// Refuses what the typed views of a function could make nothing of.
+fn check_views(root: &Node) -> Result<()> {
+    Frame::read(Function::FRAME_KEYS.map(|key| root.get(key)))?;
+    root.field("jumpTable", JumpTable::read_all)?;
+    root.field("constants", Constant::read_all).map(drop)
 }

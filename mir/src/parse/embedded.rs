@@ -1,10 +1,174 @@
 //! What the embedded LLVM IR says about each function's registers.
 
+use std::fmt::Write;
+
 use rustc_hash::FxHashMap;
 
-use crate::UnitSet;
 use crate::abi::{Declaration, FramePointer};
+use crate::name::{escape, split_name, unescape_name, with_globals_named};
 use crate::platform::{general, reserved_by_features};
+use crate::{Module, Operand, UnitSet};
+
+/// The attributes without quotes that steer the back end, and that LLVM 13 reads.
+const PLAIN_ATTRIBUTES: [&str; 12] = [
+    "cold",
+    "minsize",
+    "naked",
+    "noinline",
+    "noredzone",
+    "noreturn",
+    "nounwind",
+    "optnone",
+    "optsize",
+    "shadowcallstack",
+    "speculative_load_hardening",
+    "strictfp",
+];
+
+/// A `define` line.
+pub(crate) struct Definition<'t> {
+    /// As it is written, with any quotes.
+    pub(crate) name: &'t str,
+    /// What comes before the name, and what follows it.
+    lead: &'t str,
+    rest: &'t str,
+    /// The attribute groups that it names.
+    groups: Vec<&'t str>,
+}
+
+/// Gives each function of `module` its declaration.
+///
+/// llc prints an empty name for a function that the IR only numbers, and can't read that back. So
+/// such a function is named after its number, in the IR too.
+pub(super) fn attach(module: &mut Module) {
+    let Some(mut ir) = module.embedded_ir.clone() else { return };
+    if module.functions.iter().any(|function| function.name.is_empty()) {
+        let numbers = definitions(&ir).map(|own| own.name);
+        let numbers = numbers.filter(|name| name.bytes().all(|byte| byte.is_ascii_digit()));
+        let unnamed = module.functions.iter_mut().filter(|function| function.name.is_empty());
+        unnamed.zip(numbers).for_each(|(function, number)| function.name = number.into());
+        for instruction in module.functions.iter_mut().flat_map(|own| own.instructions_mut()) {
+            let texts = instruction.operands.iter_mut().filter_map(|operand| match operand {
+                Operand::Symbol(text) | Operand::Text(text) => Some(text),
+                _ => None,
+            });
+            let all = texts.chain(&mut instruction.trailer);
+            all.for_each(|text| *text = with_globals_named(text).into());
+        }
+        ir = with_globals_named(&ir).into();
+    }
+    let triple = triple(&ir).map(Into::into);
+    let by_name: FxHashMap<_, _> =
+        definitions(&ir).map(|own| (unescape_name(own.name), own)).collect();
+    for function in &mut module.functions {
+        if let Some(definition) = by_name.get(&function.name) {
+            function.declaration =
+                Declaration { triple: triple.clone(), ..definition.declaration() };
+        }
+    }
+    drop(by_name);
+    module.embedded_ir = Some(ir);
+}
+
+/// IR that defines the functions `names` as `ir` does, but with no arguments and no code.
+pub(crate) fn outline(ir: &str, names: &[&str]) -> Option<String> {
+    let by_name: FxHashMap<_, _> =
+        definitions(ir).map(|own| (unescape_name(own.name), own)).collect();
+    let mut text =
+        triple(ir).map(|own| format!("  target triple = \"{own}\"\n")).unwrap_or_default();
+    for name in names {
+        let definition = by_name.get(*name)?;
+        let (convention, argument) = match definition.convention() {
+            Some("swifterror") => ("swiftcc", "i8** swifterror %error"),
+            other => (other.unwrap_or("ccc"), ""),
+        };
+        let is_wanted = |word: &&str| word.starts_with('"') || PLAIN_ATTRIBUTES.contains(word);
+        let attributes = definition.attributes().filter(is_wanted).collect::<Vec<_>>().join(" ");
+        let name = escape(name.as_bytes());
+        _ = writeln!(
+            text,
+            "  define {convention} void @{name}({argument}) {attributes} {{ unreachable }}"
+        );
+    }
+    Some(text)
+}
+
+fn triple(ir: &str) -> Option<&str> {
+    let rest = ir.lines().find_map(|line| line.trim().strip_prefix("target triple"))?;
+    rest.split('"').nth(1).filter(|name| !name.is_empty())
+}
+
+pub(crate) fn definitions(ir: &str) -> impl Iterator<Item = Definition<'_>> {
+    let lines = ir.lines().map(str::trim);
+    let groups = lines.clone().filter_map(|line| line.strip_prefix("attributes ")?.split_once('='));
+    let groups: FxHashMap<_, _> = groups.map(|(name, list)| (name.trim(), list)).collect();
+    lines.filter_map(move |line| {
+        let (lead, rest) = line.strip_prefix("define ")?.split_once('@')?;
+        let (name, rest) = split_name(rest);
+        let groups = words(rest).filter_map(|word| groups.get(word).copied()).collect();
+        Some(Definition { name, lead, rest, groups })
+    })
+}
+
+/// The words of `text`, of which `"key"="a value"` is one.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let ends_word = move |c: char| {
+        is_quoted ^= c == '"';
+        !is_quoted && " \t,(){}".contains(c)
+    };
+    text.split(ends_word).filter(|word| !word.is_empty())
+}
+
+impl<'t> Definition<'t> {
+    /// Those of the function and of its arguments, and some other words.
+    fn attributes(&self) -> impl Iterator<Item = &'t str> {
+        let line = self.rest.split(" section ").next().unwrap_or_default();
+        self.groups.iter().copied().chain([line]).flat_map(words)
+    }
+
+    fn has(&self, attribute: &str) -> bool {
+        self.attributes().any(|own| own == attribute)
+    }
+
+    fn value_of(&self, key: &str) -> Option<&'t str> {
+        let value = |own: &'t str| own.strip_prefix('"')?.strip_prefix(key)?.strip_prefix("\"=");
+        Some(self.attributes().find_map(value)?.trim_matches('"'))
+    }
+
+    fn convention(&self) -> Option<&'t str> {
+        let stated = self.lead.split(' ').find(|word| is_convention(word));
+        let is_plain = matches!(stated, None | Some("ccc" | "fastcc" | "tailcc" | "swiftcc"));
+        if self.has("swifterror") {
+            Some("swifterror")
+        } else if is_plain && (passes_scalable(self.lead) || passes_scalable(self.rest)) {
+            // Passing an SVE register changes the convention without a word.
+            Some("aarch64_sve_vector_pcs")
+        } else {
+            stated
+        }
+    }
+
+    fn declaration(&self) -> Declaration {
+        let (convention, features) = (self.convention(), self.value_of("target-features"));
+        let reserved = reserved_by_features(UnitSet::EMPTY, features.unwrap_or_default())
+            | general(if self.has("speculative_load_hardening") { &[16] } else { &[] })
+            | general(if convention == Some("graalcc") { &[27, 28] } else { &[] });
+        let frame_pointer = match self.has("\"stackrealign\"") {
+            true => Some(FramePointer::Always),
+            false => self.value_of("frame-pointer").map(FramePointer::from_name),
+        };
+        Declaration {
+            triple: None,
+            reserved,
+            is_defined: true,
+            frame_pointer,
+            convention: convention.map(Into::into),
+            is_streaming: self.has("\"aarch64_pstate_sm_enabled\"")
+                || self.has("\"aarch64_pstate_sm_body\""),
+        }
+    }
+}
 
 /// Whether `word` of a `define` line names a calling convention.
 fn is_convention(word: &str) -> bool {
@@ -25,52 +189,4 @@ fn passes_scalable(types: &str) -> bool {
                 lead.strip_suffix('(').is_some_and(|lead| lead.ends_with(char::is_alphabetic));
             !is_pointer && !is_attribute
         })
-}
-
-/// The declaration of each function that `ir` defines, by name.
-pub(crate) fn declarations(ir: &str) -> FxHashMap<&str, Declaration> {
-    let lines = ir.lines().map(str::trim);
-    let triple = lines.clone().find_map(|line| line.strip_prefix("target triple"));
-    let triple = triple.and_then(|rest| rest.split('"').nth(1)).filter(|name| !name.is_empty());
-    let groups: FxHashMap<_, _> = lines
-        .clone()
-        .filter_map(|line| line.strip_prefix("attributes ")?.split_once(" ="))
-        .collect();
-    let declaration = |line| {
-        let (lead, rest) = str::strip_prefix(line, "define ")?.split_once('@')?;
-        let (name, rest) =
-            rest.strip_prefix('"').map_or(rest.split_once('('), |quoted| quoted.split_once('"'))?;
-        let shared = rest.split(' ').filter_map(|word| groups.get(word).copied());
-        let attribute = |key: &str| {
-            let mut texts = shared.clone().chain([rest]);
-            texts.find_map(|text| text.split_once(&format!("\"{key}\"=\""))?.1.split('"').next())
-        };
-        let has_error_register = rest.split([' ', ',', ')']).any(|word| word == "swifterror");
-        let convention = lead.split(' ').find(|word| is_convention(word));
-        // Passing an SVE register changes the convention without a word.
-        let is_scalable = passes_scalable(lead) || passes_scalable(rest);
-        let is_plain = matches!(convention, None | Some("ccc" | "fastcc" | "tailcc" | "swiftcc"));
-        let convention =
-            if is_scalable && is_plain { Some("aarch64_sve_vector_pcs") } else { convention };
-        let has = |word| shared.clone().chain([rest]).any(|text| text.contains(word));
-        let features = attribute("target-features").unwrap_or_default();
-        let reserved = reserved_by_features(UnitSet::EMPTY, features)
-            | general(if has("speculative_load_hardening") { &[16] } else { &[] })
-            | general(if convention == Some("graalcc") { &[27, 28] } else { &[] });
-        let frame_pointer = match attribute("frame-pointer") {
-            _ if has("\"stackrealign\"") => Some(FramePointer::Always),
-            Some("none") => Some(FramePointer::Never),
-            Some("non-leaf-no-reserve") => Some(FramePointer::WithCalls),
-            when => when.map(|_| FramePointer::Always),
-        };
-        let declaration = Declaration {
-            triple: triple.map(Into::into),
-            reserved,
-            is_defined: true,
-            frame_pointer,
-            convention: has_error_register.then_some("swifterror").or(convention).map(Into::into),
-        };
-        Some((name, declaration))
-    };
-    lines.filter_map(declaration).collect()
 }

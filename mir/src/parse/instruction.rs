@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Result;
 use super::names::Names;
 use super::span::Span;
+use crate::name::usual_spelling;
 use crate::{
     Instruction, InstructionFlags, Opcode, Operand, Operation, PhysReg, Reg, RegMask, RegOperand,
     SubReg,
@@ -32,18 +33,15 @@ const OTHER_REFERENCES: [&str; 6] =
 enum Stand {
     /// Before the `=`.
     Result,
-    Operand,
+    /// After the opcode, which may tie it to the def at this place.
+    Operand(Option<u8>),
     InAssembly,
 }
 
-pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruction> {
+pub(super) fn read(line: Span, names: &mut Names) -> Result<Instruction> {
     let mut instruction = Instruction::new(Opcode::UNKNOWN, Vec::with_capacity(4));
     instruction.position = Some(line.position());
     let mut rest = line;
-    if let Some(open) = line.text.strip_suffix('{') {
-        instruction.flags.set(InstructionFlags::OPENS_BUNDLE);
-        rest = rest.until(open.len()).trim();
-    }
     if let Some(equals) = rest.find_outside_brackets(b"=")? {
         for item in rest.until(equals).items()? {
             let result =
@@ -59,6 +57,7 @@ pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruct
                 .error("a second `=`: each instruction needs its own line"));
         }
     }
+    let results = instruction.operands.len();
     rest = read_opcode(rest, &mut instruction)?;
     if instruction.operation() == Operation::Annotation {
         // A directive has commas and registers, but no operands. A bundle's head repeats those
@@ -67,43 +66,37 @@ pub(super) fn read<'t>(line: Span<'t>, names: &mut Names<'t>) -> Result<Instruct
     } else {
         read_operands(rest, &mut instruction, names)?;
     }
+    // LLVM moves an implicit def that stands before the `=` behind the explicit operands.
+    if instruction.operands[..results].iter().any(Operand::is_implicit) {
+        instruction.operands.sort_by_key(Operand::is_implicit);
+    }
     instruction.distrust_misfit();
     instruction.mark_early_clobbers();
     Ok(instruction)
 }
 
 fn read_opcode<'t>(text: Span<'t>, instruction: &mut Instruction) -> Result<Span<'t>> {
-    let (mut word, mut rest) = text.word();
+    let word_of = |text: Span<'t>| {
+        let (word, rest) = text.take_while(|byte| is_identifier(byte) || byte == b'-');
+        (word, rest.trim())
+    };
+    let (mut from_word, (mut word, mut rest)) = (text, word_of(text));
     while let Some(flag) = InstructionFlags::from_name(word.text) {
         instruction.flags.set(flag);
-        (word, rest) = rest.word();
+        (from_word, (word, rest)) = (rest, word_of(rest));
     }
-    let starts_well = word.text.starts_with(|c: char| c.is_ascii_uppercase());
-    match Opcode::from_name(word.text) {
-        _ if !starts_well || !word.text.bytes().all(is_identifier) => {
-            return Err(word.expected("an opcode"));
-        }
-        Some(opcode) => instruction.opcode = opcode,
-        None => {
-            // Each version of LLVM has its own variants for the classes of the target register.
-            if word.text.starts_with("TCRETURNri") {
-                let is_guarded = word.text.ends_with("BTI");
-                instruction.opcode =
-                    Opcode::named(if is_guarded { "TCRETURNrix16x17" } else { "TCRETURNriALL" });
-            }
-            instruction.unknown_name = Some(word.text.into());
-        }
+    (instruction.opcode, instruction.unknown_name) = Opcode::with_spelling(word.text);
+    let is_like_one =
+        word.text.starts_with(|c: char| c.is_ascii_uppercase()) && !word.text.contains('-');
+    if instruction.unknown_name.is_some() && !is_like_one {
+        return Err(from_word.word().0.expected("an opcode"));
     }
     Ok(rest)
 }
 
-fn read_operands<'t>(
-    text: Span<'t>,
-    instruction: &mut Instruction,
-    names: &mut Names<'t>,
-) -> Result<()> {
-    let stand = if instruction.is_assembly() { Stand::InAssembly } else { Stand::Operand };
-    let mut trailer = memory_operands_start(text)?;
+fn read_operands(text: Span, instruction: &mut Instruction, names: &mut Names) -> Result<()> {
+    let is_assembly = instruction.is_assembly();
+    let mut trailer = text.memory_operands_start()?;
     let mut rest = Some(text.until(trailer).trim()).filter(|list| !list.is_empty());
     while let Some(list) = rest {
         if TRAILER_WORDS.contains(&list.word().0.text) {
@@ -115,6 +108,8 @@ fn read_operands<'t>(
             break;
         }
         let (item, after) = list.first_item()?;
+        let tie = instruction.spec(instruction.operands.len()).and_then(|spec| spec.tied_to);
+        let stand = if is_assembly { Stand::InAssembly } else { Stand::Operand(tie) };
         instruction.operands.push(operand(item, stand, names)?);
         rest = after;
     }
@@ -122,24 +117,12 @@ fn read_operands<'t>(
     Ok(())
 }
 
-/// The offset of the `::` before the memory operands, or the length of `text`.
-fn memory_operands_start(text: Span) -> Result<usize> {
-    let mut start = 0;
-    while let Some(colon) = text.from(start).find_outside_brackets(b":")? {
-        if text.text[start + colon..].starts_with("::") {
-            return Ok(start + colon);
-        }
-        start += colon + 1;
-    }
-    Ok(text.text.len())
-}
-
 fn is_identifier(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-fn operand<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Operand> {
-    let as_text = || Operand::Text(item.text.into());
+fn operand(item: Span, stand: Stand, names: &mut Names) -> Result<Operand> {
+    let as_text = || Operand::Text(usual_spelling(item.text).into());
     Ok(if item.text.starts_with("%bb.") {
         let (id, rest) = names.block(item)?;
         if !rest.is_empty() {
@@ -153,13 +136,12 @@ fn operand<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Op
     } else if item.text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
         immediate(item)?
     } else if item.text.starts_with(['@', '&']) {
-        Operand::Symbol(item.text.into())
+        Operand::Symbol(usual_spelling(item.text).into())
     } else if item.text.starts_with("csr_") {
         RegMask::from_name(item.text).map_or_else(as_text, |mask| Operand::Mask(Arc::new(mask)))
-    } else if let Some(list) = item.strip("CustomRegMask(").filter(|list| list.text.ends_with(')'))
-    {
+    } else if let Some(list) = in_brackets(item, "CustomRegMask") {
         let mut kept = Vec::new();
-        for reg in list.until(list.text.len() - 1).items()? {
+        for reg in list.items()? {
             kept.extend(physical_register(
                 reg.strip("$").ok_or_else(|| reg.expected("a register"))?,
             )?);
@@ -172,28 +154,40 @@ fn operand<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Op
     })
 }
 
+/// What stands between the brackets of `word(...)`.
+fn in_brackets<'t>(item: Span<'t>, word: &str) -> Option<Span<'t>> {
+    let rest = item.strip(word)?.trim().strip("(")?;
+    Some(rest.until(rest.text.strip_suffix(')')?.len()).trim())
+}
+
 fn immediate(item: Span) -> Result<Operand> {
-    let (digits, rest) = item.word();
-    if !rest.is_empty() && !rest.text.starts_with("/*") {
-        return Err(rest.expected("`,` after the number"));
-    }
+    let (digits, rest) = item.take_while(|byte| !byte.is_ascii_whitespace() && byte != b'/');
     let value =
         digits.text.parse().or_else(|_| digits.text.parse::<u64>().map(|value| value as i64));
-    value.map(Operand::Imm).map_err(|_| digits.expected("a decimal number of at most 64 bits"))
+    let value = value.map_err(|_| digits.expected("a decimal number of at most 64 bits"))?;
+    match rest.trim() {
+        rest if rest.is_empty() => Ok(Operand::Imm(value)),
+        // The only comments that are left name a constraint of inline assembly.
+        rest if rest.text.starts_with("/*") => {
+            Ok(Operand::Text(format!("{value} {}", rest.text).into()))
+        }
+        rest => Err(rest.expected("`,` after the number")),
+    }
 }
 
 /// Reads a register with its flags. `None` if `item` is some other kind of operand.
-fn register<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<Option<Operand>> {
-    let (is_result, is_assembly) = (stand == Stand::Result, stand == Stand::InAssembly);
+fn register(item: Span, stand: Stand, names: &mut Names) -> Result<Option<Operand>> {
+    let is_result = stand == Stand::Result;
     let mut operand = RegOperand { is_def: is_result, ..RegOperand::read(PhysReg::XZR) };
     let (mut killed, mut dead, mut rest) = (false, false, item);
     // A result that stays text is printed after the opcode, where it needs the word `def`.
     let as_text = || {
-        let def = if is_result { "def " } else { "" };
-        Ok(Some(Operand::Text(format!("{def}{}", item.text).into())))
+        let is_bare = is_result && !item.text.starts_with("implicit");
+        let words = is_bare.then_some("def").into_iter().chain(item.text.split_whitespace());
+        Ok(Some(Operand::Text(words.collect::<Vec<_>>().join(" ").into())))
     };
     loop {
-        let (word, after) = rest.word();
+        let (word, after) = rest.take_while(|byte| byte.is_ascii_lowercase() || byte == b'-');
         match word.text {
             "implicit" => operand.implicit = true,
             "implicit-def" => (operand.implicit, operand.is_def) = (true, true),
@@ -207,7 +201,7 @@ fn register<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<O
             "debug-use" | "internal" => {}
             _ => break,
         }
-        rest = after;
+        rest = after.trim();
     }
     if killed && operand.is_def || dead && !operand.is_def {
         return Err(item.error("`killed` is for uses and `dead` is for defs"));
@@ -236,9 +230,17 @@ fn register<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<O
     } else {
         return Ok(None);
     };
+    let is_implied = |tie: Span| match stand {
+        Stand::Operand(def) => {
+            def.is_some()
+                && tie.strip("tied-def").is_some_and(|n| n.text.trim().parse().ok() == def)
+        }
+        _ => stand == Stand::InAssembly && tie.text.starts_with("tied-def"),
+    };
     match tail.trim() {
-        tail if tail.is_empty() => Ok(Some(operand.into())),
-        tail if tail.text.starts_with("(tied-def ") && is_assembly => Ok(Some(operand.into())),
+        tail if tail.is_empty() || in_brackets(tail, "").is_some_and(is_implied) => {
+            Ok(Some(operand.into()))
+        }
         // A generic type, or a tie that the opcode doesn't imply.
         tail if tail.text.starts_with('(') => as_text(),
         tail => Err(tail.expected("`,` after the register")),
@@ -249,27 +251,27 @@ fn register<'t>(item: Span<'t>, stand: Stand, names: &mut Names<'t>) -> Result<O
 fn virtual_register<'t>(
     text: Span<'t>,
     operand: &mut RegOperand,
-    names: &mut Names<'t>,
+    names: &mut Names,
 ) -> Result<Option<Span<'t>>> {
-    let (name, mut tail) = text.take_while(|byte| is_identifier(byte) || byte == b'-');
+    let (name, mut tail) = text.take_while(|byte| is_identifier(byte) || b"-$".contains(&byte));
     if name.is_empty() {
         return Err(text.expected("a register's name"));
     }
-    let reg = names.virtual_register(name);
+    let reg = names.virtual_register(name.text, name.position());
     operand.reg = Reg::Virt(reg);
     let mut modelled = true;
-    if let Some(rest) = tail.strip(".") {
-        let (index, after) = rest.take_while(is_identifier);
+    if let Some(rest) = tail.trim().strip(".") {
+        let (index, after) = rest.trim().take_while(is_identifier);
         operand.sub = SubReg::from_name(index.text);
         modelled = operand.sub.is_some();
         tail = after;
     }
-    if let Some(rest) = tail.strip(":") {
-        let (class, after) = rest.take_while(is_identifier);
+    if let Some(rest) = tail.trim().strip(":") {
+        let (class, after) = rest.trim().take_while(is_identifier);
         if class.is_empty() {
             return Err(rest.expected("a register class"));
         }
-        names.set_class(reg, class)?;
+        names.set_class(reg, class.text, class.position())?;
         tail = after;
     }
     Ok(modelled.then_some(tail))

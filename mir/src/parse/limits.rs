@@ -6,25 +6,31 @@ use super::span::Span;
 const MOST_LINES: usize = 250_000;
 const MOST_BLOCKS: usize = 50_000;
 const MOST_OPERANDS: usize = 10_000;
-const MOST_NESTING: usize = 256;
+pub(crate) const MOST_NESTING: usize = 256;
 const LONGEST_LINE: usize = 1 << 20;
 
-/// Refuses a body before anything is built for it.
+pub(crate) fn past_limit(limit: usize, what: &str) -> String {
+    format!("this is past the limit of {limit} {what}")
+}
+
+/// Refuses the lines of a function before anything is built for them.
 pub(super) fn check(body: &[Span]) -> Result<()> {
     let (mut lines, mut blocks) = (0, 0);
     for line in body.iter().map(|line| line.trim()).filter(|line| !line.text.starts_with(';')) {
         lines += 1;
         blocks += usize::from(line.text.starts_with("bb."));
         let long = if line.text.len() > MOST_NESTING { line.text } else { "" };
+        let is_list = long.starts_with("successors") || long.starts_with("blocks");
+        let operands = if is_list { 0 } else { long.matches(',').count() + 1 };
         for (found, limit, what) in [
             (lines, MOST_LINES, "lines of code in a function"),
             (blocks, MOST_BLOCKS, "blocks in a function"),
             (long.len(), LONGEST_LINE, "bytes in a line"),
-            (long.matches(',').count() + 1, MOST_OPERANDS, "operands in a line"),
+            (operands, MOST_OPERANDS, "operands in a line"),
             (nesting(long), MOST_NESTING, "nested brackets"),
         ] {
             if found > limit {
-                return Err(line.error(format!("this is past the limit of {limit} {what}")));
+                return Err(line.error(past_limit(limit, what)));
             }
         }
     }

@@ -1,15 +1,15 @@
 //! Reads MIR text.
 //!
-//! [`document`] splits the YAML, [`body`] reads a function's blocks, and [`instruction`] one line
+//! [`document`] splits the file, [`body`] reads a function's blocks, and [`instruction`] one line
 //! of them. What the model doesn't cover is kept as text, for the verifier to name.
 
 mod body;
 mod document;
 pub(crate) mod embedded;
 mod instruction;
-mod limits;
+pub(crate) mod limits;
 mod names;
-mod span;
+pub(crate) mod span;
 
 use crate::{Module, Position};
 
@@ -17,7 +17,9 @@ use crate::{Module, Position};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}:{}: {message}", position.line, position.column)]
 pub struct ParseError {
+    /// Where the text is wrong.
     pub position: Position,
+    /// What is wrong there.
     pub message: String,
 }
 
@@ -27,6 +29,7 @@ pub struct ParseError {
 pub struct Unreadable {
     /// Empty if it has none.
     pub name: String,
+    /// Why it can't be read.
     pub error: ParseError,
 }
 

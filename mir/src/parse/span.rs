@@ -4,28 +4,43 @@ use super::{ParseError, Result};
 use crate::Position;
 
 #[derive(Clone, Copy)]
-pub(super) struct Span<'t> {
-    pub(super) text: &'t str,
+pub(crate) struct Span<'t> {
+    pub(crate) text: &'t str,
     line: u32,
     /// The bytes before it on its line.
     offset: usize,
 }
 
 impl<'t> Span<'t> {
-    pub(super) fn lines(text: &'t str) -> impl Iterator<Item = Self> {
-        text.lines().zip(1..).map(|(text, line)| Self { text: text.trim_end(), line, offset: 0 })
+    /// A text that is in no file.
+    pub(crate) fn of(text: &'t str) -> Self {
+        Self { text, line: 1, offset: 0 }
     }
 
-    pub(super) fn position(self) -> Position {
+    pub(crate) fn lines(text: &'t str) -> impl Iterator<Item = Self> {
+        Self::lines_from(text, 1)
+    }
+
+    pub(crate) fn lines_from(text: &'t str, first: u32) -> impl Iterator<Item = Self> {
+        let numbered = text.lines().zip(first..);
+        numbered.map(|(text, line)| Self { text: text.trim_end(), line, offset: 0 })
+    }
+
+    /// Another text that starts in the same place.
+    pub(crate) fn with_text(self, text: &str) -> Span<'_> {
+        Span { text, line: self.line, offset: self.offset }
+    }
+
+    pub(crate) fn position(self) -> Position {
         Position { line: self.line, column: self.offset as u32 + 1 }
     }
 
-    pub(super) fn error(self, message: impl Into<String>) -> ParseError {
+    pub(crate) fn error(self, message: impl Into<String>) -> ParseError {
         ParseError { position: self.position(), message: message.into() }
     }
 
     /// An error that says what should have stood here.
-    pub(super) fn expected(self, what: &str) -> ParseError {
+    pub(crate) fn expected(self, what: &str) -> ParseError {
         let found: String = self.text.chars().take(40).flat_map(char::escape_debug).collect();
         match found.as_str() {
             "" => self.error(format!("expected {what}")),
@@ -33,42 +48,42 @@ impl<'t> Span<'t> {
         }
     }
 
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.text.is_empty()
     }
 
-    pub(super) fn from(self, start: usize) -> Self {
+    pub(crate) fn from(self, start: usize) -> Self {
         Self { text: &self.text[start..], offset: self.offset + start, ..self }
     }
 
-    pub(super) fn until(self, end: usize) -> Self {
+    pub(crate) fn until(self, end: usize) -> Self {
         Self { text: &self.text[..end], ..self }
     }
 
-    pub(super) fn trim(self) -> Self {
+    pub(crate) fn trim(self) -> Self {
         let start = self.from(self.text.len() - self.text.trim_start().len());
         start.until(start.text.trim_end().len())
     }
 
-    pub(super) fn strip(self, prefix: &str) -> Option<Self> {
+    pub(crate) fn strip(self, prefix: &str) -> Option<Self> {
         self.text.starts_with(prefix).then(|| self.from(prefix.len()))
     }
 
     /// The longest prefix whose bytes all pass `test`, and the rest. `test` must treat all bytes
     /// beyond ASCII alike, so that no character is cut.
-    pub(super) fn take_while(self, test: impl Fn(u8) -> bool) -> (Self, Self) {
+    pub(crate) fn take_while(self, test: impl Fn(u8) -> bool) -> (Self, Self) {
         let end = self.text.bytes().take_while(|byte| test(*byte)).count();
         (self.until(end), self.from(end))
     }
 
     /// The first word and what follows it.
-    pub(super) fn word(self) -> (Self, Self) {
+    pub(crate) fn word(self) -> (Self, Self) {
         let (word, rest) = self.take_while(|byte| !byte.is_ascii_whitespace());
         (word, rest.trim())
     }
 
     /// The offset of the first of `bytes` that stands outside brackets, quotes and `/* */`.
-    pub(super) fn find_outside_brackets(self, bytes: &[u8]) -> Result<Option<usize>> {
+    pub(crate) fn find_outside_brackets(self, bytes: &[u8]) -> Result<Option<usize>> {
         let text = self.text.as_bytes();
         let (mut depth, mut opened, mut at) = (0usize, 0, 0);
         while let Some(&byte) = text.get(at) {
@@ -102,8 +117,20 @@ impl<'t> Span<'t> {
         }
     }
 
+    /// The offset of the `::` before the memory operands, or the length if there are none.
+    pub(crate) fn memory_operands_start(self) -> Result<usize> {
+        let mut start = 0;
+        while let Some(colon) = self.from(start).find_outside_brackets(b":")? {
+            if self.text[start + colon..].starts_with("::") {
+                return Ok(start + colon);
+            }
+            start += colon + 1;
+        }
+        Ok(self.text.len())
+    }
+
     /// The first item of a comma-separated list, and the rest if a comma follows it.
-    pub(super) fn first_item(self) -> Result<(Self, Option<Self>)> {
+    pub(crate) fn first_item(self) -> Result<(Self, Option<Self>)> {
         Ok(match self.find_outside_brackets(b",")? {
             Some(comma) => (self.until(comma).trim(), Some(self.from(comma + 1).trim())),
             None => (self.trim(), None),
@@ -111,7 +138,7 @@ impl<'t> Span<'t> {
     }
 
     /// The items of a comma-separated list.
-    pub(super) fn items(self) -> Result<Vec<Self>> {
+    pub(crate) fn items(self) -> Result<Vec<Self>> {
         let mut items = Vec::new();
         let mut rest = Some(self.trim()).filter(|list| !list.is_empty());
         while let Some(list) = rest {
@@ -122,7 +149,7 @@ impl<'t> Span<'t> {
         Ok(items)
     }
 
-    pub(super) fn number<T: std::str::FromStr>(self, what: &str) -> Result<T> {
+    pub(crate) fn number<T: std::str::FromStr>(self, what: &str) -> Result<T> {
         self.text.parse().map_err(|_| self.expected(what))
     }
 }

@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use super::{Bank, PhysReg, Shape, SubReg};
-use crate::tables;
+use crate::tables::{self, Kind};
 
 /// A set of physical registers of one shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegClass {
+    /// The bank and size of its registers.
     pub shape: Shape,
     /// Bit `n` is set when the register whose first member has number `n` belongs.
     members: u64,
@@ -67,17 +68,11 @@ const NAMED: &[(&str, Shape, u64)] = &[
 
 /// SVE's classes, which are too many to list here.
 static SCALABLE: LazyLock<Vec<(&str, Shape, u64)>> = LazyLock::new(|| {
-    let read = |(name, members): (_, std::str::SplitWhitespace)| {
-        let first = members.clone().next()?.split('_');
-        let single = PhysReg::from_name(first.clone().next()?)?.shape();
-        let shape = single.times(first.count() as u8);
-        // Registers such as `$z0_z8` have no number. A virtual one is a tuple like any other.
-        let bits =
-            members.map(|reg| PhysReg::from_name(reg).map_or(VECTORS, |reg| 1 << reg.number()));
-        let is_wanted = shape.is_scalable() && shape.exists();
-        is_wanted.then(|| (name, shape, bits.fold(0, |all, bit| all | bit)))
-    };
-    tables::register_lists("class").filter_map(read).collect()
+    let classes = tables::section(Kind::Class).all().iter();
+    let read =
+        classes.filter_map(|fact| Some((fact.name, RegClass::of_members(fact.detail.split(' '))?)));
+    let scalable = read.filter(|(_, class)| class.shape.is_scalable());
+    scalable.map(|(name, class)| (name, class.shape, class.members)).collect()
 });
 
 fn named_classes() -> impl Iterator<Item = &'static (&'static str, Shape, u64)> {
@@ -102,8 +97,35 @@ impl RegClass {
         Self { shape, members: COMMON | STACK }
     }
 
+    /// The class of these registers, if they have one shape that is modelled.
+    fn of_members<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Option<Self> {
+        let first = names.clone().next()?.split('_');
+        let shape = PhysReg::from_name(first.clone().next()?)?.shape().times(first.count() as u8);
+        // Registers such as `$z0_z8` have no number. A virtual one is a tuple like any other.
+        let bits = names.map(|name| match PhysReg::from_name(name) {
+            Some(reg) => (reg.shape() == shape).then(|| 1 << reg.number()),
+            None => shape.is_scalable().then_some(VECTORS),
+        });
+        let members = bits.into_iter().try_fold(0, |all, bit| Some(all | bit?))?;
+        shape.exists().then_some(Self { shape, members })
+    }
+
     /// Reads a class name, including those that TableGen makes up: `A_and_B`, `A_with_SUB_in_B`.
     pub fn from_name(name: &str) -> Option<Self> {
+        let is_made_up = name.contains("_and_") || name.contains("_with_");
+        is_made_up.then(|| Self::from_table(name)).flatten().or_else(|| Self::from_terms(name))
+    }
+
+    fn from_table(name: &str) -> Option<Self> {
+        let (whole, subset) =
+            tables::section(Kind::Subclass).newest(name)?.detail.split_once(' ')?;
+        let subset = u64::from_str_radix(subset, 16).ok()?;
+        let members = tables::section(Kind::Class).newest(whole)?.detail.split(' ').enumerate();
+        Self::of_members(members.filter(|(place, _)| subset >> place & 1 == 1).map(|(_, own)| own))
+    }
+
+    /// For a name that a later LLVM has made up.
+    fn from_terms(name: &str) -> Option<Self> {
         let mut terms = name.split("_and_").map(Self::from_constrained_name);
         let first = terms.next()??;
         terms.try_fold(first, |class, term| class.intersection(term?))
@@ -129,10 +151,12 @@ impl RegClass {
             .map(|named| named.0)
     }
 
+    /// Whether `reg` is one of them.
     pub fn contains(self, reg: PhysReg) -> bool {
         reg.shape() == self.shape && self.members >> reg.number() & 1 == 1
     }
 
+    /// Whether `other` has all of them.
     pub fn is_subclass_of(self, other: Self) -> bool {
         self.shape == other.shape && self.members & !other.members == 0
     }
@@ -156,6 +180,11 @@ impl RegClass {
         let members = self.numbers().filter(fits).map(|number| 1 << number).sum();
         (index.shape_within(self.shape)? == part.shape && members != 0)
             .then_some(Self { members, ..self })
+    }
+
+    /// How many registers it has.
+    pub(crate) fn size(self) -> u32 {
+        self.members.count_ones()
     }
 
     fn numbers(self) -> impl Iterator<Item = u8> {

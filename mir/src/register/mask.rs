@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use super::{PhysReg, Unit, UnitSet};
-use crate::tables;
+use crate::tables::{self, Kind};
 
 /// The registers that a call preserves. A mask can keep the low bits of a register alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,17 +15,18 @@ pub struct RegMask {
     changed: UnitSet,
 }
 
+/// In the order of the table, so that the newest of one name comes first.
 static NAMED: LazyLock<Vec<RegMask>> = LazyLock::new(|| {
-    let lists = tables::register_lists("mask");
-    lists
-        .map(|(name, kept)| RegMask::keeping(name.into(), kept.filter_map(PhysReg::from_name)))
-        .collect()
+    let read = |fact: &tables::Fact| {
+        RegMask::keeping(fact.name.into(), fact.detail.split(' ').filter_map(PhysReg::from_name))
+    };
+    tables::section(Kind::Mask).all().iter().map(read).collect()
 });
 
 impl RegMask {
     /// Reads a name such as `csr_aarch64_aapcs`. `None` for one that LLVM's table lacks.
     pub fn from_name(name: &str) -> Option<Self> {
-        NAMED.iter().find(|mask| *mask.text == *name).cloned()
+        Some(NAMED[tables::section(Kind::Mask).place_of(name)?].clone())
     }
 
     /// The mask of the standard calling convention.
@@ -45,6 +46,10 @@ impl RegMask {
             Unit::all().filter(|unit| kept_bits[unit.index()] < bits(*unit)).collect()
         };
         Self { text, kept_bits, destroyed: keeping_less(|_| 1), changed: keeping_less(Unit::bits) }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.text
     }
 
     /// How many low bits of `unit` survive the call.

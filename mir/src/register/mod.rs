@@ -24,7 +24,9 @@ index_vec::define_index_type! {
 /// A file of hardware registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Bank {
+    /// `$x0` to `$lr`, the zero register and `$sp`.
     General,
+    /// NEON and floating point.
     Vector,
     /// NZCV, and SVE's predicates.
     Flags,
@@ -44,25 +46,37 @@ impl Bank {
 /// The layout of a register: `count` members, each the low `bits` of a hardware register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shape {
+    /// Which registers.
     pub bank: Bank,
+    /// The width of one member.
     pub bits: u8,
+    /// How many members it has: more than one for a tuple.
     pub count: u8,
 }
 
 impl Shape {
+    /// A 32-bit general register.
     pub const W: Self = Self::single(Bank::General, 32);
+    /// A 64-bit general register.
     pub const X: Self = Self::single(Bank::General, 64);
+    /// The low 8 bits of a vector register.
     pub const B: Self = Self::single(Bank::Vector, 8);
+    /// The low 16 bits.
     pub const H: Self = Self::single(Bank::Vector, 16);
+    /// The low 32 bits.
     pub const S: Self = Self::single(Bank::Vector, 32);
+    /// The low 64 bits.
     pub const D: Self = Self::single(Bank::Vector, 64);
+    /// A NEON register.
     pub const Q: Self = Self::single(Bank::Vector, 128);
+    /// `$nzcv`
     pub const FLAGS: Self = Self::single(Bank::Flags, 4);
     /// An SVE vector. Its `bits` only say that it is wider than Q.
     pub const Z: Self = Self::single(Bank::Vector, 192);
     /// An SVE predicate, as wide as it is for vectors of 1,024 bits.
     pub const P: Self = Self::single(Bank::Flags, 128);
 
+    /// No tuple.
     pub const fn single(bank: Bank, bits: u8) -> Self {
         Self { bank, bits, count: 1 }
     }
@@ -77,6 +91,7 @@ impl Shape {
         self.bits < self.bank.bits()
     }
 
+    /// Whether its size depends on the vector length.
     pub fn is_scalable(self) -> bool {
         self.bits == Self::Z.bits || self.is_predicate()
     }
@@ -111,6 +126,7 @@ pub struct Cell(u32);
 impl Cell {
     const MEMBERS: usize = 4;
 
+    /// Member number `member` of `reg`.
     pub fn of_virtual(reg: VirtReg, member: u8) -> Self {
         Self((Unit::WITH_SCALABLE + reg.index() * Self::MEMBERS) as u32 + u32::from(member))
     }
@@ -120,10 +136,12 @@ impl Cell {
         Unit::WITH_SCALABLE + virtuals * Self::MEMBERS
     }
 
+    /// A dense number, for tables.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
+    /// `None` if it is virtual.
     pub fn unit(self) -> Option<Unit> {
         Unit::from_index(self.index())
     }
@@ -144,6 +162,7 @@ impl From<Unit> for Cell {
 /// What a register operand names: the low `shape.bits` of each of its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lanes {
+    /// The bank and size of what is named.
     pub shape: Shape,
     cells: [Cell; Cell::MEMBERS],
 }
@@ -156,6 +175,7 @@ impl Lanes {
         Self { shape, cells: [cell(0), cell(1), cell(2), cell(3)] }
     }
 
+    /// One for each member.
     #[inline]
     pub fn cells(&self) -> &[Cell] {
         &self.cells[..usize::from(self.shape.count)]
@@ -166,6 +186,18 @@ impl Lanes {
         let shape = index.shape_within(self.shape)?;
         let mut members = index.members();
         Some(Self::each(shape, |_| self.cells[usize::from(members.next().unwrap_or(0))]))
+    }
+
+    /// Whether some instruction can copy `source` into these lanes, as far as `$sp` goes.
+    ///
+    /// In any one instruction, register number 31 means either the stack pointer or zero, and in a
+    /// move between the banks it means zero. So `$sp` moves only to and from the other general
+    /// registers. A copy into the zero register needs no instruction.
+    pub fn can_be_copied_from(&self, source: &Self) -> bool {
+        let has = |lanes: &Self, unit: Unit| lanes.cells().contains(&unit.into());
+        let is_within_bank = self.shape.bank == source.shape.bank;
+        !(has(source, Unit::SP) && !is_within_bank
+            || has(self, Unit::SP) && (!is_within_bank || has(source, Unit::ZERO)))
     }
 
     /// Whether the two share storage. The zero register has none.

@@ -39,10 +39,15 @@ const SPECIAL_NAMES: [(&str, PhysReg); 7] = [
 ];
 
 impl PhysReg {
+    /// `$lr`
     pub const LR: Self = Self::new(Shape::X, 30);
+    /// `$xzr`
     pub const XZR: Self = Self::new(Shape::X, 31);
+    /// `$wzr`
     pub const WZR: Self = Self::new(Shape::W, 31);
+    /// `$sp`
     pub const SP: Self = Self::new(Shape::X, 32);
+    /// `$nzcv`
     pub const NZCV: Self = Self::new(Shape::FLAGS, 0);
 
     /// The register of `shape` whose first member is number `first`, as in [`Unit::new`].
@@ -90,6 +95,7 @@ impl PhysReg {
         numbered().or_else(|| SPECIAL_NAMES.iter().find(|(n, _)| *n == name).map(|(_, reg)| *reg))
     }
 
+    /// Its bank and size.
     pub fn shape(self) -> Shape {
         self.shape
     }
@@ -99,6 +105,7 @@ impl PhysReg {
         self.first
     }
 
+    /// Whether it is `$xzr` or `$wzr`.
     pub fn is_zero(self) -> bool {
         self == Self::XZR || self == Self::WZR
     }
@@ -123,6 +130,7 @@ impl PhysReg {
         Self::new(self.shape.times(1), if wraps { number % FIRST_COUNTER } else { number })
     }
 
+    /// The storage of each member, in order.
     pub fn members(self) -> impl Iterator<Item = Unit> {
         (0..self.shape.count).map(move |member| self.unit(member))
     }
@@ -135,6 +143,7 @@ impl PhysReg {
             .map(move |unit| (unit, self.shape.bits.min(128)))
     }
 
+    /// The same as a set.
     #[inline]
     pub fn units(self) -> UnitSet {
         if self.shape.count == 1 { UnitSet::of(self.unit) } else { self.tuple_units() }
@@ -145,6 +154,7 @@ impl PhysReg {
         self.members().collect()
     }
 
+    /// The same with the width that it names.
     #[inline]
     pub fn lanes(self) -> Lanes {
         Lanes::each(self.shape, |member| Cell::from(self.unit(member)))

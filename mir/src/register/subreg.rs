@@ -65,15 +65,14 @@ fn spellings() -> Vec<Spelling> {
     all
 }
 
+/// The index of the low `bits` of a vector register.
+fn low_name(bits: u8) -> Option<&'static str> {
+    let names = [(8, "bsub"), (16, "hsub"), (32, "ssub"), (64, "dsub"), (128, "zsub")];
+    names.into_iter().find(|(own, _)| *own == bits).map(|(_, name)| name)
+}
+
 fn member_names(bits: u8, member: u8) -> Vec<String> {
-    let low = match bits {
-        8 => "bsub",
-        16 => "hsub",
-        32 => "ssub",
-        64 => "dsub",
-        128 => "zsub",
-        _ => return vec![format!("zsub{member}")],
-    };
+    let Some(low) = low_name(bits) else { return vec![format!("zsub{member}")] };
     let in_scalable = if member == 0 { low.into() } else { format!("zsub{member}_then_{low}") };
     let mut names = match (bits, member) {
         (128, _) => vec![format!("qsub{member}")],
@@ -87,6 +86,7 @@ fn member_names(bits: u8, member: u8) -> Vec<String> {
 }
 
 impl SubReg {
+    /// Such as `sub_32`.
     pub fn from_name(name: &str) -> Option<Self> {
         static BY_NAME: LazyLock<FxHashMap<&str, SubReg>> = LazyLock::new(|| {
             SPELLINGS.iter().map(|spelling| &*spelling.name).zip((0..).map(SubReg)).collect()
@@ -140,11 +140,25 @@ impl SubReg {
         let names = (first..first + part.count).map(|member| match (part.bank, member) {
             (Bank::General, 0) => "sub_32".into(),
             (Bank::General, _) => "subo64_then_sub_32".into(),
-            (_, 0) if part.bits == 64 => "dsub".into(),
+            (_, 0) => low_name(part.bits).unwrap_or_default().into(),
             _ => member_names(part.bits, member).swap_remove(0),
         });
         let index = Self::from_name(&names.collect::<Vec<String>>().join("_"))?;
         (index.shape_within(whole) == Some(part)).then_some(index)
+    }
+
+    /// The spelling of LLVM 19 and earlier for a narrow part of the members of a tuple.
+    pub(crate) fn by_way_of_members(whole: Shape, part: Shape, first: u8) -> Option<Self> {
+        let tuple = match whole.bits {
+            _ if whole.bank != Bank::Vector => return None,
+            64 => "dsub",
+            128 => "qsub",
+            _ => "zsub",
+        };
+        let low = low_name(part.bits)?;
+        let name =
+            |member| if member == 0 { low.into() } else { format!("{tuple}{member}_then_{low}") };
+        Self::from_name(&(first..first + part.count).map(name).collect::<Vec<String>>().join("_"))
     }
 
     /// The shape of this part of a register of shape `whole`, if that has such a part.

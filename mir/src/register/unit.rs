@@ -10,12 +10,18 @@ use super::{Bank, PhysReg, Shape};
 pub struct Unit(u8);
 
 impl Unit {
+    /// `$fp`
     pub const FP: Self = Self(29);
+    /// `$lr`
     pub const LR: Self = Self(30);
+    /// `$xzr`
     pub const ZERO: Self = Self(31);
+    /// `$sp`
     pub const SP: Self = Self(32);
+    /// `$nzcv`
     pub const NZCV: Self = Self(33);
     const FIRST_VECTOR: u8 = 34;
+    /// How many there are.
     pub const COUNT: usize = Self::FIRST_VECTOR as usize + 32;
     const FIRST_PREDICATE: u8 = Self::COUNT as u8;
     const FIRST_UPPER: u8 = Self::FIRST_PREDICATE + 16;
@@ -58,14 +64,17 @@ impl Unit {
         Self(Self::FIRST_UPPER + self.number())
     }
 
+    /// Its full width.
     pub fn bits(self) -> u8 {
         if self.0 < Self::FIRST_PREDICATE { self.bank().bits() } else { 128 }
     }
 
+    /// A dense number, for tables.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
+    /// Which kind of register it is.
     pub fn bank(self) -> Bank {
         match self {
             Self::NZCV => Bank::Flags,
@@ -115,34 +124,42 @@ impl fmt::Debug for Unit {
 pub struct UnitSet(u128);
 
 impl UnitSet {
+    /// No unit.
     pub const EMPTY: Self = Self(0);
     /// Those of [`Unit::all`].
     pub const ALL: Self = Self((1 << Unit::COUNT) - 1);
 
+    /// Just `unit`.
     pub const fn of(unit: Unit) -> Self {
         Self(1 << unit.0)
     }
 
+    /// Whether it has `unit`.
     pub fn contains(self, unit: Unit) -> bool {
         self.intersects(Self::of(unit))
     }
 
+    /// Whether it has all of `other`.
     pub fn contains_all(self, other: Self) -> bool {
         (other - self).is_empty()
     }
 
+    /// Whether it has any of `other`.
     pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
+    /// Whether it has none.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// Adds `unit`.
     pub fn insert(&mut self, unit: Unit) {
         *self |= Self::of(unit);
     }
 
+    /// In ascending order.
     pub fn iter(self) -> impl Iterator<Item = Unit> + Clone {
         let mut rest = self.0;
         std::iter::from_fn(move || {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Rule, Verifier};
+use super::{Problem, Verifier};
 use crate::analysis::Cfg;
 use crate::{BlockId, Function, Location, Operation};
 
@@ -23,36 +23,24 @@ impl Verifier<'_> {
         for (index, instruction) in block.instructions.iter().enumerate() {
             let (at, operation) = (Location { block: id, index }, instruction.operation());
             if operation == Operation::Phi && (index >= phis || id == Function::ENTRY) {
-                self.report(Rule::ControlFlow, at, "a PHI must open a block other than the entry");
+                self.report(at, Problem::MisplacedPhi);
             } else if !instruction.is_debug()
                 && (barred || terminated && !operation.is_terminator())
             {
-                self.report(
-                    Rule::ControlFlow,
-                    at,
-                    "the block's branch or return comes before this",
-                );
+                self.report(at, Problem::AfterTerminator);
             }
             terminated |= operation.is_terminator();
             barred |= operation.is_barrier();
         }
         if terminated && !barred && self.function.fallthrough(id).is_none() {
-            self.report_block(
-                Rule::ControlFlow,
-                id,
-                "ends in a conditional branch, with no block to fall into",
-            );
+            self.report_block(id, Problem::NoFallthrough);
         }
     }
 
     fn check_successor_list(&mut self, id: BlockId, cfg: &Cfg) {
         let Some(listed) = &self.function.blocks[id].listed_successors else { return };
         if !same_blocks(listed.iter().map(|(target, _)| *target), &cfg.successors[id]) {
-            self.report_block(
-                Rule::ControlFlow,
-                id,
-                "lists other successors than its branches reach",
-            );
+            self.report_block(id, Problem::WrongSuccessors);
         }
     }
 
@@ -66,7 +54,7 @@ impl Verifier<'_> {
                 || !same_blocks(inputs.iter().map(|(from, _)| *from), &cfg.predecessors[id])
             {
                 let at = Location { block: id, index };
-                self.report(Rule::ControlFlow, at, "a PHI needs one input for each predecessor");
+                self.report(at, Problem::PhiInputs);
             }
         }
     }

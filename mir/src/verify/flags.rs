@@ -1,6 +1,6 @@
 //! The rules for physical live-ins, `killed` and `dead`.
 
-use super::{Rule, Verifier};
+use super::{Problem, Verifier};
 use crate::Operation::{Return, TailCall};
 use crate::analysis::{Cfg, Footprint, Liveness, recompute_live_ins};
 use crate::{Function, Instruction, Location, Opcode, PhysReg, RegOperand, UnitSet};
@@ -18,11 +18,10 @@ impl Verifier<'_> {
                 if let Some(operand) =
                     instruction.reads().find(|o| is_undefined(instruction, o, defined))
                 {
-                    let problem = format!(
-                        "{} is read, but is neither live-in nor defined",
-                        function.show_reg(operand)
+                    self.report(
+                        Location { block: id, index },
+                        Problem::UndefinedPhysical(*operand),
                     );
-                    self.report(Rule::UndefinedRead, Location { block: id, index }, problem);
                 }
                 defined = Footprint::of(instruction).defined_after(defined) | self.abi.reserved;
             }
@@ -81,16 +80,7 @@ impl Verifier<'_> {
                 for operand in
                     flagged.filter(|operand| live.outlives(function, instruction, operand))
                 {
-                    let (rule, flag) = if operand.is_def {
-                        (Rule::StaleDead, "dead")
-                    } else {
-                        (Rule::StaleKill, "killed")
-                    };
-                    let problem = format!(
-                        "{} is marked {flag}, but is read later or live out",
-                        function.show_reg(operand)
-                    );
-                    self.report(rule, Location { block: id, index }, problem);
+                    self.report(Location { block: id, index }, Problem::StaleFlag(*operand));
                 }
                 live.step_back(function, instruction);
             }

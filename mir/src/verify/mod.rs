@@ -7,20 +7,24 @@ mod control;
 mod flags;
 mod model;
 mod operands;
+mod problem;
 mod pseudo;
 mod relative;
 mod virtuals;
 
-pub use self::relative::new_misfit;
+pub use self::problem::{Diagnostic, Feature, OperandKind, Problem, PseudoProblem, Site};
+pub use self::relative::{diagnose_change, new_misfit};
 use crate::analysis::Cfg;
 use crate::{Abi, BlockId, Function, Location, Position};
 
-/// One thing that is wrong with a function, or that we can't model.
+/// A [`Diagnostic`] in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flaw {
+    /// The broad kind of rule that is broken.
     pub rule: Rule,
     /// What is wrong, and in which block and instruction.
     pub message: String,
+    /// Where, in the text that the function was read from.
     pub position: Option<Position>,
 }
 
@@ -31,9 +35,11 @@ pub enum Rule {
     Unsupported,
     /// The number, kind or size of the operands, or an immediate's value.
     Operands,
+    /// Branches, successors and PHIs must fit together.
     ControlFlow,
     /// A register of the right size that the operand's class lacks.
     RegisterClass,
+    /// Tied operands must name one register.
     Tie,
     /// An early-clobber def overlaps an input, or two defs overlap.
     Overlap,
@@ -41,8 +47,11 @@ pub enum Rule {
     UndefinedRead,
     /// The function isn't in the form that the pass takes or must leave.
     Form,
+    /// A reserved register is never `renamable`.
     Renamable,
+    /// A `killed` register is not read later.
     StaleKill,
+    /// A `dead` def is not read later.
     StaleDead,
 }
 
@@ -65,6 +74,7 @@ pub enum Form {
     Any,
     /// Each virtual register has one def, of all of it.
     Ssa,
+    /// After PHI elimination: virtual registers may have several defs.
     NoPhis,
     /// No PHI, REG_SEQUENCE or INSERT_SUBREG, and tied operands are equal.
     TwoAddress,
@@ -72,9 +82,23 @@ pub enum Form {
     Allocated,
 }
 
-/// Every flaw of `function`, gravest first.
+/// What [`diagnose`] finds, in words.
 pub fn verify(function: &Function, abi: &Abi, form: Form) -> Vec<Flaw> {
-    let mut verifier = Verifier { function, abi, form, flaws: Vec::new(), latest: None };
+    diagnose(function, abi, form).iter().map(|found| found.render(function)).collect()
+}
+
+/// All that is wrong with `function` or outside the model, gravest first.
+pub fn diagnose(function: &Function, abi: &Abi, form: Form) -> Vec<Diagnostic> {
+    let claims = |property| function.property(property) == Some(true);
+    let mut verifier = Verifier {
+        function,
+        abi,
+        form,
+        is_ssa: form == Form::Ssa || claims("isSSA"),
+        is_allocated: form == Form::Allocated || claims("noVRegs"),
+        has_no_phis: !matches!(form, Form::Any | Form::Ssa) || claims("noPhis"),
+        found: Vec::new(),
+    };
     verifier.check_model();
     // Each stage relies on what the earlier ones have checked.
     if verifier.has_meaning() {
@@ -89,44 +113,40 @@ pub fn verify(function: &Function, abi: &Abi, form: Form) -> Vec<Flaw> {
             verifier.check_ending_flags(&cfg);
         }
     }
-    verifier.flaws.sort_by_key(|flaw| flaw.rule);
-    verifier.flaws
+    verifier.found.sort_by_key(Diagnostic::rule);
+    verifier.found
 }
 
 struct Verifier<'f> {
     function: &'f Function,
     abi: &'f Abi,
     form: Form,
-    flaws: Vec<Flaw>,
-    latest: Option<(Rule, Location)>,
+    /// These three follow from the form, or from what the function's own keys claim.
+    is_ssa: bool,
+    is_allocated: bool,
+    has_no_phis: bool,
+    found: Vec<Diagnostic>,
 }
 
-/// A flaw quotes its instruction, so one with more operands gets a single flaw of each kind.
+/// A diagnostic quotes its instruction, so one with more operands gets a single one of each kind.
 const MANY_OPERANDS: usize = 100;
 
 impl Verifier<'_> {
     fn has_meaning(&self) -> bool {
-        self.flaws.iter().all(|flaw| flaw.rule.leaves_meaning())
+        self.found.iter().all(|found| found.rule().leaves_meaning())
     }
 
-    /// Whether the function's own keys say that it has `property`.
-    fn claims(&self, property: &str) -> bool {
-        self.function.attribute(property) == Some("true")
-    }
-
-    fn report(&mut self, rule: Rule, at: Location, problem: impl std::fmt::Display) {
-        let (instruction, number) = (&self.function[at], self.function.blocks[at.block].number);
-        let is_repeat = self.latest.replace((rule, at)) == Some((rule, at));
-        if is_repeat && instruction.operands.len() > MANY_OPERANDS {
-            return;
+    fn report(&mut self, at: Location, problem: Problem) {
+        let new = Diagnostic::at(at, problem);
+        let is_repeat = |last: &Diagnostic| (last.site, last.rule()) == (new.site, new.rule());
+        if self.function[at].operands.len() <= MANY_OPERANDS
+            || !self.found.last().is_some_and(is_repeat)
+        {
+            self.found.push(new);
         }
-        let message = format!("{problem}, at `{}` in bb.{number}", self.function.show(instruction));
-        self.flaws.push(Flaw { rule, message, position: instruction.position });
     }
 
-    fn report_block(&mut self, rule: Rule, id: BlockId, problem: impl std::fmt::Display) {
-        let block = &self.function.blocks[id];
-        let message = format!("bb.{} {problem}", block.number);
-        self.flaws.push(Flaw { rule, message, position: block.position });
+    fn report_block(&mut self, id: BlockId, problem: Problem) {
+        self.found.push(Diagnostic { problem, site: Site::Block(id) });
     }
 }

@@ -1,6 +1,6 @@
 //! The rules for one instruction's operands.
 
-use super::{Form, Rule, Verifier};
+use super::{Feature, Form, OperandKind, Problem, Verifier};
 use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
 use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
 
@@ -24,28 +24,27 @@ impl Verifier<'_> {
         let (function, instruction) = (self.function, &self.function[at]);
         if instruction.is_debug() {
             if instruction.defs().next().is_some() {
-                self.report(Rule::Operands, at, "a debug instruction defines a register");
+                self.report(at, Problem::DebugDef);
             }
             return;
         }
         if let Some(operand) = instruction.regs().find(|o| function.try_lanes(o).is_none()) {
-            let problem = format!("{} names no part of its register", function.show_reg(operand));
-            return self.report(Rule::Operands, at, problem);
+            return self.report(at, Problem::NoSuchPart(*operand));
         }
         let explicit = instruction.explicit().len();
         let is_mixed =
             instruction.operands[explicit..].iter().any(|operand| !operand.is_implicit());
-        if is_mixed && instruction.conduct().is_none_or(|conduct| !conduct.is_variadic) {
-            return self.report(Rule::Operands, at, "an explicit operand follows an implicit one");
+        if is_mixed && instruction.side_effects().is_none_or(|effects| !effects.is_variadic) {
+            return self.report(at, Problem::OperandOrder);
         }
         if instruction.operands.iter().filter(|o| matches!(o, Operand::Mask(_))).count() > 1 {
-            return self.report(Rule::Unsupported, at, "a second register mask is not modelled");
+            return self.report(at, Problem::Unmodelled(Feature::StrayMask));
         }
-        let known = self.flaws.len();
-        if !self.check_pseudo(at) && instruction.opcode.conduct().is_none() {
+        let known = self.found.len();
+        if !self.check_pseudo(at) && instruction.opcode.side_effects().is_none() {
             self.check_against_table(at);
         }
-        if self.flaws[known..].iter().all(|flaw| flaw.rule.leaves_meaning()) {
+        if self.found[known..].iter().all(|found| found.rule().leaves_meaning()) {
             self.check_ties(at);
             self.check_overlaps(at);
             self.check_register_flags(at);
@@ -56,9 +55,8 @@ impl Verifier<'_> {
         let instruction = &self.function[at];
         let (facts, explicit) = (instruction.opcode.facts(), instruction.explicit());
         if explicit.len() != facts.operands.len() {
-            let (wanted, found) = (facts.operands.len(), explicit.len());
-            let problem = format!("{} takes {wanted} explicit operands, not {found}", facts.name);
-            return self.report(Rule::Operands, at, problem);
+            let counts = [facts.operands.len(), explicit.len()];
+            return self.report(at, Problem::OperandCount(&facts.name, counts));
         }
         let is_access = matches!(facts.operation, Operation::Memory(_));
         let has_lane =
@@ -109,19 +107,15 @@ impl Verifier<'_> {
                 _ if operand.is_symbolic()
                     || matches!(spec, OperandSpec::Symbol) && operand.imm().is_some() =>
                 {
-                    return self.report(
-                        Rule::Unsupported,
-                        at,
-                        "an address in this place is not modelled",
-                    );
+                    return self.report(at, Problem::Unmodelled(Feature::StrayAddress));
                 }
-                (OperandSpec::Imm(_), _) => "an immediate that the instruction can encode",
-                (OperandSpec::Reg(RegSpec { is_def: true, .. }), _) => "a register def",
-                (OperandSpec::Reg(_), _) => "a register use",
-                (OperandSpec::Block(_), _) => "a block",
-                (OperandSpec::Symbol, _) => "a symbol",
+                (OperandSpec::Imm(_), _) => OperandKind::Immediate,
+                (OperandSpec::Reg(RegSpec { is_def: true, .. }), _) => OperandKind::Def,
+                (OperandSpec::Reg(_), _) => OperandKind::Use,
+                (OperandSpec::Block(_), _) => OperandKind::Block,
+                (OperandSpec::Symbol, _) => OperandKind::Symbol,
             };
-            self.report(Rule::Operands, at, format!("operand {index} must be {wanted}"));
+            self.report(at, Problem::OperandKind(index, wanted));
         }
         // LLVM lets a call list whichever implicit operands it likes.
         let is_call = matches!(facts.operation, Operation::Call | Operation::TailCall);
@@ -129,9 +123,7 @@ impl Verifier<'_> {
             let same =
                 |o: &RegOperand| o.implicit && (o.reg, o.is_def) == (required.reg, required.is_def);
             if !instruction.regs().any(same) {
-                let kind = if required.is_def { "implicit-def" } else { "implicit" };
-                let reg = self.function.show_reg(required);
-                self.report(Rule::Operands, at, format!("`{kind} {reg}` is missing"));
+                self.report(at, Problem::MissingImplicit(*required));
             }
         }
     }
@@ -139,10 +131,8 @@ impl Verifier<'_> {
     fn check_class(&mut self, at: Location, spec: &RegSpec, operand: &RegOperand) {
         if !is_in_class(self.function, spec, operand) {
             let right_size = self.function.shape(operand) == spec.class.shape;
-            let rule = if right_size { Rule::RegisterClass } else { Rule::Operands };
-            let (reg, class) =
-                (self.function.show_reg(operand), spec.class.name().unwrap_or("its class"));
-            self.report(rule, at, format!("{reg} is not in {class}"));
+            let problem = if right_size { Problem::WrongClass } else { Problem::WrongSize };
+            self.report(at, problem(*operand, spec.class));
         }
     }
 
@@ -153,8 +143,7 @@ impl Verifier<'_> {
             let binding =
                 self.form == Form::TwoAddress || def.phys().is_some() && used.phys().is_some();
             if binding && self.function.lanes(def) != self.function.lanes(used) {
-                let (def, used) = (self.function.show_reg(def), self.function.show_reg(used));
-                self.report(Rule::Tie, at, format!("{def} and {used} are tied, but differ"));
+                self.report(at, Problem::BrokenTie([*def, *used]));
             }
         }
     }
@@ -174,26 +163,18 @@ impl Verifier<'_> {
                 must_differ && function.lanes(def).overlaps(&function.lanes(other))
             };
             if let Some((_, other)) = instruction.indexed_regs().find(conflicts) {
-                let kind = if other.is_def { "the def" } else { "the early-clobber def" };
-                let (def, other) = (function.show_reg(def), function.show_reg(other));
-                self.report(Rule::Overlap, at, format!("{kind} {def} overlaps {other}"));
+                self.report(at, Problem::Overlap([*def, *other]));
             }
         }
     }
 
     fn check_register_flags(&mut self, at: Location) {
         for operand in self.function[at].regs() {
-            let reg = self.function.show_reg(operand);
             if operand.renamable && operand.units().intersects(self.abi.reserved) {
-                self.report(
-                    Rule::Renamable,
-                    at,
-                    format!("{reg} is reserved, yet marked renamable"),
-                );
+                self.report(at, Problem::RenamableReserved(*operand));
             }
-            let is_allocated = || self.form == Form::Allocated || self.claims("noVRegs");
-            if operand.virt().is_some() && is_allocated() {
-                self.report(Rule::Form, at, format!("{reg} is virtual, after register allocation"));
+            if operand.virt().is_some() && self.is_allocated {
+                self.report(at, Problem::NotAllocated(*operand));
             }
         }
     }

@@ -2,22 +2,28 @@
 //!
 //! Breaking one is no flaw by itself. It is one in a result, if the original has none like it.
 
-use super::operands::is_in_class;
-use super::{Flaw, Rule};
-use crate::{Bank, Function, Instruction, Opcode, PhysReg, RegOperand, Unit};
+use rustc_hash::FxHashSet;
 
-#[derive(Clone, Copy, PartialEq)]
+use super::operands::is_in_class;
+use super::{Diagnostic, Flaw, Problem};
+use crate::{Function, Instruction, Opcode, RegOperand};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Misfit {
     /// The operand at this place isn't in the class that LLVM's table gives it.
     Class(usize),
-    /// The table says that the opcode writes this register.
-    MissingDef(Option<PhysReg>),
-    /// No instruction moves between `$sp` and the other register.
-    StackPointerCopy,
+    /// The table says that the opcode has this def.
+    HiddenDef(RegOperand),
+    ImpossibleCopy,
 }
 
-/// The first misfit of `result` that `original` lacks.
+/// What [`diagnose_change`] finds, in words.
 pub fn new_misfit(original: &Function, result: &Function) -> Option<Flaw> {
+    Some(diagnose_change(original, result)?.render(result))
+}
+
+/// The first such rule that `result` breaks and `original` keeps. Both must have a meaning.
+pub fn diagnose_change(original: &Function, result: &Function) -> Option<Diagnostic> {
     let mut known = None;
     result.located().find_map(|(at, instruction)| {
         let misfit = misfits(result, instruction).into_iter().find(|misfit| {
@@ -26,33 +32,28 @@ pub fn new_misfit(original: &Function, result: &Function) -> Option<Flaw> {
                 .contains(&(instruction.opcode, *misfit))
         })?;
         let problem = match misfit {
-            Misfit::Class(index) => {
-                format!("{} is not in its operand's class", result.show_reg(instruction.reg(index)))
-            }
-            Misfit::MissingDef(reg) => format!("`implicit-def {}` is missing", reg?),
-            Misfit::StackPointerCopy => "no instruction can do this copy".into(),
+            Misfit::Class(index) => Problem::WrongOpaqueClass(*instruction.reg(index)),
+            Misfit::HiddenDef(def) => Problem::HiddenDef(def),
+            Misfit::ImpossibleCopy => Problem::ImpossibleCopy,
         };
-        let (shown, block) = (result.show(instruction), result.blocks[at.block].number);
-        let message = format!("{problem}, at `{shown}` in bb.{block}");
-        Some(Flaw { rule: Rule::RegisterClass, message, position: instruction.position })
+        Some(Diagnostic::at(at, problem))
     })
 }
 
-fn all_misfits(function: &Function) -> Vec<(Opcode, Misfit)> {
+fn all_misfits(function: &Function) -> FxHashSet<(Opcode, Misfit)> {
     let of = |i: &Instruction| misfits(function, i).into_iter().zip(std::iter::repeat(i.opcode));
     function.instructions().flat_map(of).map(|(misfit, opcode)| (opcode, misfit)).collect()
 }
 
 fn misfits(function: &Function, instruction: &Instruction) -> Vec<Misfit> {
     if instruction.opcode == Opcode::COPY {
-        let (to, from) = (instruction.reg(0), instruction.reg(1));
-        let is_stack = |operand: &RegOperand| operand.units().contains(Unit::SP);
-        let is_vector = |operand| function.shape(operand).bank == Bank::Vector;
-        let has_none = is_stack(from) && is_vector(to)
-            || is_stack(to) && (is_vector(from) || from.units().contains(Unit::ZERO));
-        return has_none.then_some(Misfit::StackPointerCopy).into_iter().collect();
+        let [to, from] = [0, 1].map(|place| function.lanes(instruction.reg(place)));
+        return (!to.can_be_copied_from(&from))
+            .then_some(Misfit::ImpossibleCopy)
+            .into_iter()
+            .collect();
     }
-    if instruction.opcode.conduct().is_none() {
+    if instruction.opcode.side_effects().is_none() {
         return Vec::new();
     }
     let outside = instruction.indexed_regs().filter(|(index, operand)| {
@@ -64,5 +65,5 @@ fn misfits(function: &Function, instruction: &Instruction) -> Vec<Misfit> {
         required.is_def && !is_masked && instruction.defs().all(|def| def.reg != required.reg)
     });
     let outside = outside.map(|(index, _)| Misfit::Class(index));
-    outside.chain(missing.map(|required| Misfit::MissingDef(required.phys()))).collect()
+    outside.chain(missing.map(|required| Misfit::HiddenDef(*required))).collect()
 }

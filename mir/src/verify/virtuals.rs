@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
-use super::{Form, Rule, Verifier};
+use super::{Problem, Verifier};
 use crate::analysis::Cfg;
 use crate::{BlockId, Function, Location, Operation, RegOperand, VirtReg};
 
@@ -13,7 +13,7 @@ impl Verifier<'_> {
             return;
         }
         self.check_defs_reach_reads(cfg);
-        if self.form == Form::Ssa || self.claims("isSSA") {
+        if self.is_ssa {
             self.check_single_defs();
         }
     }
@@ -23,12 +23,7 @@ impl Verifier<'_> {
         for (at, instruction) in self.function.located() {
             for def in instruction.defs().filter(|def| def.virt().is_some()) {
                 if !defined.insert(def.reg) || def.sub.is_some() {
-                    let reg = self.function.show_reg(def);
-                    self.report(
-                        Rule::Form,
-                        at,
-                        format!("{reg} is a second or partial def, in SSA form"),
-                    );
+                    self.report(at, Problem::NotSsa(*def));
                 }
             }
         }
@@ -76,11 +71,7 @@ impl Verifier<'_> {
                 false
             };
             if let Some((at, _)) = reads.iter().find(reaches_entry) {
-                let problem = format!(
-                    "%{} is read, but not defined on every path",
-                    function.virtuals[reg].name
-                );
-                self.report(Rule::UndefinedRead, *at, problem);
+                self.report(*at, Problem::UndefinedVirtual(RegOperand::read(reg)));
             }
         }
     }

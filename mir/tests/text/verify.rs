@@ -29,11 +29,7 @@ fn operands_fit_their_opcode() {
     check(Rule::Unsupported, "CBZX $xzr, %bb.1?; bb.1:", ["", ", implicit-def $nzcv"]);
     check(Rule::Operands, "%0:fpr128 = IMPLICIT_DEF; $d0 = COPY %0.?", ["dsub", "dsub0"]);
     check(Rule::Operands, "%0:qq = IMPLICIT_DEF; $q0 = COPY %0?", [".qsub1", ""]);
-    check(
-        Rule::Unsupported,
-        "liveins: $x0; $x1 = COPY $x0, ? $w0_hi",
-        ["implicit killed", "implicit-def"],
-    );
+    check(Rule::Unsupported, "liveins: $x0; $x1 = COPY $x0, implicit-def ?", ["$w0_hi", "$v7_hi"]);
     check(Rule::Unsupported, "$x0 = ? $sp", ["NO_SUCH_OPCODE", "G_FREEZE"]);
 }
 

@@ -19,7 +19,7 @@ pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
 pub(crate) use memory::Memory;
 
 use crate::machine::{
-    Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, State, Twins,
+    Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, State, UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::value::{Bits, Value};
@@ -273,7 +273,7 @@ impl<W: World> Machine for Execution<'_, W> {
         &mut self,
         computation: &Computation,
         inputs: &[Input<Self::Word>],
-        _: Twins,
+        _: UndefAliases,
     ) -> Self::Word {
         let inputs: Pieces<_> =
             inputs.iter().map(|input| input.word.extract(0, input.bits)).collect();

@@ -26,7 +26,7 @@ pub(super) fn explain(
             pair[side].function.blocks[effect.at.block].number
         )
     };
-    let mut value = None;
+    let (mut value, mut wrong_place) = (None, None);
     let reason = match trial.difference.expect("only differences are explained") {
         Difference::Value { effect, place } => {
             let (expected, actual) = (&before.effects[effect], &after.effects[effect]);
@@ -34,6 +34,7 @@ pub(super) fn explain(
             let (wanted, found) = observed_pair(seen, expected, actual);
             let name = seen.describe(pair[0].function);
             let reason = format!("{name} differs at {}", site(0, expected));
+            wrong_place = Some(place);
             value = Some(WrongValue {
                 name,
                 lost_bits: wanted.lost_in(&found).value,
@@ -69,7 +70,7 @@ pub(super) fn explain(
         }
     };
     let (inputs, environment) = (inputs_read(pair[0], trial), trial.inputs.clone());
-    (reason, Counterexample { inputs, value, failed_proof: None, environment })
+    (reason, Counterexample { inputs, value, failed_proof: None, place: wrong_place, environment })
 }
 
 fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {

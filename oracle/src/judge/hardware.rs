@@ -1,5 +1,6 @@
 //! Repeats the interpreter's trials in Unicorn.
 
+use crate::Conflict;
 use crate::emulate::{HardwareTrace, Lowered, emulate};
 use crate::execute::{Difference, End};
 use crate::refute::{Pair, Trial};
@@ -24,11 +25,11 @@ impl<'f> Hardware<'f> {
     }
 
     /// Fails if Unicorn and the interpreter disagree on a defined bit of either function.
-    pub(super) fn run(&self, trials: &[Trial]) -> Result<Vec<Sighting>, String> {
+    pub(super) fn run(&self, trials: &[Trial]) -> Result<Vec<Sighting>, (Conflict, String)> {
         let side = |side: usize, name: &str| {
             let runs = trials.iter().map(|trial| (&trial.inputs, &trial.runs[side].trace));
             emulate(self.pair[side], &self.lowered[side], runs)
-                .map_err(|conflict| format!("in the {name}, {conflict}"))
+                .map_err(|conflict| (Conflict::Unicorn, format!("in the {name}, {conflict}")))
         };
         let traces = side(0, "original")?.into_iter().zip(side(1, "result")?);
         let sight = |(trial, (before, after)): (&Trial, (HardwareTrace, HardwareTrace))| {

@@ -3,28 +3,35 @@
 mod explain;
 mod guess;
 mod hardware;
-mod twins;
+mod undef_aliases;
 mod values;
 
-use copyproof_mir::{Abi, AbiOptions, Flaw, Form, Function, new_misfit, unmodelled_change, verify};
+use copyproof_mir::{
+    Abi, AbiOptions, Diagnostic, Form, Function, diagnose, diagnose_change, unmodelled_change,
+};
 
 use crate::machine::Program;
 use crate::refute::Pair;
 use crate::verdict::{Judgement, Oracle, Verdict};
+use crate::{Cause, Obstacle, Side};
 
+/// How pairs are judged.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
     /// The interpreter also replays what the others find, whether or not it is listed.
     pub oracles: Vec<Oracle>,
+    /// When Z3 is asked.
     pub solver: SolverUse,
     /// Whether a proof should come with its register relation.
     pub relation: bool,
+    /// What is known of the function's surroundings.
     pub abi: AbiOptions,
     /// The forms that the original and the result must be in.
     pub forms: [Form; 2],
 }
 
+/// When Z3 is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SolverUse {
     /// Only where the two functions differ in structure.
@@ -61,7 +68,7 @@ pub struct Original<'f> {
     function: &'f Function,
     settings: Settings,
     abi: Abi,
-    stale_flags: Vec<Flaw>,
+    stale_flags: Vec<Diagnostic>,
 }
 
 impl<'f> Original<'f> {
@@ -87,8 +94,8 @@ impl<'f> Original<'f> {
         forms: Option<[Form; 2]>,
     ) -> (Judgement, Option<Result<Original<'r>, Box<Judgement>>>) {
         let form = self.result_form();
-        let flaws = verify(after, &self.abi, form);
-        let judgement = self.excuse(self.judge_fairly(after, flaws.clone()));
+        let flaws = diagnose(after, &self.abi, form);
+        let judgement = self.blame_input(self.judge_fairly(after, flaws.clone()));
         let next = |forms: [Form; 2]| match forms[0] == form {
             true => {
                 let settings = Settings { forms, ..self.settings.clone() };
@@ -105,7 +112,7 @@ impl<'f> Original<'f> {
         abi: Abi,
         settings: Settings,
     ) -> Result<Self, Box<Judgement>> {
-        let flaws = verify(function, &abi, settings.forms[0]);
+        let flaws = diagnose(function, &abi, settings.forms[0]);
         Self::with_flaws(function, abi, settings, flaws)
     }
 
@@ -113,22 +120,25 @@ impl<'f> Original<'f> {
         function: &'f Function,
         abi: Abi,
         settings: Settings,
-        flaws: Vec<Flaw>,
+        flaws: Vec<Diagnostic>,
     ) -> Result<Self, Box<Judgement>> {
-        match flaws.first().filter(|flaw| !flaw.rule.is_stale_flag()) {
-            Some(flaw) => Err(Box::new(Judgement::of_original(flaw))),
+        match flaws.first().filter(|flaw| !flaw.rule().is_stale_flag()) {
+            Some(flaw) => Err(Box::new(Judgement::of_flaw(Side::Original, function, flaw))),
             None => Ok(Self { function, settings, abi, stale_flags: flaws }),
         }
     }
 
+    /// The function itself.
     pub fn function(&self) -> &'f Function {
         self.function
     }
 
+    /// What is observed outside it.
     pub fn abi(&self) -> &Abi {
         &self.abi
     }
 
+    /// The verdict on `after` as a pass's result for it.
     pub fn judge(&self, after: &Function) -> Judgement {
         self.judge_stage(after, None).0
     }
@@ -146,48 +156,57 @@ impl<'f> Original<'f> {
         work(Program::pair([&before, &after], &self.abi))
     }
 
+    /// The same as [`Self::blame_input`].
+    pub fn excuse(&self, judgement: Judgement) -> Judgement {
+        self.blame_input(judgement)
+    }
+
     /// `judgement`, unless a stale flag in the original may have misled the pass.
-    pub fn excuse(&self, mut judgement: Judgement) -> Judgement {
+    pub fn blame_input(&self, mut judgement: Judgement) -> Judgement {
         match self.stale_flags.first() {
             Some(flaw)
                 if !matches!(judgement.verdict, Verdict::Proved | Verdict::OracleConflict) =>
             {
-                Judgement::of_original(flaw)
+                Judgement::of_flaw(Side::Original, self.function, flaw)
             }
             _ => {
                 judgement.warnings.extend(
                     self.stale_flags
                         .iter()
-                        .map(|flaw| format!("in the original, {}", flaw.message)),
+                        .map(|flaw| format!("in the original, {}", flaw.describe(self.function))),
                 );
                 judgement
             }
         }
     }
 
-    fn judge_fairly(&self, after: &Function, mut flaws: Vec<Flaw>) -> Judgement {
-        if flaws.iter().all(|flaw| flaw.rule.is_stale_flag()) {
-            flaws.splice(..0, new_misfit(self.function, after));
+    fn judge_fairly(&self, after: &Function, mut flaws: Vec<Diagnostic>) -> Judgement {
+        if flaws.iter().all(|flaw| flaw.rule().is_stale_flag()) {
+            flaws.splice(..0, diagnose_change(self.function, after));
         }
+        let ill_formed = |flaw| Judgement::of_flaw(Side::Result, after, flaw);
         // Passes rename registers and delete instructions, so stale flags are matched by count.
-        let alike = |all: &[Flaw], flaw: &Flaw| all.iter().filter(|f| f.rule == flaw.rule).count();
-        let mut kinds = flaws.chunk_by(|a, b| a.rule == b.rule);
+        let alike = |all: &[Diagnostic], flaw: &Diagnostic| {
+            all.iter().filter(|f| f.rule() == flaw.rule()).count()
+        };
+        let mut kinds = flaws.chunk_by(|a, b| a.rule() == b.rule());
         let flaw =
             kinds.find(|all| all.len() > alike(&self.stale_flags, &all[0])).map(|all| &all[0]);
-        if let Some(flaw) = flaw.filter(|flaw| !flaw.rule.leaves_meaning()) {
-            return Judgement::of_result(flaw);
+        if let Some(flaw) = flaw.filter(|flaw| !flaw.rule().leaves_meaning()) {
+            return ill_formed(flaw);
         }
         let mut judgement = self.with_pair(after, |pair| values::compare(pair, &self.settings));
         match (flaw, judgement.verdict) {
             (Some(flaw), Verdict::Proved | Verdict::Unproved | Verdict::Suspect) => {
-                return Judgement::of_result(flaw);
+                return ill_formed(flaw);
             }
-            (Some(flaw), _) => judgement.warnings.push(Judgement::of_result(flaw).reason),
+            (Some(flaw), _) => judgement.warnings.push(ill_formed(flaw).reason),
             (None, Verdict::Proved) => {
                 if let Some(change) = unmodelled_change(self.function, after) {
                     let reason =
                         format!("no value differs, but the result {change}, which no proof covers");
-                    return Judgement::new(Verdict::Unproved, reason);
+                    let cause = Cause::NoProof(Obstacle::UnmodelledChange);
+                    return Judgement::because(Verdict::Unproved, cause, reason);
                 }
             }
             (None, _) => {}
@@ -203,7 +222,7 @@ impl<'f> Original<'f> {
                 .any(|i| i.ties().any(|(def, _)| i.reg(def).virt().is_some()))
         };
         let is_two_address =
-            || verify(self.function, &self.abi, Form::TwoAddress).len() == self.stale_flags.len();
+            || diagnose(self.function, &self.abi, Form::TwoAddress).len() == self.stale_flags.len();
         match self.settings.forms {
             [Form::Any, Form::Any] if has_tied_virtual() && is_two_address() => Form::TwoAddress,
             [_, form] => form,

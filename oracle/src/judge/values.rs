@@ -2,11 +2,13 @@
 
 use super::explain::explain;
 use super::hardware::Hardware;
-use super::{Settings, SolverUse, guess, twins};
+use super::{Settings, SolverUse, guess, undef_aliases};
+use crate::execute::Difference;
 use crate::machine::Program;
 use crate::prove::{Audit, Effort, Gap, Proof, prove};
 use crate::refute::{Pair, Trial, search, trials};
 use crate::verdict::{Judgement, Oracle, Verdict};
+use crate::{Cause, Conflict, Obstacle, Side};
 
 /// Inputs that put a proof to the test: one of each style.
 const TRIALS_OF_PROOF: usize = 3;
@@ -23,7 +25,9 @@ const TRIALS_WITHOUT_GUESS: usize = 16;
 
 pub(super) fn compare(pair: Pair, settings: &Settings) -> Judgement {
     let judge = Judge { pair, settings };
-    judge.decide().unwrap_or_else(|conflict| Judgement::new(Verdict::OracleConflict, conflict))
+    judge.decide().unwrap_or_else(|(conflict, reason)| {
+        Judgement::because(Verdict::OracleConflict, Cause::Conflict(conflict), reason)
+    })
 }
 
 pub(super) fn cross_examine(pair: Pair) -> (Option<String>, bool) {
@@ -39,7 +43,11 @@ struct Judge<'f> {
 }
 
 /// An error is a conflict between the oracles.
-type Decision = Result<Judgement, String>;
+type Decision = Result<Judgement, (Conflict, String)>;
+
+fn unproved(obstacle: Obstacle, reason: String) -> Judgement {
+    Judgement::because(Verdict::Unproved, Cause::NoProof(obstacle), reason)
+}
 
 impl Judge<'_> {
     fn uses(&self, oracle: Oracle) -> bool {
@@ -62,7 +70,7 @@ impl Judge<'_> {
             }
             for trial in untried.by_ref().take(count) {
                 if trial.difference.is_some() {
-                    return self.condemn(trial, failed_proof);
+                    return self.refute(trial, failed_proof);
                 }
                 tried.push(trial);
             }
@@ -71,17 +79,17 @@ impl Judge<'_> {
         let Some(gap) = failed_proof else {
             let reason =
                 format!("no difference on {MOST_TRIALS} inputs, and the prover was left out");
-            return Ok(Judgement::new(Verdict::Unproved, reason));
+            return Ok(unproved(Obstacle::ProverLeftOut, reason));
         };
-        if let Some(judgement) = twins::parted(self.pair) {
+        if let Some(judgement) = undef_aliases::parted(self.pair) {
             return Ok(judgement);
         }
         match search(self.pair, tried) {
-            Some(trial) => self.condemn(trial, Some(gap)),
+            Some(trial) => self.refute(trial, Some(gap)),
             None => {
                 let original = self.pair[0].function;
                 let reason = format!("{}, and no input shows a difference", gap.describe(original));
-                Ok(Judgement::new(Verdict::Unproved, reason).about(original, Some(gap.at)))
+                Ok(unproved(gap.obstacle, reason).about((Side::Original, original), gap.at, None))
             }
         }
     }
@@ -94,11 +102,11 @@ impl Judge<'_> {
         let mut judgement = Judgement::new(Verdict::Proved, "");
         match proof.audit {
             Audit::Refuted(place) => {
-                return Err(format!("Z3 rejects the structural proof {place}"));
+                return Err((Conflict::Audit, format!("Z3 rejects the structural proof {place}")));
             }
             Audit::Undecided(place) if self.settings.solver == SolverUse::Always => {
-                return Ok(Judgement::new(
-                    Verdict::Unproved,
+                return Ok(unproved(
+                    Obstacle::SolverLimit,
                     format!("Z3 reached its limit {place}"),
                 ));
             }
@@ -110,9 +118,10 @@ impl Judge<'_> {
         if self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn) {
             let tried: Vec<Trial> = trials(self.pair, 0).take(TRIALS_OF_PROOF).collect();
             if let Some(trial) = tried.iter().find(|trial| trial.difference.is_some()) {
-                return Err(format!(
-                    "proved, but in the interpreter {}",
-                    explain(self.pair, trial, None).0
+                let difference = explain(self.pair, trial, None).0;
+                return Err((
+                    Conflict::Interpreter,
+                    format!("proved, but in the interpreter {difference}"),
                 ));
             }
             judgement.confirmed_by.push(Oracle::Interpreter);
@@ -123,7 +132,7 @@ impl Judge<'_> {
     }
 
     /// The verdict on a pair that differs in `first`, with the most convincing input to be had.
-    fn condemn(&self, first: Trial, failed_proof: Option<Gap>) -> Decision {
+    fn refute(&self, first: Trial, failed_proof: Option<Gap>) -> Decision {
         let lenient = self.pair.map(|program| Program { moves_are_copies: true, ..program });
         let has_moves = self
             .pair
@@ -175,13 +184,21 @@ impl Judge<'_> {
         }
         let original = self.pair[0].function;
         counterexample.failed_proof = failed_proof.map(|gap| gap.describe(original));
-        let effect = best.difference.and_then(|difference| difference.effect());
-        let at = effect.map(|effect| best.runs[0].trace.effects[effect].at);
         let mut judgement = Judgement {
             counterexample: Some(Box::new(counterexample)),
             guessed,
-            ..Judgement::new(verdict, reason).about(original, at)
+            ..Judgement::because(verdict, Cause::Difference, reason)
         };
+        if let Some(effect) = best.difference.and_then(Difference::effect) {
+            let effect = &best.runs[0].trace.effects[effect];
+            let register = match best.difference {
+                Some(Difference::Value { place, .. }) => {
+                    effect.observation(place).and_then(|seen| seen.register(original))
+                }
+                _ => None,
+            };
+            judgement = judgement.about((Side::Original, original), effect.at, register);
+        }
         judgement.confirmed_by.push(Oracle::Interpreter);
         judgement
             .confirmed_by

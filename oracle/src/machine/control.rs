@@ -5,7 +5,7 @@ use copyproof_mir::{
     BlockId, Function, Instruction, Location, Operand, Operation, PhysReg, RegOperand,
 };
 
-use super::{Input, Machine, Program, Twins, pieces};
+use super::{Input, Machine, Program, UndefAliases, pieces};
 use crate::semantics::{Computation, Port};
 
 /// What happens at one point of a function.
@@ -108,5 +108,5 @@ fn test<M: Machine>(
         immediates: [immediate, 0, 0],
         promises: Default::default(),
     };
-    machine.compute(&computation, &[tested], Twins::NONE)
+    machine.compute(&computation, &[tested], UndefAliases::NONE)
 }

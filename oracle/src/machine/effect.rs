@@ -5,15 +5,15 @@ use std::sync::Arc;
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::opcode::{IntegerOp, SecondOperand};
 use copyproof_mir::{
-    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg,
+    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, Reg,
     RegMask, RegOperand, Shape, Unit, UnitSet,
 };
 use smallvec::SmallVec;
 
 use super::opaque::Identity;
 use super::registers::slot;
-use super::scalable::{Piece, cell_name, pieces};
-use super::{Machine, Program, State, Twins};
+use super::scalable::{Piece, named_cell, pieces};
+use super::{Machine, Program, State, UndefAliases};
 use crate::semantics::{Computation, Port};
 
 /// Something that must happen in both functions, in the same order.
@@ -29,7 +29,7 @@ pub(crate) enum EffectKind {
         count: u8,
         bytes: u8,
         ordering: Option<Arc<str>>,
-        twins: Twins,
+        aliases: UndefAliases,
     },
     /// A volatile or atomic load.
     OrderedLoad {
@@ -55,7 +55,7 @@ pub(crate) enum EffectKind {
         is_label: bool,
         ordering: Option<Arc<str>>,
         assumptions: InstructionFlags,
-        twins: Twins,
+        aliases: UndefAliases,
     },
 }
 
@@ -104,13 +104,13 @@ impl EffectKind {
     pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
         match (self, result) {
             (
-                Self::Store { count, bytes, ordering, twins },
-                Self::Store { count: c, bytes: b, ordering: o, twins: kept },
-            ) => (count, bytes, ordering) == (c, b, o) && twins.are_kept_by(*kept),
+                Self::Store { count, bytes, ordering, aliases },
+                Self::Store { count: c, bytes: b, ordering: o, aliases: kept },
+            ) => (count, bytes, ordering) == (c, b, o) && aliases.are_kept_by(*kept),
             (
-                Self::Opaque { identity, ordering, assumptions, twins, .. },
-                Self::Opaque { identity: i, ordering: o, assumptions: a, twins: kept, .. },
-            ) => (identity, ordering, assumptions) == (i, o, a) && twins.are_kept_by(*kept),
+                Self::Opaque { identity, ordering, assumptions, aliases, .. },
+                Self::Opaque { identity: i, ordering: o, assumptions: a, aliases: kept, .. },
+            ) => (identity, ordering, assumptions) == (i, o, a) && aliases.are_kept_by(*kept),
             _ => self == result,
         }
     }
@@ -151,6 +151,13 @@ impl<W> Effect<W> {
 }
 
 impl<W> Observation<W> {
+    /// The register that it was read from, if it was.
+    pub(crate) fn register(&self, function: &Function) -> Option<Reg> {
+        let cell = named_cell(function, self.cell?);
+        let virtual_register = cell.member_of().map(|(reg, _)| reg.into());
+        virtual_register.or_else(|| Some(cell.unit()?.register(self.bits).into()))
+    }
+
     /// Such as `$d0`, or "the address".
     pub(crate) fn describe(&self, function: &Function) -> String {
         match (self.place, self.cell) {
@@ -158,7 +165,7 @@ impl<W> Observation<W> {
                 format!("part {} of the stored value", piece + 1)
             }
             (Place::Piece(_), _) => "the stored value".into(),
-            (_, Some(cell)) => cell_name(function, cell, self.bits),
+            (_, Some(cell)) => function.cell_name(named_cell(function, cell), self.bits),
             (_, None) => "the address".into(),
         }
     }
@@ -271,7 +278,7 @@ impl Program<'_> {
             promises: Default::default(),
         };
         let old = self.read(machine, &RegOperand::read(PhysReg::SP), 0);
-        let moved = machine.compute(&sum, &[old], Twins::NONE);
+        let moved = machine.compute(&sum, &[old], UndefAliases::NONE);
         self.write_result(machine, Unit::SP.into(), Shape::X, moved);
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Program<'f> {
     /// Read a W move that lacks an `implicit-def` of the X register as a COPY, as LLVM does.
     pub(crate) moves_are_copies: bool,
     /// Let two `undef` reads of one register in one instruction differ.
-    pub(crate) ignores_twins: bool,
+    pub(crate) ignores_aliases: bool,
     /// Have the interpreter call undefined what it would otherwise make up for an opaque instruction.
     pub(crate) is_blind: bool,
     /// Whether it names an SVE register, or must preserve one.
@@ -66,7 +66,7 @@ pub(crate) struct Input<W> {
 /// hold one more than the place of the first such read. Those reads agree, which a mask of
 /// undefined bits can't express.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Twins(u32);
+pub(crate) struct UndefAliases(u32);
 
 /// The pieces of one memory access, lowest address first.
 pub(crate) type Pieces<W> = SmallVec<[W; 4]>;
@@ -89,7 +89,7 @@ pub(crate) trait Machine {
         &mut self,
         computation: &Computation,
         inputs: &[Input<Self::Word>],
-        twins: Twins,
+        aliases: UndefAliases,
     ) -> Self::Word;
     /// Reads `count` pieces of `bytes` each. An ordered load is then performed as an effect too.
     fn load(
@@ -119,7 +119,7 @@ impl<'f> Program<'f> {
             function,
             abi,
             moves_are_copies: false,
-            ignores_twins: false,
+            ignores_aliases: false,
             is_blind: false,
             is_scalable,
             changes_vector_length: operands.any(sets_length),
@@ -134,7 +134,7 @@ impl<'f> Program<'f> {
     }
 }
 
-impl Twins {
+impl UndefAliases {
     pub(crate) const NONE: Self = Self(0);
     /// How many inputs it can speak of.
     const MOST: usize = 8;

@@ -5,7 +5,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use copyproof_mir::opcode::Conduct;
+use copyproof_mir::opcode::SideEffects;
 use copyproof_mir::{
     Instruction, Location, Opcode, Operand, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
 };
@@ -15,7 +15,7 @@ use super::effect::places;
 use super::predicate::Recipe;
 use super::registers::vouched_bits;
 use super::scalable::{Piece, pieces};
-use super::{EffectKind, Input, Machine, Place, Program, Slot, State, Twins};
+use super::{EffectKind, Input, Machine, Place, Program, Slot, State, UndefAliases};
 use crate::semantics::{Computation, Port};
 
 /// Tells an instruction from every other that doesn't do the same with its registers.
@@ -47,7 +47,7 @@ pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Com
 }
 
 /// Whether `operand` carries a value, where other implicit operands only speak of liveness.
-fn carries_value(instruction: &Instruction, conduct: Conduct, operand: &RegOperand) -> bool {
+fn carries_value(instruction: &Instruction, effects: SideEffects, operand: &RegOperand) -> bool {
     let is_own = |own: &RegOperand| (own.reg, own.is_def) == (operand.reg, operand.is_def);
     let widens = |def: &RegOperand| {
         !def.implicit && (def.reg == operand.reg || def.units().intersects(operand.units()))
@@ -55,17 +55,17 @@ fn carries_value(instruction: &Instruction, conduct: Conduct, operand: &RegOpera
     !operand.implicit
         || operand.phys() == Some(PhysReg::NZCV)
         || instruction.opcode.facts().implicit.iter().any(is_own)
-        || conduct.is_variadic && !(operand.is_def && instruction.defs().any(widens))
+        || effects.is_variadic && !(operand.is_def && instruction.defs().any(widens))
 }
 
 /// The uses or the defs that carry values. One whose register matters is marked implicit.
 fn operands(
     instruction: &Instruction,
-    conduct: Conduct,
+    effects: SideEffects,
     is_def: bool,
 ) -> SmallVec<[RegOperand; 4]> {
     let all = instruction.indexed_regs().filter(|(_, operand)| operand.is_def == is_def);
-    let wanted = all.filter(|(_, operand)| carries_value(instruction, conduct, operand));
+    let wanted = all.filter(|(_, operand)| carries_value(instruction, effects, operand));
     let mark = |(index, operand): (usize, &RegOperand)| RegOperand {
         implicit: operand.implicit || instruction.is_fixed_register(index),
         ..*operand
@@ -84,22 +84,29 @@ impl Program<'_> {
         let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
         let bases: SmallVec<[_; 2]> = self.abi.frame_registers.iter().map(base).collect();
         let address = unknown(Port::StackObject, 64, identity(object));
-        Some(Input { word: machine.compute(&address, &bases, Twins::NONE), bits: 64 })
+        Some(Input { word: machine.compute(&address, &bases, UndefAliases::NONE), bits: 64 })
     }
 
-    fn twins(&self, uses: &[RegOperand]) -> Twins {
+    fn aliases(&self, uses: &[RegOperand]) -> UndefAliases {
         let undef = |operand: &RegOperand| {
-            (operand.undef && !self.ignores_twins).then_some((operand.reg, operand.sub))
+            (operand.undef && !self.ignores_aliases).then_some((operand.reg, operand.sub))
         };
-        Twins::among(&uses.iter().map(undef).take(Twins::MOST).collect::<SmallVec<[_; 8]>>())
+        UndefAliases::among(
+            &uses.iter().map(undef).take(UndefAliases::MOST).collect::<SmallVec<[_; 8]>>(),
+        )
     }
 
-    pub(super) fn step_opaque<M: Machine>(&self, machine: &mut M, at: Location, conduct: Conduct) {
+    pub(super) fn step_opaque<M: Machine>(
+        &self,
+        machine: &mut M,
+        at: Location,
+        effects: SideEffects,
+    ) {
         let instruction = &self.function[at];
-        let [uses, defs] = [false, true].map(|is_def| operands(instruction, conduct, is_def));
-        let values = match conduct.is_observed() {
-            true => self.perform_opaque(machine, at, conduct, [&uses, &defs]),
-            false => self.calculate_opaque(machine, instruction, conduct, [&uses, &defs]),
+        let [uses, defs] = [false, true].map(|is_def| operands(instruction, effects, is_def));
+        let values = match effects.is_observed() {
+            true => self.perform_opaque(machine, at, effects, [&uses, &defs]),
+            false => self.calculate_opaque(machine, instruction, effects, [&uses, &defs]),
         };
         self.discard_for_undef_defs(machine, instruction);
         if let Some(mask) = instruction.mask() {
@@ -142,7 +149,10 @@ impl Program<'_> {
             _ => true,
         };
         let constants = instruction.operands.iter().enumerate().filter(|(_, o)| is_constant(o));
-        let constants = constants.map(|(at, o)| (at.min(instruction.explicit().len()), o));
+        // The comment on a number of inline assembly may come and go.
+        let bare =
+            |operand: &Operand| operand.assembly_number().map_or(operand.clone(), Operand::Imm);
+        let constants = constants.map(|(at, o)| (at.min(instruction.explicit().len()), bare(o)));
         let system = instruction.operands.iter().filter_map(Operand::system_register);
         let kind = |operand: &&RegOperand| {
             (self.function.shape(operand), operand.phys().filter(|_| operand.implicit))
@@ -155,14 +165,14 @@ impl Program<'_> {
         &self,
         machine: &mut M,
         at: Location,
-        conduct: Conduct,
+        effects: SideEffects,
         [uses, defs]: [&[RegOperand]; 2],
     ) -> Vec<M::Word> {
         let instruction = &self.function[at];
         let has_object = instruction.operands.iter().any(Operand::is_stack_object);
         let unnamed = self.abi.reserved.iter().filter(|unit| {
             *unit == Unit::SP
-                || *unit != Unit::ZERO && conduct.is_variadic
+                || *unit != Unit::ZERO && effects.is_variadic
                 || has_object && self.abi.frame_registers.contains(*unit)
         });
         let unnamed = unnamed.map(|unit| RegOperand::read(unit.whole()).implicitly());
@@ -183,7 +193,7 @@ impl Program<'_> {
             def.is_def && !(masked | UnitSet::of(Unit::SP)).contains_all(def.units())
         };
         let is_fixed =
-            |operand: &&RegOperand| !(conduct.calls && operand.implicit) || spoils(operand);
+            |operand: &&RegOperand| !(effects.calls && operand.implicit) || spoils(operand);
         let fixed: Vec<_> = uses.iter().chain(defs).filter(is_fixed).collect();
         let kind = EffectKind::Opaque {
             identity: self.identify(instruction.name(), instruction, &fixed),
@@ -191,10 +201,10 @@ impl Program<'_> {
             is_label: instruction.name().ends_with("_LABEL"),
             ordering: instruction.ordering(),
             assumptions: instruction.flags.assumptions(),
-            twins: if conduct.calls && !instruction.is_assembly() {
-                Twins::NONE
+            aliases: if effects.calls && !instruction.is_assembly() {
+                UndefAliases::NONE
             } else {
-                self.twins(uses)
+                self.aliases(uses)
             },
         };
         self.observe(
@@ -215,7 +225,7 @@ impl Program<'_> {
         &self,
         machine: &mut M,
         instruction: &Instruction,
-        conduct: Conduct,
+        effects: SideEffects,
         [uses, defs]: [&[RegOperand]; 2],
     ) -> Vec<M::Word> {
         let mut inputs = Vec::new();
@@ -225,10 +235,10 @@ impl Program<'_> {
             }
         }
         inputs.extend(self.stack_object(machine, instruction));
-        let twins = self.twins(uses);
+        let aliases = self.aliases(uses);
         let mut system = instruction.operands.iter().filter_map(Operand::system_register);
         let reads_system = system.any(|(name, _)| name != "$vg" || self.changes_vector_length);
-        for (state, is_read) in [(State::System, reads_system), (State::Memory, conduct.loads)] {
+        for (state, is_read) in [(State::System, reads_system), (State::Memory, effects.loads)] {
             inputs.extend(is_read.then(|| Input { word: machine.state(state), bits: 128 }));
         }
 
@@ -237,16 +247,16 @@ impl Program<'_> {
         let own_defs = defs.iter().filter(|def| recipe.is_none() || !def.implicit);
         let identity =
             self.identify(name, instruction, &uses.iter().chain(own_defs).collect::<Vec<_>>());
-        let commutes = conduct.commutes && self.can_exchange_first_two(uses);
+        let commutes = effects.commutes && self.can_exchange_first_two(uses);
         let mut compute = |output: u8, bits: u8| {
             let computation = unknown(Port::Opaque { output, commutes }, bits, identity);
             let promises = instruction.flags.assumptions();
-            machine.compute(&Computation { promises, ..computation }, &inputs, twins)
+            machine.compute(&Computation { promises, ..computation }, &inputs, aliases)
         };
         let written = defs.iter().flat_map(|def| pieces(self.function, def));
         let mut values: Vec<_> =
             (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
-        if conduct.loads {
+        if effects.loads {
             let access = compute(u8::MAX, 64);
             machine.touch(&access);
         }

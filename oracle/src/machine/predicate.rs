@@ -4,7 +4,7 @@
 
 use copyproof_mir::{Function, Instruction, Opcode, Operation, PhysReg, RegOperand, Shape};
 
-use super::{Input, Machine, Twins};
+use super::{Input, Machine, UndefAliases};
 use crate::semantics::{Computation, Port, PredicateOp};
 
 /// Each also has a form with an S, which sets the flags.
@@ -91,7 +91,7 @@ impl Recipe {
             };
             let words: Vec<_> =
                 words.iter().map(|word| Input { word: (*word).clone(), bits: 128 }).collect();
-            machine.compute(&computation, &words, Twins::NONE)
+            machine.compute(&computation, &words, UndefAliases::NONE)
         };
         let elements = compute(PredicateOp::AllTrue(self.element_bytes), &[]);
         let active = match self.kind {

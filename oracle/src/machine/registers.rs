@@ -1,7 +1,7 @@
 //! The rules for reading, writing, copying and losing registers.
 
 use copyproof_mir::{
-    Bank, BlockId, Cell, Instruction, Operation, RegMask, RegOperand, Shape, Unit, UnitSet,
+    Bank, BlockId, Cell, Instruction, Operand, Operation, RegMask, RegOperand, Shape, Unit, UnitSet,
 };
 use smallvec::SmallVec;
 
@@ -137,8 +137,32 @@ impl Program<'_> {
             let uses = instruction.reads().filter(|operand| operand.implicit);
             let used = uses.flat_map(|operand| pieces(self.function, operand));
             let kept = used.filter(|piece| piece.cell == cell).map(|piece| piece.bits).max();
-            if kept.unwrap_or(0) < bits {
-                undefine(machine, cell, kept.unwrap_or(0), bits);
+            let halves = instruction.operands.iter().filter_map(Operand::upper_half);
+            let halves =
+                halves.filter(|half| cell == half.unit.into() && !half.is_def && !half.is_undef);
+            let above = |kept: &u8| Some(halves.clone().find(|half| half.start == *kept)?.end);
+            let kept = std::iter::successors(Some(kept.unwrap_or(0)), above).last().unwrap_or(0);
+            if kept < bits {
+                undefine(machine, cell, kept, bits);
+            }
+        }
+    }
+
+    /// The same for an `implicit-def` such as that of `$d1_hi`, unless another def has the register.
+    pub(super) fn end_upper_halves<M: Machine>(&self, machine: &mut M, instruction: &Instruction) {
+        for half in instruction.operands.iter().filter_map(Operand::upper_half) {
+            let low = Unit::new(half.unit.bank(), half.unit.number());
+            let is_written = |def: &RegOperand| {
+                let mut pieces = pieces(self.function, def);
+                def.units().contains(low)
+                    && (!def.implicit
+                        || pieces.any(|own| own.cell == half.unit.into() && own.bits > half.start))
+            };
+            if half.is_def
+                && self.units().contains(half.unit)
+                && !instruction.defs().any(is_written)
+            {
+                undefine(machine, half.unit.into(), half.start, half.end);
             }
         }
     }

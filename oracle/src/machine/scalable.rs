@@ -44,12 +44,11 @@ fn upper(function: &Function, cell: Cell) -> Option<Cell> {
     }
 }
 
-/// A name for the low `bits` of `cell`, which may be an upper one.
-pub(super) fn cell_name(function: &Function, cell: Cell, bits: u8) -> String {
+/// `cell`, or for the upper cell of a virtual register, the one that operands name.
+pub(super) fn named_cell(function: &Function, cell: Cell) -> Cell {
     let count = function.virtuals.len();
     let low = cell.member_of().filter(|(reg, _)| reg.index() >= count);
-    function
-        .cell_name(low.map_or(cell, |(reg, member)| Cell::of_virtual(reg - count, member)), bits)
+    low.map_or(cell, |(reg, member)| Cell::of_virtual(reg - count, member))
 }
 
 impl Program<'_> {

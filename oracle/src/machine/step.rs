@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::opaque::with_symbols;
 use super::registers::{slot, vouched_bits};
 use super::scalable::pieces;
-use super::{Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, Twins};
+use super::{
+    Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, UndefAliases,
+};
 use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
 
@@ -21,6 +23,11 @@ type Results<W> = SmallVec<[(Cell, Shape, W); 2]>;
 impl Program<'_> {
     /// Runs the instruction at `at`, which isn't a branch.
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
+        self.run(machine, at);
+        self.end_upper_halves(machine, &self.function[at]);
+    }
+
+    fn run<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
         if let Some(transfers) = &self.transfers(instruction) {
             self.copy(machine, transfers, |machine| {
@@ -41,8 +48,9 @@ impl Program<'_> {
             }
             Operation::Kill | Operation::Phi | Operation::Debug | Operation::Annotation => return,
             _ => {
-                let conduct = instruction.conduct().expect("a direct branch is not run as a step");
-                return self.step_opaque(machine, at, conduct);
+                let effects =
+                    instruction.side_effects().expect("a direct branch is not run as a step");
+                return self.step_opaque(machine, at, effects);
             }
         };
         self.discard_for_undef_defs(machine, instruction);
@@ -94,15 +102,15 @@ impl Program<'_> {
         machine: &mut M,
         instruction: &Instruction,
         operands: impl IntoIterator<Item = &'i RegOperand>,
-    ) -> (Inputs<M::Word>, Twins) {
+    ) -> (Inputs<M::Word>, UndefAliases) {
         let (mut inputs, mut undef_cells) = (Inputs::new(), SmallVec::<[_; 8]>::new());
         for operand in operands {
             for piece in pieces(self.function, operand) {
                 inputs.push(self.read_piece(machine, instruction, operand, piece));
-                undef_cells.push((operand.undef && !self.ignores_twins).then_some(piece.cell));
+                undef_cells.push((operand.undef && !self.ignores_aliases).then_some(piece.cell));
             }
         }
-        (inputs, Twins::among(&undef_cells))
+        (inputs, UndefAliases::among(&undef_cells))
     }
 
     /// A stack object stands in place of the first register that an address or a sum is made of.
@@ -122,7 +130,7 @@ impl Program<'_> {
         machine: &mut M,
         instruction: &Instruction,
     ) -> Results<M::Word> {
-        let (mut inputs, twins) =
+        let (mut inputs, aliases) =
             self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
         self.add_stack_object(machine, instruction, &mut inputs);
         let facts = instruction.opcode.facts();
@@ -137,10 +145,15 @@ impl Program<'_> {
         for def in Self::operands(instruction, Role::Data, true) {
             let lanes = self.function.lanes(def);
             let result = computation(instruction, Port::Result(0), lanes.shape.bits);
-            results.push((lanes.cells()[0], lanes.shape, machine.compute(&result, &inputs, twins)));
+            results.push((
+                lanes.cells()[0],
+                lanes.shape,
+                machine.compute(&result, &inputs, aliases),
+            ));
         }
         if facts.sets_flags() {
-            let flags = machine.compute(&computation(instruction, Port::Flags, 4), &inputs, twins);
+            let flags =
+                machine.compute(&computation(instruction, Port::Flags, 4), &inputs, aliases);
             results.push((Unit::NZCV.into(), Shape::FLAGS, flags));
         }
         results
@@ -153,7 +166,7 @@ impl Program<'_> {
         };
         let offset =
             Self::operands(instruction, Role::Offset, false).filter(|offset| !by_size(offset));
-        let (mut pointers, twins) = self.read_all(
+        let (mut pointers, aliases) = self.read_all(
             machine,
             instruction,
             Self::operands(instruction, Role::Base, false).chain(offset),
@@ -163,21 +176,21 @@ impl Program<'_> {
         let address = machine.compute(
             &computation(instruction, Port::Address, 64),
             &pointers[..indexed],
-            twins,
+            aliases,
         );
 
         let mut results = Results::new();
         for def in Self::operands(instruction, Role::Base, true) {
             let advanced =
-                machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, twins);
+                machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, aliases);
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (data, twins) =
+        let (data, aliases) =
             self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
         let (kind, stored) = if op.store {
             (
-                Some(EffectKind::Store { count, bytes, ordering, twins }),
+                Some(EffectKind::Store { count, bytes, ordering, aliases }),
                 store_pieces(machine, op, instruction, &data),
             )
         } else {
@@ -225,7 +238,11 @@ impl Program<'_> {
                     relevant(op, &pieces, register).iter().cloned().collect();
                 inputs.extend(old.get(usize::from(register)).cloned());
                 let loaded = computation(instruction, Port::Result(register), lanes.shape.bits);
-                results.push((*cell, lanes.shape, machine.compute(&loaded, &inputs, Twins::NONE)));
+                results.push((
+                    *cell,
+                    lanes.shape,
+                    machine.compute(&loaded, &inputs, UndefAliases::NONE),
+                ));
                 register += 1;
             }
         }
@@ -242,7 +259,7 @@ fn store_pieces<M: Machine>(
         Layout::Plain { .. } => data[usize::from(piece)].word.clone(),
         _ => {
             let stored = computation(instruction, Port::Stored(piece), 8 * op.bytes);
-            machine.compute(&stored, relevant(op, data, piece), Twins::NONE)
+            machine.compute(&stored, relevant(op, data, piece), UndefAliases::NONE)
         }
     };
     (0..op.registers).map(piece).collect()

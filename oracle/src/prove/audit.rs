@@ -13,7 +13,7 @@ use super::evaluate::{Evaluator, z3_unknown};
 use super::graph::{Graph, Node, NodeId};
 use super::pairing::SegmentId;
 use super::search::{Goal, Search, Step};
-use crate::machine::Twins;
+use crate::machine::UndefAliases;
 use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
 
 pub(super) enum Objection {
@@ -26,7 +26,7 @@ pub(super) enum Objection {
 struct Share<'p> {
     /// What is observed in it, and the relation at the join that it leads to.
     required: Vec<Claim>,
-    /// The goals about values that are born in it.
+    /// The goals about values that are defined in it.
     goals: Vec<&'p Goal>,
 }
 
@@ -42,7 +42,7 @@ pub(super) fn audit(
     let mut about: FxHashMap<NodeId, Vec<&Goal>> = FxHashMap::default();
     roots.iter().for_each(|(segment, claim)| shares[*segment].required.push(*claim));
     for goal in used_goals(search, roots) {
-        let home = goal.claim.birth(graph).segment;
+        let home = goal.claim.def_point(graph).segment;
         shares[home].goals.push(goal);
         about.entry(goal.claim.after).or_default().push(goal);
         let edges = layout.segments[home].predecessors.iter().filter(|_| is_split(goal));
@@ -89,7 +89,7 @@ struct Auditor<'a> {
 impl Auditor<'_> {
     fn ask(&self, exact: bool) -> Answer {
         let can_open = |id: NodeId| match &self.graph[id] {
-            Node::Computed(computation, _, Twins::NONE) if exact => {
+            Node::Computed(computation, _, UndefAliases::NONE) if exact => {
                 !computation.is_beyond_solver() && !computation.has_doubtful_promise()
             }
             _ => false,
@@ -112,10 +112,11 @@ impl Auditor<'_> {
             }
         }
         let opens = |id| {
-            can_open(id) && (self.graph.birth(id).segment == self.segment || compared.contains(&id))
+            can_open(id)
+                && (self.graph.def_point(id).segment == self.segment || compared.contains(&id))
         };
         let given = |id| {
-            let applies = |goal: &&&Goal| match goal.claim.birth(self.graph).segment {
+            let applies = |goal: &&&Goal| match goal.claim.def_point(self.graph).segment {
                 home if home == self.segment => !is_derived(goal),
                 home => self.layout.dominance.dominates(home, self.segment),
             };

@@ -4,10 +4,12 @@ use copyproof_mir::{Cell, Function, Location, Unit, UnitSet};
 use index_vec::IndexVec;
 
 use super::dominance::Dominance;
-use super::graph::{Access, Birth, Graph, Moment, Node, NodeId, UNDEFINED, ZERO};
+use super::graph::{Access, DefPoint, Graph, MemoryVersion, Node, NodeId, UNDEFINED, ZERO};
 use super::merges::merged_cells;
 use super::pairing::{Ending, Move, SegmentId, Segments};
-use crate::machine::{Effect, Input, Machine, Pieces, Place, Program, Slot, State, Twins, pieces};
+use crate::machine::{
+    Effect, Input, Machine, Pieces, Place, Program, Slot, State, UndefAliases, pieces,
+};
 use crate::semantics::Computation;
 
 /// What one function does in one segment.
@@ -53,7 +55,7 @@ struct Builder<'g> {
     occupied: UnitSet,
     /// Overwritten slots, to put back on leaving a subtree of the dominator tree.
     undo: Vec<(Cell, Slot<NodeId>)>,
-    birth: Birth,
+    def_point: DefPoint,
     /// How many effects of the segment may have changed memory, and how many the system registers.
     changes: [u32; 2],
     at: Location,
@@ -71,10 +73,10 @@ pub(super) fn build(
 ) -> IndexVec<SegmentId, Behaviour> {
     let Layout { segments, dominance } = layout;
     let function = program.function;
-    let birth = |segment, inside| Birth { depth: dominance.depth[segment], inside, segment };
+    let def_point = |segment, inside| DefPoint { depth: dominance.depth[segment], inside, segment };
     let mut phis: IndexVec<SegmentId, Vec<(Cell, Slot<NodeId>)>> = IndexVec::new();
     for (join, cells) in merged_cells(program, side, layout).into_iter_enumerated() {
-        let mut phi = || graph.add_phi(birth(join, false), side == 1);
+        let mut phi = || graph.add_phi(def_point(join, false), side == 1);
         phis.push(
             cells.into_iter().map(|cell| (cell, Slot { value: phi(), rest: phi() })).collect(),
         );
@@ -87,7 +89,7 @@ pub(super) fn build(
     }
     let (at, behaviour) = (Location { block: Function::ENTRY, index: 0 }, Behaviour::default());
     let mut builder = Builder {
-        birth: graph.birth(UNDEFINED),
+        def_point: graph.def_point(UNDEFINED),
         graph,
         cells,
         occupied,
@@ -105,7 +107,7 @@ pub(super) fn build(
         builder.rewind(undo_marks.get(depth).copied().unwrap_or(builder.undo.len()));
         undo_marks.truncate(depth);
         undo_marks.push(builder.undo.len());
-        (builder.birth, builder.changes) = (birth(id, true), [0; 2]);
+        (builder.def_point, builder.changes) = (def_point(id, true), [0; 2]);
         if let Some(blocks) = segment.join {
             (builder.occupied & program.units()).iter().for_each(|unit| builder.clear(unit.into()));
             phis[id].iter().for_each(|(cell, slot)| builder.set_slot(*cell, slot.clone()));
@@ -186,8 +188,8 @@ impl Builder<'_> {
         self.behaviour.loads.push(Load { at, effects, size, address, stack_pointer, assumptions });
     }
 
-    fn moment(&self, state: State) -> Moment {
-        Moment { segment: self.birth.segment, changes: self.changes[state as usize] }
+    fn version(&self, state: State) -> MemoryVersion {
+        MemoryVersion { segment: self.def_point.segment, changes: self.changes[state as usize] }
     }
 }
 
@@ -230,21 +232,21 @@ impl Machine for Builder<'_> {
         &mut self,
         computation: &Computation,
         inputs: &[Input<NodeId>],
-        twins: Twins,
+        aliases: UndefAliases,
     ) -> NodeId {
-        self.graph.compute(*computation, inputs, twins)
+        self.graph.compute(*computation, inputs, aliases)
     }
 
     fn load(&mut self, address: &NodeId, count: u8, bytes: u8, is_ordered: bool) -> Pieces<NodeId> {
-        // An ordered load gets a moment of its own: no other load is known to see what it sees.
+        // An ordered load gets a version of its own: no other load is known to see what it sees.
         self.changes[State::Memory as usize] += u32::from(is_ordered);
-        let (address, moment) = (*address, self.moment(State::Memory));
+        let (address, version) = (*address, self.version(State::Memory));
         if !is_ordered {
             self.note_load(address, count * bytes);
         }
         let piece =
-            |index: u8| Node::Load(Access { moment, offset: index * bytes, bytes }, address);
-        (0..count).map(|index| self.graph.add(piece(index), self.birth)).collect()
+            |index: u8| Node::Load(Access { version, offset: index * bytes, bytes }, address);
+        (0..count).map(|index| self.graph.add(piece(index), self.def_point)).collect()
     }
 
     fn touch(&mut self, access: &NodeId) {
@@ -252,7 +254,7 @@ impl Machine for Builder<'_> {
     }
 
     fn state(&mut self, state: State) -> NodeId {
-        self.graph.add(Node::CallResult(self.moment(state), Place::State(state)), self.birth)
+        self.graph.add(Node::CallResult(self.version(state), Place::State(state)), self.def_point)
     }
 
     fn perform(&mut self, effect: Effect<NodeId>) {
@@ -262,6 +264,6 @@ impl Machine for Builder<'_> {
     }
 
     fn call_result(&mut self, place: Place) -> NodeId {
-        self.graph.add(Node::CallResult(self.moment(State::Memory), place), self.birth)
+        self.graph.add(Node::CallResult(self.version(State::Memory), place), self.def_point)
     }
 }

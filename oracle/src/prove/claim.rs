@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 
 use super::Gap;
 use super::build::{Behaviour, Load};
-use super::graph::{Birth, Graph, Node, NodeId, UNDEFINED};
+use super::graph::{DefPoint, Graph, Node, NodeId, UNDEFINED};
 use super::pairing::{SegmentId, Segments, Sides};
+use crate::Obstacle;
 
 /// Bits `start` up to `end` of `after` refine those of `before`, wherever both mean something.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,8 +45,8 @@ impl Claim {
         Self { before, after, start: 0, end: bits }
     }
 
-    pub(super) fn birth(&self, graph: &Graph) -> Birth {
-        graph.birth(self.before).max(graph.birth(self.after))
+    pub(super) fn def_point(&self, graph: &Graph) -> DefPoint {
+        graph.def_point(self.before).max(graph.def_point(self.after))
     }
 
     /// Visits claims without splices that together mean the same, leaving out the obvious ones.
@@ -75,7 +76,7 @@ pub(super) fn obligations(
         let mut require =
             |at, subject, alternatives| all.push(Obligation { segment, at, subject, alternatives });
         for (number, expected) in before.effects.iter().enumerate() {
-            let gap = |problem| Gap { at: expected.at, problem };
+            let gap = |problem| Gap { at: expected.at, obstacle: Obstacle::Effects, problem };
             let actual =
                 after.effects.get(number).filter(|actual| expected.kind.is_kept_by(&actual.kind));
             let actual = actual.ok_or_else(|| {
@@ -100,6 +101,7 @@ pub(super) fn obligations(
         if let Some(extra) = after.effects.get(before.effects.len()) {
             return Err(Gap {
                 at: contents.last[0],
+                obstacle: Obstacle::Effects,
                 problem: format!("the result has an extra {}", extra.kind.noun()),
             });
         }

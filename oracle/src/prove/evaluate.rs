@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::claim::Claim;
 use super::graph::{Graph, Node, NodeId};
-use crate::machine::{Pieces, Twins};
+use crate::machine::{Pieces, UndefAliases};
 use crate::semantics::Computation;
 use crate::smt::Term;
 use crate::value::{Bits, Value};
@@ -90,7 +90,7 @@ impl<'e, B: Bits> Evaluator<'e, B> {
                 self.value(high, bound).insert(0, &self.value(low, bound).extract(0, bits))
             }
             // Masks would call `x ^ x` undefined for an undefined `x` that is read twice.
-            Node::Computed(computation, inputs, Twins::NONE) if (self.opens)(id) => {
+            Node::Computed(computation, inputs, UndefAliases::NONE) if (self.opens)(id) => {
                 let inputs: Pieces<_> = inputs
                     .iter()
                     .map(|input| self.value(input.word, bound).extract(0, input.bits))

@@ -1,7 +1,7 @@
 //! The value graph: both functions in SSA form over 128-bit words, with equal nodes shared.
 //!
 //! Register names and copies leave no trace in it. A node stands for the *latest* value that it
-//! took, so it means something wherever its birthplace dominates.
+//! took, so it means something wherever its def point dominates.
 
 use copyproof_mir::Unit;
 use index_vec::IndexVec;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pairing::{ROOT, SegmentId};
-use crate::machine::{Input, Place, Twins};
+use crate::machine::{Input, Place, UndefAliases};
 use crate::semantics::Computation;
 
 index_vec::define_index_type! {
@@ -25,9 +25,9 @@ pub(super) enum Node {
     Undefined,
     Zero,
     Argument(Unit),
-    CallResult(Moment, Place),
+    CallResult(MemoryVersion, Place),
     Load(Access, NodeId),
-    Computed(Computation, SmallVec<[Input<NodeId>; 3]>, Twins),
+    Computed(Computation, SmallVec<[Input<NodeId>; 3]>, UndefAliases),
     Splice {
         low: NodeId,
         bits: u8,
@@ -41,9 +41,9 @@ pub(super) enum Node {
 }
 
 /// A state of memory: a segment, and how many of its effects have changed memory so far. The two
-/// functions have the same effects, so they have the same moments.
+/// functions have the same effects, so they have the same versions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Moment {
+pub(super) struct MemoryVersion {
     pub(super) segment: SegmentId,
     pub(super) changes: u32,
 }
@@ -51,15 +51,15 @@ pub(super) struct Moment {
 /// A read of `bytes` bytes, `offset` above an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Access {
-    pub(super) moment: Moment,
+    pub(super) version: MemoryVersion,
     pub(super) offset: u8,
     pub(super) bytes: u8,
 }
 
-/// The latest point at which a node can take a new value. Births that dominate one place lie on
+/// The latest point at which a node can take a new value. Def points that dominate one place lie on
 /// one chain of the dominator tree, and this orders them along it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Birth {
+pub(super) struct DefPoint {
     pub(super) depth: u32,
     /// Whether it is after the segment's PHIs.
     pub(super) inside: bool,
@@ -68,7 +68,7 @@ pub(super) struct Birth {
 
 struct Entry {
     node: Node,
-    birth: Birth,
+    def_point: DefPoint,
     /// Whether it depends on a PHI of the result, so that the original can't have it.
     result_only: bool,
 }
@@ -98,8 +98,8 @@ impl Graph {
         self.entries.len()
     }
 
-    pub(super) fn birth(&self, id: NodeId) -> Birth {
-        self.entries[id].birth
+    pub(super) fn def_point(&self, id: NodeId) -> DefPoint {
+        self.entries[id].def_point
     }
 
     pub(super) fn is_result_only(&self, id: NodeId) -> bool {
@@ -108,23 +108,24 @@ impl Graph {
 
     /// A node that depends on its inputs alone.
     pub(super) fn derive(&mut self, node: Node) -> NodeId {
-        self.add(node, Birth { depth: 0, inside: true, segment: ROOT })
+        self.add(node, DefPoint { depth: 0, inside: true, segment: ROOT })
     }
 
-    /// A node that takes a value at `birth`, or later if its inputs do.
-    pub(super) fn add(&mut self, node: Node, birth: Birth) -> NodeId {
+    /// A node that takes a value at `def_point`, or later if its inputs do.
+    pub(super) fn add(&mut self, node: Node, def_point: DefPoint) -> NodeId {
         let entries = &mut self.entries;
         *self.numbers.entry(node).or_insert_with_key(|node| {
             let inputs = node.inputs();
-            let birth = inputs.iter().map(|input| entries[*input].birth).fold(birth, Birth::max);
+            let def_point =
+                inputs.iter().map(|input| entries[*input].def_point).fold(def_point, DefPoint::max);
             let result_only = inputs.iter().any(|input| entries[*input].result_only);
-            entries.push(Entry { node: node.clone(), birth, result_only })
+            entries.push(Entry { node: node.clone(), def_point, result_only })
         })
     }
 
-    pub(super) fn add_phi(&mut self, birth: Birth, in_result: bool) -> NodeId {
+    pub(super) fn add_phi(&mut self, def_point: DefPoint, in_result: bool) -> NodeId {
         let node = Node::Phi { number: self.len() as u32, in_result };
-        self.entries.push(Entry { node, birth, result_only: in_result })
+        self.entries.push(Entry { node, def_point, result_only: in_result })
     }
 
     /// The simplest node that has the same bits as `id` from `start` up to `end`.
@@ -149,32 +150,32 @@ impl Graph {
         &mut self,
         computation: Computation,
         inputs: &[Input<NodeId>],
-        twins: Twins,
+        aliases: UndefAliases,
     ) -> NodeId {
         let is_zero = |at: usize| self.within(inputs[at].word, 0, inputs[at].bits) == ZERO;
         if let Some(at) = computation.moved_input(is_zero) {
             return self.splice(inputs[at].word, computation.bits, ZERO);
         }
         if let Some((select, order)) = computation.as_select() {
-            return self.compute(select, &order.map(|at| inputs[at]), twins.reordered(order));
+            return self.compute(select, &order.map(|at| inputs[at]), aliases.reordered(order));
         }
         let simplest = |input: &Input<NodeId>| Input {
             word: self.within(input.word, 0, input.bits),
             ..*input
         };
-        self.derive(Node::Computed(computation, inputs.iter().map(simplest).collect(), twins))
+        self.derive(Node::Computed(computation, inputs.iter().map(simplest).collect(), aliases))
     }
 
     /// What `id` will be at the top of `join`, as seen at the end of its predecessor `from`.
-    /// Nothing in `id` may be born later than the join's PHIs. `None` when `budget` runs out.
+    /// Nothing in `id` may be defined later than the join's PHIs. `None` when `budget` runs out.
     pub(super) fn carry_back(
         &mut self,
         id: NodeId,
-        join: Birth,
+        join: DefPoint,
         from: SegmentId,
         budget: &mut u32,
     ) -> Option<NodeId> {
-        if self.birth(id) < join {
+        if self.def_point(id) < join {
             return Some(id);
         }
         *budget = budget.checked_sub(1)?;
@@ -187,11 +188,11 @@ impl Graph {
                 );
                 Some(self.splice(low, bits, high))
             }
-            Node::Computed(computation, mut inputs, twins) => {
+            Node::Computed(computation, mut inputs, aliases) => {
                 for input in &mut inputs {
                     input.word = self.carry_back(input.word, join, from, budget)?;
                 }
-                Some(self.compute(computation, &inputs, twins))
+                Some(self.compute(computation, &inputs, aliases))
             }
             _ => None,
         }

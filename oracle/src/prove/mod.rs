@@ -30,6 +30,7 @@ use self::dominance::Dominance;
 use self::graph::Graph;
 use self::pairing::{Ending, Segments, Sides};
 use self::search::{Search, Solving};
+use crate::Obstacle;
 use crate::machine::Program;
 use crate::verdict::BlockRelation;
 
@@ -62,6 +63,8 @@ pub(crate) enum Audit {
 /// Where in the original a proof got stuck, and on what.
 pub(crate) struct Gap {
     pub(crate) at: Location,
+    pub(crate) obstacle: Obstacle,
+    /// The same in words.
     problem: String,
 }
 
@@ -144,16 +147,20 @@ fn prove_paired(
 }
 
 fn gap_at(obligation: &Obligation, original: &Function, behaviour: &Behaviour) -> Gap {
-    let problem = match obligation.subject {
-        Subject::Condition => "no proof that both branch the same way".into(),
-        Subject::Load => "no proof that the original also makes each load of the result".into(),
+    let (obstacle, problem) = match obligation.subject {
+        Subject::Condition => {
+            (Obstacle::Condition, "no proof that both branch the same way".into())
+        }
+        Subject::Load => {
+            (Obstacle::Load, "no proof that the original also makes each load of the result".into())
+        }
         Subject::Observation { effect, index } => {
             let effect = &behaviour.effects[effect];
             let what = effect.observations[index].describe(original);
-            format!("no proof that {what} is kept at the {}", effect.kind.noun())
+            (Obstacle::Value, format!("no proof that {what} is kept at the {}", effect.kind.noun()))
         }
     };
-    Gap { at: obligation.at, problem }
+    Gap { at: obligation.at, obstacle, problem }
 }
 
 fn place(function: &Function, at: Location) -> String {

@@ -11,6 +11,7 @@ use copyproof_mir::{BlockId, Fork, Function, Instruction, Location, Operand, Ope
 use index_vec::{IndexVec, index_vec};
 
 use super::Gap;
+use crate::Obstacle;
 use crate::machine::Next;
 
 index_vec::define_index_type! {
@@ -132,7 +133,11 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
         if end.is_none() {
             return (
                 segments,
-                Some(Gap { at, problem: "the two control-flow graphs part".into() }),
+                Some(Gap {
+                    at,
+                    obstacle: Obstacle::ControlFlow,
+                    problem: "the two control-flow graphs part".into(),
+                }),
             );
         }
     }

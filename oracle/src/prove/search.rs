@@ -15,7 +15,7 @@ use super::claim::{Claim, Claims};
 use super::graph::{Graph, Node, NodeId, UNDEFINED};
 use super::pairing::Segments;
 use super::solve::Query;
-use crate::machine::{Input, Twins};
+use crate::machine::{Input, UndefAliases};
 
 index_vec::define_index_type! {
     pub(super) struct GoalId = u32;
@@ -192,7 +192,7 @@ impl<'p> Search<'p> {
     fn carries_operation(&self, claim: Claim) -> bool {
         [claim.before, claim.after].into_iter().any(|side| {
             !matches!(self.graph[side], Node::Phi { .. })
-                && self.graph.birth(side) == claim.birth(self.graph)
+                && self.graph.def_point(side) == claim.def_point(self.graph)
         })
     }
 
@@ -275,9 +275,9 @@ impl<'p> Search<'p> {
     }
 
     fn split(&mut self, claim: Claim) -> Option<Claims> {
-        // A value born inside the join's segment has no meaning on the edges into it: carried
+        // A value defined inside the join's segment has no meaning on the edges into it: carried
         // back, the last trip's value would pass for this trip's.
-        let join = Some(claim.birth(self.graph)).filter(|birth| !birth.inside)?;
+        let join = Some(claim.def_point(self.graph)).filter(|def_point| !def_point.inside)?;
         let on_edge = |from: &_| {
             let mut budget = REWRITES_PER_SPLIT;
             let before = self.graph.carry_back(claim.before, join, *from, &mut budget)?;
@@ -297,17 +297,17 @@ fn congruence(graph: &Graph, claim: Claim, commuted: bool) -> Option<Claims> {
         (Node::Load(ours, before), Node::Load(theirs, after)) if ours == theirs && !commuted => {
             Some([Claim::low_bits(*before, *after, 64)].into_iter().collect())
         }
-        (Node::Computed(ours, before, twins), Node::Computed(theirs, after, kept)) => {
+        (Node::Computed(ours, before, aliases), Node::Computed(theirs, after, kept)) => {
             if !ours.is_refined_by(theirs)
                 || before.len() != after.len()
-                || !twins.are_kept_by(*kept)
+                || !aliases.are_kept_by(*kept)
             {
                 return None;
             }
             let mut after = after.clone();
             if commuted {
                 let (first, second) =
-                    theirs.commuting_inputs().filter(|_| *twins == Twins::NONE)?;
+                    theirs.commuting_inputs().filter(|_| *aliases == UndefAliases::NONE)?;
                 after.swap(first, second);
             }
             let refines = |(a, b): (&Input<NodeId>, &Input<NodeId>)| {

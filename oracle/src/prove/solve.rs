@@ -81,8 +81,8 @@ impl<'g> Query<'g> {
         match (&self.graph[before], &self.graph[after]) {
             (Node::Undefined, _) | (_, Node::Undefined) => false,
             (Node::Phi { .. }, Node::Phi { .. }) => true,
-            (Node::Phi { .. }, _) => self.graph.birth(before) > self.graph.birth(after),
-            (_, Node::Phi { .. }) => self.graph.birth(before) < self.graph.birth(after),
+            (Node::Phi { .. }, _) => self.graph.def_point(before) > self.graph.def_point(after),
+            (_, Node::Phi { .. }) => self.graph.def_point(before) < self.graph.def_point(after),
             (Node::Load(ours, _), Node::Load(theirs, _)) => ours == theirs,
             (Node::Computed(ours, ..), Node::Computed(theirs, ..)) => ours.is_refined_by(theirs),
             _ => false,

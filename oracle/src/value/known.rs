@@ -7,8 +7,11 @@ use super::{Concrete, Value};
 /// A value of `width` bits. It prints in hexadecimal, with `?` for a digit that isn't all defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
+    /// In bits.
     pub width: u8,
+    /// The value, where it is defined.
     pub bits: u128,
+    /// A mask of the bits that are not.
     pub undefined: u128,
 }
 

@@ -7,14 +7,14 @@ use smallvec::{SmallVec, smallvec};
 use crate::analysis::LiveRange;
 
 pub(super) struct Groups {
-    places: IndexVec<VirtReg, Place>,
+    places: IndexVec<VirtReg, GroupLane>,
     /// Indexed by leader. The entries of other registers are empty.
     groups: IndexVec<VirtReg, Group>,
 }
 
 /// A lane of the group that `leader` will name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct GroupLane {
     pub(super) leader: VirtReg,
     pub(super) lane: u8,
 }
@@ -32,7 +32,7 @@ pub(super) struct Group {
 pub(super) struct Layout {
     pub(super) class: RegClass,
     /// The first lane of each, the group with more in it first.
-    pub(super) sides: [Place; 2],
+    pub(super) sides: [GroupLane; 2],
 }
 
 impl Group {
@@ -45,7 +45,8 @@ impl Group {
 impl Groups {
     /// One group for each register, with empty ranges.
     pub(super) fn singletons(function: &Function) -> Self {
-        let places = function.virtuals.indices().map(|leader| Place { leader, lane: 0 }).collect();
+        let places =
+            function.virtuals.indices().map(|leader| GroupLane { leader, lane: 0 }).collect();
         let mut groups = IndexVec::with_capacity(function.virtuals.len());
         for (reg, info) in function.virtuals.iter_enumerated() {
             let count = info.class.map_or(0, |class| class.shape.count);
@@ -61,24 +62,24 @@ impl Groups {
     }
 
     /// Where the first member of `reg` lies.
-    pub(super) fn place_of(&self, reg: VirtReg) -> Place {
+    pub(super) fn place_of(&self, reg: VirtReg) -> GroupLane {
         self.places[reg]
     }
 
     /// Where virtual `cell` lies.
-    pub(super) fn place(&self, cell: Cell) -> Place {
+    pub(super) fn place(&self, cell: Cell) -> GroupLane {
         let (reg, member) = cell.member_of().expect("groups hold virtual registers");
-        let Place { leader, lane } = self.places[reg];
-        Place { leader, lane: lane + member }
+        let GroupLane { leader, lane } = self.places[reg];
+        GroupLane { leader, lane: lane + member }
     }
 
     pub(super) fn range(&self, cell: Cell) -> &LiveRange {
-        let Place { leader, lane } = self.place(cell);
+        let GroupLane { leader, lane } = self.place(cell);
         &self.groups[leader].lanes[usize::from(lane)]
     }
 
     pub(super) fn range_mut(&mut self, cell: Cell) -> &mut LiveRange {
-        let Place { leader, lane } = self.place(cell);
+        let GroupLane { leader, lane } = self.place(cell);
         &mut self.groups[leader].lanes[usize::from(lane)]
     }
 
@@ -96,7 +97,7 @@ impl Groups {
         }
         for reg in other.members {
             let lane = self.places[reg].lane + absorbed.lane;
-            self.places[reg] = Place { leader: kept.leader, lane };
+            self.places[reg] = GroupLane { leader: kept.leader, lane };
             group.members.push(reg);
         }
         self.groups[kept.leader] = Group { class: Some(class), ..group };

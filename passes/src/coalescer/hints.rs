@@ -7,7 +7,6 @@ use std::fmt::Write;
 
 use copyproof_mir::{Attribute, Function, PhysReg, Reg, RegOperand, VirtReg};
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
 
 use super::{Context, Mechanism};
 use crate::analysis::{CopyLike, UnionFind};
@@ -21,7 +20,7 @@ pub(super) fn declare(
     context: &Context,
 ) {
     let mut hints: Hints = index_vec![None; function.virtuals.len()];
-    for (owner, hint) in declared(function) {
+    for (owner, hint) in function.allocation_hints() {
         let hint = if let Reg::Virt(reg) = hint { successors.find(reg).into() } else { hint };
         offer(function, &mut hints, successors.find(owner), hint);
     }
@@ -67,29 +66,6 @@ fn offer(function: &Function, hints: &mut Hints, owner: VirtReg, hint: Reg) -> b
         hints[owner] = Some(hint);
     }
     is_taken
-}
-
-/// The hints that the function came with.
-fn declared(function: &Function) -> Vec<(VirtReg, Reg)> {
-    let Some(list) = function.attributes.iter().find(|attribute| attribute.key == "registers")
-    else {
-        return Vec::new();
-    };
-    let by_name: FxHashMap<&str, VirtReg> =
-        function.virtuals.iter_enumerated().map(|(reg, info)| (&*info.name, reg)).collect();
-    let entry = |text: &str| {
-        let hint = first_word(text.split_once("preferred-register:")?.1)?;
-        let hint = match hint.strip_prefix('%') {
-            Some(name) => Reg::Virt(*by_name.get(name)?),
-            None => Reg::Phys(PhysReg::from_name(hint.strip_prefix('$')?)?),
-        };
-        Some((*by_name.get(first_word(text)?)?, hint))
-    };
-    list.value.split("id:").filter_map(entry).collect()
-}
-
-fn first_word(text: &str) -> Option<&str> {
-    text.split([' ', '\n', '\'', '"', ',', '}']).find(|word| !word.is_empty())
 }
 
 /// The whole virtual and allocatable physical registers that a copy links, deepest loops first.

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use copyproof_mir::{Cell, RegClass, Shape};
 use rustc_hash::FxHashSet;
 
-use super::groups::{Layout, Place};
+use super::groups::{GroupLane, Layout};
 use super::{Draft, Mechanism, classes};
 use crate::Fault;
 use crate::analysis::{LiveRange, Phase, Segment, Source, Step, VersionId};
@@ -40,14 +40,14 @@ pub(super) fn sweep(draft: &mut Draft) {
 }
 
 /// The smallest register in which lanes `to` and `from` of two groups coincide.
-fn lay_out(draft: &Draft, to: Place, from: Place) -> Option<Layout> {
+fn lay_out(draft: &Draft, to: GroupLane, from: GroupLane) -> Option<Layout> {
     if to.leader == from.leader {
         return None;
     }
     let meeting = to.lane.max(from.lane);
-    let mut sides = [from, to].map(|side| Place { lane: meeting - side.lane, ..side });
+    let mut sides = [from, to].map(|side| GroupLane { lane: meeting - side.lane, ..side });
     sides.sort_by_key(|side| Reverse(draft.groups[side.leader].weight()));
-    let part = |side: Place| Some((draft.groups[side.leader].class?, side.lane));
+    let part = |side: GroupLane| Some((draft.groups[side.leader].class?, side.lane));
     let parts = [part(sides[0])?, part(sides[1])?];
     let [(a, a_first), (b, b_first)] = parts.map(|(class, first)| (class.shape, first));
     let count = (a_first + a.count).max(b_first + b.count);
@@ -156,7 +156,7 @@ impl Trial<'_> {
     }
 
     /// What one side would put in `lane` of the joined register.
-    fn range(&self, side: Place, lane: u8) -> Option<&LiveRange> {
+    fn range(&self, side: GroupLane, lane: u8) -> Option<&LiveRange> {
         self.draft.groups[side.leader].lanes.get(usize::from(lane.checked_sub(side.lane)?))
     }
 }

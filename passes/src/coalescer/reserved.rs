@@ -136,13 +136,12 @@ fn can_write_directly(
 fn accepts(draft: &Draft, step: Step, index: usize, unit: Unit) -> bool {
     let instruction = &draft[step];
     let Some(spec) = instruction.spec(index) else {
-        // No instruction moves between the stack pointer and the other bank or the zero register.
         return CopyLike::of(draft.function, instruction).is_some_and(|copy| {
-            let has = |one| {
-                unit == one
-                    || [copy.to, copy.from].iter().any(|side| side.cells() == [Unit::into(one)])
-            };
-            !has(Unit::SP) || copy.is_within_bank() && !has(Unit::ZERO)
+            let joined = |own: Lanes| PhysReg::new(own.shape, unit.number()).lanes();
+            match instruction.reg(index).is_def {
+                true => joined(copy.to).can_be_copied_from(&copy.from),
+                false => copy.to.can_be_copied_from(&joined(copy.from)),
+            }
         });
     };
     let advances =

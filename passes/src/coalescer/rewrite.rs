@@ -7,7 +7,7 @@ use copyproof_mir::{
 };
 use smallvec::SmallVec;
 
-use super::groups::Place;
+use super::groups::GroupLane;
 use super::{Draft, Mechanism, classes, debug};
 use crate::Fault;
 use crate::analysis::{Phase, Step, UnionFind, overwrites, virtual_cells};
@@ -97,7 +97,7 @@ fn rename_operands(draft: &mut Draft, step: Step) {
 /// `operand` as a part of its group's register.
 fn renamed(draft: &Draft, step: Step, operand: &RegOperand) -> Option<RegOperand> {
     let reg = operand.virt()?;
-    let Place { leader, lane } = draft.groups.place_of(reg);
+    let GroupLane { leader, lane } = draft.groups.place_of(reg);
     let (own, part) = (draft.function.virtuals[reg].class?, draft.function.try_lanes(operand)?);
     let sub = match draft.groups[leader].class {
         Some(class) if class.shape != own.shape => {
@@ -123,10 +123,11 @@ fn keeps_live_lanes(draft: &Draft, step: Step, leader: VirtReg, def: &RegOperand
     let instruction = &draft[step];
     let replaced = instruction.defs().filter(|def| overwrites(instruction, def));
     let replaced = replaced.flat_map(|def| virtual_cells(draft.function, def));
-    let replaced: SmallVec<[Place; 4]> = replaced.map(|cell| draft.groups.place(cell)).collect();
+    let replaced: SmallVec<[GroupLane; 4]> =
+        replaced.map(|cell| draft.groups.place(cell)).collect();
     let phases = [Phase::Before, if def.early_clobber { Phase::Early } else { Phase::Write }];
     (0..).zip(&draft.groups[leader].lanes).any(|(lane, range)| {
-        !replaced.contains(&Place { leader, lane })
+        !replaced.contains(&GroupLane { leader, lane })
             && phases.iter().all(|phase| range.at(step.at(*phase)).is_some())
     })
 }

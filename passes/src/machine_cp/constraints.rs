@@ -1,7 +1,7 @@
 //! Whether an operand may name another register, as far as its own instruction is concerned.
 
 use copyproof_mir::opcode::{Addressing, Role};
-use copyproof_mir::{Bank, Instruction, Operation, PhysReg, RegOperand, Unit};
+use copyproof_mir::{Instruction, Operation, PhysReg, RegOperand};
 
 use super::context::Context;
 use crate::Fault;
@@ -60,13 +60,7 @@ impl Context<'_> {
     }
 }
 
-/// Number 31 means either the stack pointer or zero in any one move, and zero in a move between
-/// banks or of a pair.
 fn can_lower_copy(destination: PhysReg, source: PhysReg) -> bool {
-    let units = destination.units() | source.units();
-    let is_general = |reg: PhysReg| reg.shape().bank == Bank::General;
-    let reaches_stack_pointer =
-        is_general(destination) && is_general(source) && !units.contains(Unit::ZERO);
     destination.shape().can_copy_from(source.shape())
-        && (reaches_stack_pointer || !units.contains(Unit::SP))
+        && destination.lanes().can_be_copied_from(&source.lanes())
 }

@@ -71,7 +71,7 @@ struct Chains<'a> {
 }
 
 /// `slot = COPY saved`, and a later `saved = COPY slot`.
-struct Pair {
+struct SpillAndReload {
     spill_at: usize,
     reload_at: usize,
     spill: RegCopy,
@@ -80,8 +80,8 @@ struct Pair {
 
 /// Two pairs, where the inner one's slot is the register that the outer one saves.
 struct Nest {
-    outer: Pair,
-    inner: Pair,
+    outer: SpillAndReload,
+    inner: SpillAndReload,
 }
 
 impl Chains<'_> {
@@ -98,11 +98,11 @@ impl Chains<'_> {
         (nested && !borrowed && renamable && slot_is_free).then_some(Nest { outer, inner })
     }
 
-    fn pair(&self, spill_at: usize, reload_at: usize) -> Option<Pair> {
+    fn pair(&self, spill_at: usize, reload_at: usize) -> Option<SpillAndReload> {
         let (spill, reload) = (self.links[spill_at]?, self.links[reload_at]?);
         let mirrored = spill.destination.reg == reload.source.reg
             && spill.source.reg == reload.destination.reg;
-        mirrored.then_some(Pair { spill_at, reload_at, spill, reload })
+        mirrored.then_some(SpillAndReload { spill_at, reload_at, spill, reload })
     }
 
     /// The instruction that touched `reg` last but `skipped`, if all its members agree on that.

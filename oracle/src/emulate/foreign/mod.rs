@@ -23,7 +23,9 @@ const FRAME: u64 = engine::SLOTS + (1 << 20);
 
 /// A function as a compiler lowered it, with its blocks in the same order.
 pub struct ForeignCode<'f> {
+    /// What was lowered.
     pub function: &'f Function,
+    /// Its machine code.
     pub words: Vec<u32>,
     /// The places of the words that refer to a symbol.
     pub relocated: Vec<usize>,
@@ -67,12 +69,7 @@ pub fn run_foreign(
     let (before, after) = (deviations(code[0])?, deviations(code[1])?);
     // A prologue takes reserved registers for itself, in both functions alike.
     let is_of_frame = |seen: &&Sighted| matches!(seen.place, Some(Place::Unit(unit)) if abi.reserved.contains(unit));
-    let is_at_stake = |seen: &&Sighted| {
-        counterexample
-            .value
-            .as_ref()
-            .is_some_and(|value| seen.deviation.place.starts_with(&value.name))
-    };
+    let is_at_stake = |seen: &&Sighted| seen.place.is_some() && seen.place == counterexample.place;
     let broken = before.iter().find(|seen| !is_of_frame(seen) || is_at_stake(seen));
     let is_new = |seen: &Sighted| {
         broken.is_none_or(|broken| seen.effect < broken.effect)

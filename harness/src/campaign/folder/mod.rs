@@ -1,0 +1,169 @@
+//! A campaign's folder. `docs/campaign-folders.md` defines the format.
+//!
+//! Each file is replaced in one step. A finding is written at once, and writing it again changes
+//! nothing. Counts are written an epoch at a time, with the epoch's number. So a campaign can be
+//! killed at any moment, and do the epochs again that it hasn't counted.
+
+mod findings;
+mod ledger;
+mod manifest;
+mod stored;
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use copyproof_mir::Function;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+pub(crate) use self::findings::Findings;
+pub(crate) use self::ledger::Ledger;
+pub(crate) use self::manifest::{Manifest, Setup};
+pub(crate) use self::stored::{Rank, Stored, ids_in};
+use super::{Campaign, Stats};
+use crate::check::{Case, Checked, Checker, Symptom};
+use crate::error::{Error, Result};
+use crate::files::write_whole;
+
+/// A folder that this process alone may write.
+pub(crate) struct Folder {
+    path: PathBuf,
+    manifest: Manifest,
+    pub(crate) ledger: Ledger,
+    pub(crate) findings: Findings,
+    undecided: HashMap<String, Rank>,
+    /// The system lets go of it however the process ends.
+    _lock: File,
+}
+
+impl Folder {
+    /// Also says whether the folder holds this campaign unfinished. A finished one is run afresh,
+    /// since the program under test may have changed in ways that can't be seen from here.
+    pub(crate) fn claim(
+        campaign: &Campaign,
+        setup: Setup,
+        warn: &dyn Fn(&str),
+    ) -> Result<(Self, bool)> {
+        let path = campaign.out.clone();
+        std::fs::create_dir_all(path.join("findings")).map_err(Error::at(&path))?;
+        let _lock = lock(&path)?;
+        let earlier = Manifest::read(&path)?;
+        let mut unfinished = None;
+        if let Some(earlier) = &earlier {
+            let ledger = Ledger::read(&path, earlier.run)?;
+            let mut wanted = setup.clone();
+            if campaign.any_seed {
+                wanted.seed = earlier.settings.seed;
+            }
+            match earlier.settings.differences(&wanted) {
+                None if ledger.is_finished => {}
+                None => unfinished = Some(ledger),
+                Some(differences) if campaign.refuse_others => {
+                    return Err(Error::Usage(format!(
+                        "{} holds a campaign with other settings ({differences}); name another \
+                         folder with --out",
+                        path.display()
+                    )));
+                }
+                Some(_) if ledger.is_finished => {}
+                Some(differences) => warn(&format!(
+                    "the unfinished campaign in {} has other settings ({differences}), so it ends \
+                     here; its findings stay",
+                    path.display()
+                )),
+            }
+        }
+        remove_half_written_files(&path);
+        let is_resumed = unfinished.is_some();
+        let manifest = match earlier {
+            Some(manifest) if is_resumed => manifest,
+            earlier => Manifest::begin(campaign, setup, earlier, ids_in(&path)?)?,
+        };
+        let ledger = unfinished.map_or_else(|| Ledger::new(manifest.run), Ledger::resumed);
+        let findings = Findings::read(&path, &manifest)?;
+        let undecided = HashMap::new();
+        Ok((Self { path, manifest, ledger, findings, undecided, _lock }, is_resumed))
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.manifest.settings.seed
+    }
+
+    /// Adds an epoch's yield. One without a `turn` is unfinished, and is dropped on resuming.
+    pub(crate) fn count(&mut self, turn: Option<u64>, stats: &Stats, at: Duration) -> Result<()> {
+        self.ledger.add(turn, stats);
+        self.ledger.write(&self.path, at)
+    }
+
+    pub(crate) fn close(&mut self, at: Duration, is_finished: bool) -> Result<()> {
+        self.ledger.is_finished = is_finished;
+        self.ledger.write(&self.path, at)
+    }
+
+    /// Keeps the smallest example of each way to be neither proved nor found wrong.
+    pub(crate) fn keep_undecided(
+        &mut self,
+        checker: &Checker,
+        function: &Function,
+        checked: &Checked,
+    ) -> Result<()> {
+        let id = Symptom::of(checked).id(&checker.chain, function, None);
+        let path = self.path.join("undecided").join(format!("{id}.mir"));
+        let rank = |function: &Function| Rank::of(&[], function, "");
+        let stored = || Some(rank(Case::read(&path).ok()?.module.functions.first()?));
+        let best =
+            self.undecided.remove(&id).or_else(stored).filter(|best| *best <= rank(function));
+        if best.is_none() {
+            Case::record(path, checker, function.clone().into(), checked).write()?;
+        }
+        self.undecided.insert(id, best.unwrap_or_else(|| rank(function)));
+        Ok(())
+    }
+}
+
+fn lock(folder: &Path) -> Result<File> {
+    let path = folder.join("lock");
+    let file = File::options().create(true).append(true).open(&path).map_err(Error::at(&path))?;
+    // A campaign that was just killed may take a moment to let go.
+    for _ in 0..10 {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
+            Err(TryLockError::Error(cause)) => return Err(Error::File { path, cause }),
+        }
+    }
+    Err(Error::Usage(format!(
+        "{} is in use by another campaign; wait for it, or name another folder with --out",
+        folder.display()
+    )))
+}
+
+/// Those that [`write_whole`] had yet to rename when its process was killed.
+fn remove_half_written_files(folder: &Path) {
+    let places = [(folder.into(), 1), (folder.join("findings"), 2), (folder.join("undecided"), 1)];
+    let entries = places.into_iter().flat_map(|(top, depth)| WalkDir::new(top).max_depth(depth));
+    for entry in entries.flatten() {
+        let name = entry.file_name().to_string_lossy();
+        if name.strip_prefix(".tmp").is_some_and(|random| random.len() == 6) {
+            _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// `None` if there is no such file.
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match std::fs::read(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => serde_json::from_slice(&bytes.map_err(Error::at(path))?)
+            .map(Some)
+            .map_err(|error| Error::on_line(path, error.line(), format!("it is damaged: {error}"))),
+    }
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_whole(path, &(serde_json::to_string_pretty(value).expect("every key is text") + "\n"))
+}

@@ -1,0 +1,134 @@
+//! The files of one finding, under `findings/ID/`.
+
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use copyproof_mir::Function;
+use serde::{Deserialize, Serialize};
+
+use super::{read_json, write_json};
+use crate::campaign::dice::steady_hash;
+use crate::campaign::{Finding, Learnt};
+use crate::check::Case;
+use crate::error::{Error, Result};
+use crate::files::write_whole;
+
+pub(super) const CASE: &str = "case.mir";
+const EVIDENCE: &str = "report.txt";
+const NOTE: &str = "finding.json";
+const WRITE_UP: [&str; 3] = ["report.md", "regression.test", "versions.md"];
+
+/// Orders the cases of one finding, whichever thread or shard comes first. The least is kept.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Rank {
+    options: usize,
+    instructions: usize,
+    tie_break: String,
+}
+
+/// What a case file doesn't say. It is written last, so it never claims too good a rank.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Note {
+    pub(super) run: u64,
+    pub(super) found_after: f64,
+    pub(super) rank: Rank,
+    pub(super) write_up: Option<Learnt>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Stored {
+    finding: Finding,
+    pub(super) note: Note,
+}
+
+impl Rank {
+    /// `detail` tells apart the functions of one name.
+    pub(crate) fn of(options: &[String], function: &Function, detail: impl Display) -> Self {
+        Self {
+            options: options.len(),
+            instructions: function.instruction_count(),
+            tie_break: format!("{} {:x}", function.name, steady_hash(detail.to_string())),
+        }
+    }
+}
+
+impl Note {
+    pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
+        read_json(&folder.join(NOTE))
+    }
+}
+
+/// Sorted. A folder with no case is one that a killed campaign had only just made.
+pub(crate) fn ids_in(campaign: &Path) -> Result<Vec<String>> {
+    let (folder, mut ids) = (campaign.join("findings"), Vec::new());
+    let entries = match std::fs::read_dir(&folder) {
+        // Archives tend to drop empty folders.
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(ids),
+        entries => entries.map_err(Error::at(&folder))?,
+    };
+    for entry in entries {
+        let entry = entry.map_err(Error::at(&folder))?;
+        if entry.path().join(CASE).exists() {
+            ids.push(entry.file_name().to_string_lossy().into_owned());
+        }
+    }
+    ids.sort_unstable();
+    Ok(ids)
+}
+
+impl Stored {
+    /// It needs only the case file, which is all that is sure to be there.
+    pub(crate) fn read(campaign: &Path, id: &str) -> Result<Self> {
+        let folder = campaign.join("findings").join(id);
+        let case = Case::read(&folder.join(CASE))?;
+        let rank = Rank { options: usize::MAX, ..Rank::of(&[], &case.module.functions[0], "") };
+        let note = Note::read(&folder)?;
+        let note = note.unwrap_or(Note { run: 0, found_after: 0.0, rank, write_up: None });
+        let evidence = std::fs::read_to_string(folder.join(EVIDENCE)).unwrap_or_default();
+        let explanation = evidence.split_once('\n').unwrap_or_default().1.into();
+        Ok(Self { finding: Finding { explanation, ..Finding::of(id, &case)? }, note })
+    }
+
+    pub(super) fn write(id: &str, case: &Case, explanation: String, note: Note) -> Result<Self> {
+        let stored = Self { finding: Finding { explanation, ..Finding::of(id, case)? }, note };
+        let Finding { verdict, reason, explanation, path, .. } = &stored.finding;
+        stored.remove_write_up()?;
+        case.write()?;
+        write_whole(
+            &path.with_file_name(EVIDENCE),
+            &format!("{verdict}: {reason}\n{explanation}"),
+        )?;
+        stored.write_note()?;
+        Ok(stored)
+    }
+
+    pub(super) fn write_note(&self) -> Result<()> {
+        write_json(&self.finding.path.with_file_name(NOTE), &self.note)
+    }
+
+    /// A write-up must never stand beside another case than its own.
+    pub(super) fn remove_write_up(&self) -> Result<()> {
+        let paths = WRITE_UP.map(|name| self.finding.path.with_file_name(name));
+        let mut present = paths.iter().filter(|path| path.exists());
+        present.try_for_each(|path| std::fs::remove_file(path).map_err(Error::at(path)))
+    }
+
+    /// Which of its folder's campaigns found it.
+    pub(crate) fn run(&self) -> u64 {
+        self.note.run
+    }
+
+    pub(crate) fn rank(&self) -> &Rank {
+        &self.note.rank
+    }
+
+    pub(crate) fn finding(&self) -> Finding {
+        let mut finding = Finding { found_after: self.note.found_after, ..self.finding.clone() };
+        if let Some(Learnt { llvm, confirmed }) = &self.note.write_up {
+            finding.add_versions(llvm);
+            finding.confirmed = *confirmed;
+        }
+        finding
+    }
+}

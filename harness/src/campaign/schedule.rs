@@ -1,0 +1,79 @@
+//! Deals a campaign's epochs to its threads.
+
+use std::sync::atomic::Ordering;
+
+use super::epoch::Epoch;
+use super::plan::EPOCH;
+use super::running::Running;
+use super::{Author, Campaign, Limit, Progress, Stats, Summary};
+use crate::error::{Error, Result};
+use crate::target::{Chain, is_interrupted};
+
+/// Runs `campaign` to its end, or until it is interrupted.
+pub(crate) fn run(
+    campaign: &Campaign,
+    progress: &dyn Progress,
+    author: &dyn Author,
+) -> Result<Summary> {
+    if let Some([first, second]) = campaign.chains.iter().find_map(Chain::misfit) {
+        let (first, second) = (first.name, second.name);
+        return Err(Error::Usage(format!(
+            "{first} does not leave the form of MIR that {second} takes"
+        )));
+    }
+    if campaign.chains.is_empty() {
+        return Err(Error::Usage("a campaign needs a pass".into()));
+    }
+    Running::begin(campaign, progress, author)?.finish()
+}
+
+impl Running<'_> {
+    fn finish(self) -> Result<Summary> {
+        let on_every_thread = |job: &(dyn Fn() -> Result<()> + Sync)| -> Result<()> {
+            rayon::broadcast(|_| job().inspect_err(|_| self.stop())).into_iter().collect()
+        };
+        let outcome = on_every_thread(&|| self.work())
+            .and_then(|()| on_every_thread(&|| self.finish_write_ups()));
+        // An interruption makes whatever runs a program fail.
+        let is_interrupted = is_interrupted();
+        if !is_interrupted {
+            outcome?;
+        }
+        let mut folder = self.folder();
+        let spent = Some(self.spent_writing_up().as_secs_f64()).filter(|seconds| *seconds > 0.0);
+        let seconds = spent.map(|seconds| ("writing up".into(), seconds)).into_iter().collect();
+        folder.ledger.counted.add(&Stats { seconds, ..Stats::default() });
+        folder.close(self.elapsed(), !is_interrupted)?;
+        let mut findings: Vec<_> = folder.findings.all().collect();
+        findings.iter_mut().for_each(|finding| finding.known = self.known.contains(&finding.id));
+        let summary = Summary::new(folder.ledger.stats(), findings);
+        Ok(Summary { seed: Some(self.seed), is_interrupted, ..summary })
+    }
+
+    fn work(&self) -> Result<()> {
+        let (shard, shards) = self.campaign.shard;
+        let chains = self.chains.len() as u64;
+        while !self.is_over() {
+            let turn = self.next_turn.fetch_add(1, Ordering::Relaxed);
+            if self.folder().ledger.has(turn) {
+                continue;
+            }
+            let number = turn.saturating_mul(shards).saturating_add(shard - 1);
+            let (chain, round) = (number % chains, number / chains);
+            let first = round.saturating_mul(EPOCH);
+            let count = match self.campaign.limit {
+                Limit::Count(count) if first >= count.div_ceil(chains) => break,
+                Limit::Count(count) => count / chains + u64::from(chain < count % chains),
+                Limit::Time(_) => u64::MAX,
+            };
+            let (checkers, source) = &self.chains[chain as usize];
+            let mut epoch = Epoch::new(self, checkers, source, round)?;
+            let outcome = epoch.run(first..count.min(first.saturating_add(EPOCH)));
+            // With a count, part of an epoch must be done again. Against the clock it will do.
+            let is_final = self.end.is_some() || matches!(outcome, Ok(true));
+            let saved = self.folder().count(is_final.then_some(turn), &epoch.stats, self.elapsed());
+            outcome.and(saved)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Chooses the function that `copyproof reduce` shrinks.
+
+use std::path::Path;
+
+use copyproof_mir::Module;
+use copyproof_oracle::{Judgement, Oracle, Verdict};
+
+use super::{Checked, Checker, Judged, Listener, Request, alone};
+use crate::error::{Error, Result};
+use crate::target::Source;
+
+/// A function that fails, as [`reduce`](crate::reduce) takes it.
+#[non_exhaustive]
+pub struct Failing {
+    /// What shows the failure.
+    pub checker: Checker,
+    /// The function, with its embedded IR.
+    pub module: Module,
+    /// The verdict on it.
+    pub checked: Checked,
+}
+
+struct Search<'s> {
+    request: &'s Request,
+    path: &'s Path,
+    allowed: &'s [Verdict],
+    listener: &'s dyn Listener,
+}
+
+impl Request {
+    /// The first function at `path` with a failure that is not `allowed`. Where there is none, it
+    /// is the first that is unproved: inputs seldom reach all of real code, so that may be wrong too.
+    pub fn first_failure(
+        &self,
+        path: &Path,
+        allowed: &[Verdict],
+        listener: &dyn Listener,
+    ) -> Result<Failing> {
+        let search = Search { request: self, path, allowed, listener };
+        match Source::all_in(path)? {
+            Some(sources) => search.in_sources(&sources),
+            None => search.in_mir(),
+        }
+    }
+}
+
+impl Search<'_> {
+    fn fails(&self, checked: &Checked) -> bool {
+        let verdict = checked.judgement.verdict;
+        verdict.is_failure() && !self.allowed.contains(&verdict)
+    }
+
+    fn is_doubtful(&self, checked: &Checked) -> bool {
+        checked.judgement.verdict == Verdict::Unproved
+            && !self.allowed.contains(&Verdict::Unproved)
+            && self.request.settings.oracles.contains(&Oracle::Prover)
+    }
+
+    fn error(&self, problem: &str) -> Error {
+        Error::Usage(format!("{}: {problem}", self.path.display()))
+    }
+
+    fn in_mir(&self) -> Result<Failing> {
+        let (request, name) = (self.request, self.path.display());
+        let (case, _) = request.read(self.path, &mut |Judged { checked, .. }| {
+            let Judgement { position, reason, .. } = &checked.judgement;
+            let at = position.map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
+            self.listener.remark(&format!("{name}{at}: {reason}; it is left out"));
+        })?;
+        request.ensure_found(case.module.functions.len() as u64)?;
+        let (target, chains) = match (&request.passes[..], &case.header) {
+            ([], None) => return Err(self.error("name a pass with --pass")),
+            ([], Some(header)) => (case.with_target(&request.target)?, vec![header.chain.clone()]),
+            (passes, _) => {
+                let target = case.with_flags(&request.target)?;
+                let chains = passes.iter().flat_map(|pass| pass.chains(&target)).collect();
+                (target, chains)
+            }
+        };
+        let (mut doubtful, mut tried) = (None, String::new());
+        for chain in chains {
+            let checker = Checker::new(&target, chain, request.settings_for(&case))?;
+            tried = checker.target().to_string();
+            for (index, checked) in checker.check(&case.module)?.into_iter().enumerate() {
+                let failing = |checked| Failing {
+                    checker: checker.clone(),
+                    module: alone(&case.module, index),
+                    checked,
+                };
+                let Judgement { verdict, reason, .. } = &checked.judgement;
+                if self.fails(&checked) {
+                    return Ok(failing(checked));
+                } else if self.is_doubtful(&checked) {
+                    doubtful.get_or_insert(failing(checked));
+                } else if !reason.is_empty() {
+                    let function = &case.module.functions[index].name;
+                    self.listener.remark(&format!("{name}: {function}: {verdict}: {reason}"));
+                }
+            }
+        }
+        let problem = format!("no function fails on {tried}, so there is nothing to shrink");
+        doubtful.ok_or_else(|| self.error(&problem))
+    }
+
+    fn in_sources(&self, sources: &[Source]) -> Result<Failing> {
+        let (mut doubtful, mut judged) = (None, 0);
+        for source in sources {
+            let (pipeline, stages) = self.request.check_source(source, self.listener)?;
+            for (stage, outcome) in stages {
+                let (module, verdicts) = outcome?;
+                judged += verdicts.len() as u64;
+                for (index, seen) in verdicts.into_iter().enumerate() {
+                    if !self.fails(&seen) && (!self.is_doubtful(&seen) || doubtful.is_some()) {
+                        continue;
+                    }
+                    let (file, function) = (source.path().display(), &module.functions[index].name);
+                    let remark = |news: &str| {
+                        self.listener
+                            .remark(&format!("{file}: {function} ({}): {news}", stage.chain));
+                    };
+                    remark(&format!("{}: {}", seen.judgement.verdict, seen.judgement.reason));
+                    let checker = pipeline.checker(&stage, &self.request.settings)?;
+                    let module = alone(&module, index);
+                    let mut checked = checker.check(&module)?.remove(0);
+                    if !self.fails(&checked) && !self.is_doubtful(&checked) {
+                        remark(
+                            "the pass alone doesn't repeat it, so the case holds the pipeline's result",
+                        );
+                        checked = seen;
+                    }
+                    if self.fails(&checked) {
+                        return Ok(Failing { checker, module, checked });
+                    }
+                    doubtful.get_or_insert(Failing { checker, module, checked });
+                }
+            }
+        }
+        self.request.ensure_found(judged)?;
+        doubtful.ok_or_else(|| self.error("no function fails, so there is nothing to shrink"))
+    }
+}

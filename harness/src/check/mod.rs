@@ -1,0 +1,28 @@
+//! The second layer: has the oracles judge what a target does, and keeps, replays, shrinks and
+//! groups the failures.
+
+mod artifact;
+mod case;
+mod checked;
+mod checker;
+mod failing;
+mod pipeline;
+mod reduce;
+mod replay;
+mod request;
+mod signature;
+mod stored;
+
+pub(crate) use self::artifact::{decode_input, is_artifact, read_any};
+pub use self::case::{Case, Header};
+pub use self::checked::Checked;
+pub use self::checker::Checker;
+pub(crate) use self::checker::alone;
+pub use self::failing::Failing;
+pub use self::pipeline::{Pipeline, Stage};
+pub use self::reduce::reduce;
+pub(crate) use self::replay::is_mir;
+pub use self::replay::{Replayed, Standing, replay, replayable_files};
+pub use self::request::{Judged, JudgedStage, Listener, PassChoice, Request};
+pub(crate) use self::signature::{Symptom, known_cases};
+pub use self::stored::check_pair;

@@ -1,0 +1,152 @@
+//! The passes under test at their places in llc's pipeline.
+//!
+//! Running a pass alone on a dump isn't what the compiler does: analyses and options are lost on
+//! the way. So each pair is one dump from before the pass and one from after it.
+
+use copyproof_mir::Module;
+use copyproof_oracle::{Settings, Verdict};
+
+use super::{Checked, Checker, check_pair};
+use crate::error::Result;
+use crate::target::{
+    Chain, Frontend, PassRef, Source, TargetChoice, Unit, flag_parts, understands,
+};
+
+/// A translation unit, ready to have its passes judged.
+pub struct Pipeline {
+    unit: Unit,
+    choice: TargetChoice,
+}
+
+/// One run of a pass or a chain in a pipeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stage {
+    /// The passes.
+    pub chain: Chain,
+    /// How many times its pass has run before. It is 0 for a chain.
+    pub instance: usize,
+}
+
+impl Pipeline {
+    /// A target other than llc gets what the newest installed llc would give the pass.
+    pub fn open(source: &Source, frontend: &Frontend, choice: &TargetChoice) -> Result<Self> {
+        Ok(Self { unit: Unit::open(source, frontend, choice)?, choice: choice.clone() })
+    }
+
+    /// Which of the flags in the source or its compilation database were left out, if any, and why.
+    pub fn note(&self) -> Option<&str> {
+        self.unit.note.as_deref()
+    }
+
+    /// Each run of `chain`. There is none where the pipeline leaves a pass out, as at `-O0`.
+    pub fn stages(&self, chain: &Chain) -> Vec<Stage> {
+        let runs = chain.rows().iter().map(|pass| self.unit.runs_of(pass)).min().unwrap_or(0);
+        let runs = if chain.rows().len() > 1 { runs.min(1) } else { runs };
+        (0..runs).map(|instance| Stage { chain: chain.clone(), instance }).collect()
+    }
+
+    /// The functions that `stage` gets, or the one named `only`, and a verdict for each.
+    pub fn check(
+        &self,
+        stage: &Stage,
+        settings: &Settings,
+        only: Option<&str>,
+    ) -> Result<(Module, Vec<Checked>)> {
+        let passes = stage.chain.rows();
+        if self.choice.llc.is_none() || passes.iter().any(|pass| pass.in_place_of.is_some()) {
+            let before = narrowed(self.unit.before(passes[0], stage.instance)?, only);
+            let mut verdicts = self.checker(stage, settings)?.check(&before)?;
+            verdicts.iter_mut().for_each(|checked| checked.instance = Some(stage.instance));
+            return Ok((before, verdicts));
+        }
+        let (mut module, mut verdicts) = self.check_pass(passes[0], stage, settings, only)?;
+        for pass in &passes[1..] {
+            let (later, later_verdicts) = self.check_pass(pass, stage, settings, only)?;
+            let ours = module.functions.iter_mut().zip(&mut verdicts);
+            for ((function, checked), (input, next)) in
+                ours.zip(later.functions.into_iter().zip(later_verdicts))
+            {
+                // The input of the pass that decides is the one to show.
+                if checked.go_on(|| Some(next)) && checked.judgement.verdict != Verdict::Proved {
+                    *function = input;
+                }
+            }
+        }
+        Ok((module, verdicts))
+    }
+
+    /// What runs the passes of `stage` alone, as nearly as possible as the pipeline does.
+    pub fn checker(&self, stage: &Stage, settings: &Settings) -> Result<Checker> {
+        let is_builtin = self.choice.llc.is_none() && self.choice.exec.is_none();
+        let is_wanted = |arg: &&String| {
+            // Instructions have been selected, and these flags would only clutter a case.
+            if is_builtin { understands(arg) } else { !arg.contains("-isel") }
+        };
+        let mut llc_args: Vec<_> = self.unit.args().iter().filter(is_wanted).cloned().collect();
+        let first = stage.chain.rows()[0];
+        if let Some((instance, flag)) = first.instance_flag
+            && instance == stage.instance
+            && llc_args.iter().all(|arg| flag_parts(arg).0 != flag_parts(flag).0)
+        {
+            llc_args.push(flag.into());
+        }
+        let choice = TargetChoice { llc_args, ..self.choice.clone() };
+        Checker::new(&choice, stage.chain.clone(), self.settings(first, stage, settings))
+    }
+
+    fn settings(&self, pass: PassRef, stage: &Stage, given: &Settings) -> Settings {
+        let mut settings = given.clone();
+        let abi = &mut settings.abi;
+        abi.after_prologue =
+            abi.after_prologue.or(self.unit.is_after_prologue(pass, stage.instance));
+        abi.add_llc_args(self.unit.args());
+        settings
+    }
+
+    fn check_pass(
+        &self,
+        pass: PassRef,
+        stage: &Stage,
+        settings: &Settings,
+        only: Option<&str>,
+    ) -> Result<(Module, Vec<Checked>)> {
+        let instance = stage.instance;
+        let (before, after) =
+            rayon::join(|| self.unit.before(pass, instance), || self.unit.after(pass, instance));
+        let (before, alone) =
+            (narrowed(before?, only), Stage { chain: Chain::of(&[pass]), instance });
+        let mut verdicts: Vec<Checked> = match after? {
+            Ok(after) => {
+                let (after, settings) =
+                    (narrowed(after, only), self.settings(pass, stage, settings));
+                let all = check_pair(&before, &after, Some(&alone.chain), &settings);
+                all.into_iter().map(|(_, checked)| checked).take(before.functions.len()).collect()
+            }
+            // One function has cost the others their results. They get the pass alone instead.
+            Err((failure, culprit)) => {
+                let mut verdicts = self.checker(&alone, settings)?.check(&before)?;
+                let is_explained =
+                    verdicts.iter().any(|checked| checked.judgement.verdict == failure.verdict());
+                for (function, checked) in before.functions.iter().zip(&mut verdicts) {
+                    if culprit.as_ref().map_or(!is_explained, |name| *name == function.name) {
+                        *checked = Checked::bare(failure.judgement());
+                    }
+                }
+                verdicts
+            }
+        };
+        for checked in &mut verdicts {
+            checked.instance = Some(instance);
+            if stage.chain.rows().len() > 1 {
+                checked.blame(pass);
+            }
+        }
+        Ok((before, verdicts))
+    }
+}
+
+fn narrowed(mut module: Module, only: Option<&str>) -> Module {
+    module.functions.retain(|function| only.is_none_or(|name| function.name == name));
+    module
+}

@@ -1,0 +1,54 @@
+//! Groups failures by their likely cause, and gives each group its id.
+
+mod change;
+mod known;
+mod mechanism;
+mod symptom;
+
+use std::hash::Hasher;
+
+use copyproof_mir::Function;
+
+use self::change::Change;
+pub(crate) use self::known::known_cases;
+pub(crate) use self::symptom::Symptom;
+use super::Case;
+use crate::target::Chain;
+
+impl Symptom {
+    /// The id of the finding that a failure belongs to, if that can be told before it is shrunk.
+    pub(crate) fn id_without_case(&self, chain: &Chain) -> Option<String> {
+        (!self.is_broad).then(|| self.hashed(chain, &self.phrase))
+    }
+
+    /// The id of the finding that a shrunk case belongs to, such as `machine-cp-3fa91c`.
+    pub(crate) fn id(&self, chain: &Chain, before: &Function, after: Option<&Function>) -> String {
+        self.id_without_case(chain).unwrap_or_else(|| {
+            let change = Change { before, after: after.unwrap_or(before) };
+            self.hashed(chain, &mechanism::describe(&change, &self.phrase))
+        })
+    }
+
+    fn hashed(&self, chain: &Chain, cause: &str) -> String {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(format!("{} {cause}", self.verdict).as_bytes());
+        let hash = hasher.finish();
+        format!(
+            "{}-{:06x}",
+            chain.to_string().replace(',', "+"),
+            (hash ^ hash >> 24 ^ hash >> 48) & 0xff_ffff
+        )
+    }
+}
+
+impl Case {
+    /// The id of the finding that each function stands for. None if no failure is expected.
+    pub fn finding_ids(&self) -> Vec<String> {
+        let Some(header) = self.header.as_ref().filter(|header| header.expect.is_failure()) else {
+            return Vec::new();
+        };
+        let symptom = Symptom::of_header(header);
+        let id = |function| symptom.id(&header.chain, function, self.result_of(function));
+        self.module.functions.iter().map(id).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! Judges results that some pass gave earlier.
+
+use std::collections::{HashMap, HashSet};
+
+use copyproof_mir::{Function, Module};
+use copyproof_oracle::{Judgement, Settings, Verdict, judge};
+use rayon::prelude::*;
+
+use super::Checked;
+use super::checked::guarded;
+use crate::target::Chain;
+
+/// Judges two stored modules, matching functions by name. Each verdict comes with the original,
+/// or with the result where there is no original.
+pub fn check_pair<'m>(
+    before: &'m Module,
+    after: &'m Module,
+    chain: Option<&Chain>,
+    settings: &Settings,
+) -> Vec<(&'m Function, Checked)> {
+    let mut settings = settings.clone();
+    if let Some([pass]) = chain.map(Chain::rows) {
+        settings.forms = pass.forms;
+    }
+    let results: HashMap<_, _> =
+        after.functions.iter().map(|function| (&function.name, function)).collect();
+    let unmatched = |problem| Checked {
+        changed: true,
+        ..Checked::bare(Judgement::new(Verdict::InvalidOutput, problem))
+    };
+    let judge_one = |original: &'m Function| match results.get(&original.name) {
+        Some(&result) => {
+            let judgement = guarded(|| judge(original, result, &settings));
+            Checked::new(judgement, original, Some(result.clone()))
+        }
+        None => unmatched("the result has no function of this name"),
+    };
+    let mut all: Vec<_> =
+        before.functions.par_iter().map(|original| (original, judge_one(original))).collect();
+    let originals: HashSet<_> = before.functions.iter().map(|function| &function.name).collect();
+    let extra = after.functions.iter().filter(|function| !originals.contains(&function.name));
+    all.extend(
+        extra.map(|function| (function, unmatched("only the result has a function of this name"))),
+    );
+    all
+}

@@ -1,0 +1,113 @@
+//! Tells new findings from known ones, and finds out whether the other known ones are fixed.
+//!
+//! A campaign that doesn't meet a bug hasn't shown that it is gone, so its case is run again.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use copyproof_oracle::{Settings, Verdict};
+use copyproof_passes::Fault;
+use rayon::prelude::*;
+
+use super::folder::FolderView;
+use super::{Overview, Review};
+use crate::campaign::folder::{Manifest, Setup};
+use crate::check::{Case, Checker, Header, known_cases};
+use crate::error::{Error, Result};
+use crate::target::{Llc, TargetChoice, TargetKind};
+
+/// A known finding that no campaign met.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Absent {
+    /// The finding's id.
+    pub id: String,
+    /// Its case file.
+    pub path: PathBuf,
+    /// Whether its case is now proved on every target.
+    pub is_fixed: bool,
+    /// What came of running it.
+    pub remark: String,
+}
+
+/// Marks the known findings of `overview`, and returns the rest of `known` that it could have met.
+pub(super) fn compare(overview: &mut Overview, mut known: Vec<(String, Case)>) -> Vec<Absent> {
+    let mut met = HashSet::new();
+    for finding in &mut overview.summary.findings {
+        // The release that named its folder may have grouped failures otherwise.
+        let today = known_cases(std::slice::from_ref(&finding.path)).unwrap_or_default();
+        let ids: Vec<_> = today.into_iter().map(|(id, _)| id).chain([finding.id.clone()]).collect();
+        finding.known = known.iter().any(|(id, _)| ids.contains(id));
+        met.extend(ids);
+    }
+    known.retain(|(id, _)| !met.contains(id));
+    let Overview { review, sources, .. } = &*overview;
+    let mut targets = Vec::<(&FolderView, _)>::new();
+    // A folder without a manifest doesn't say what was tested, so it counts only where none does.
+    let is_any_named = sources.iter().any(|source| source.manifest.is_some());
+    let telling = sources.iter().filter(|source| source.manifest.is_some() == is_any_named);
+    for source in telling.filter(|_| !known.is_empty()) {
+        let key =
+            |own: &FolderView| (own.target_flags(), own.setup().map(|setup| setup.pass.clone()));
+        if targets.iter().all(|(earlier, _)| key(earlier) != key(source)) {
+            targets.push((source, target_of(source, review)));
+        }
+    }
+    let examine = |(id, case): &(String, Case)| {
+        let header = case.header.as_ref()?;
+        let relevant = targets.iter().filter(|(source, _)| could_meet(source.setup(), header));
+        let outcomes = relevant.map(|(_, target)| {
+            let target = target.as_ref().map_err(Error::to_string)?;
+            verdict_on(case, header, target).map_err(|error| error.to_string())
+        });
+        let (is_fixed, remark) = match outcomes.max_by_key(|own| *own != Ok(Verdict::Proved))? {
+            Ok(Verdict::Proved) => (true, "its case is now proved".into()),
+            Ok(verdict) => (false, format!("its case is {verdict}")),
+            Err(why) => (false, format!("its case was not run: {why}")),
+        };
+        Some(Absent { id: id.clone(), path: case.path.clone(), is_fixed, remark })
+    };
+    known.par_iter().filter_map(examine).collect()
+}
+
+fn could_meet(setup: Option<&Setup>, header: &Header) -> bool {
+    setup.is_none_or(|setup| {
+        let kind = match (setup.llc, &setup.exec) {
+            (Some(_), _) => TargetKind::Llc,
+            (_, Some(_)) => TargetKind::Exec,
+            _ => TargetKind::Builtin,
+        };
+        kind == header.target && setup.pass.contains(&header.chain.to_string())
+    })
+}
+
+/// A program comes from the user or from the search path, and never from the folder.
+fn target_of(source: &FolderView, review: &Review) -> Result<TargetChoice> {
+    let lacking = |what: String| Error::Unavailable(format!("name the campaign's {what}"));
+    let Some(Manifest { settings, llc_path, .. }) = &source.manifest else {
+        let (llc, exec) = (review.llcs.first().cloned(), review.exec.clone());
+        let choice = Some(TargetChoice { llc, exec, ..TargetChoice::default() });
+        return choice.filter(TargetChoice::is_explicit).ok_or(lacking("llc with --llc".into()));
+    };
+    let mut choice = TargetChoice::default();
+    if let Some(version) = settings.llc {
+        let given: Result<Vec<_>> = review.llcs.iter().map(|path| Llc::open(path)).collect();
+        let installed = Llc::installed().filter(|llc| which::which(&llc.path).ok() == *llc_path);
+        let llc = given?.into_iter().chain(installed).find(|llc| llc.version == version);
+        choice.llc = Some(llc.ok_or_else(|| lacking(format!("llc {version} with --llc")))?.path);
+    } else if settings.exec.is_some() {
+        choice.exec = Some(review.exec.clone().ok_or(lacking("command with --exec".into()))?);
+    } else if let Some(name) = &settings.fault {
+        let unknown = || Error::Unavailable(format!("this release has no fault `{name}`"));
+        choice.fault = Some(Fault::from_name(name).ok_or_else(unknown)?);
+    }
+    Ok(choice)
+}
+
+fn verdict_on(case: &Case, header: &Header, target: &TargetChoice) -> Result<Verdict> {
+    let choice = TargetChoice { fault: target.fault, ..case.with_flags(target)? };
+    let mut settings = Settings::default();
+    settings.abi.after_prologue = header.after_prologue;
+    let checked = Checker::new(&choice, header.chain.clone(), settings)?.check(&case.module)?;
+    Ok(checked.first().map_or(Verdict::Unproved, |checked| checked.judgement.verdict))
+}

@@ -1,0 +1,42 @@
+//! Runs a campaign, and does its writing for it.
+
+use std::time::Instant;
+
+use copyproof_mir::Function;
+
+use super::{WriteUp, explanation, write_up};
+use crate::campaign::{Author, Campaign, Finding, Learnt, Progress, Summary, Tally};
+use crate::check::{Case, Checked};
+use crate::error::Result;
+use crate::target::TargetChoice;
+
+struct Reports;
+
+impl Author for Reports {
+    fn explain(&self, function: &Function, checked: &Checked) -> String {
+        explanation(function, checked).to_string()
+    }
+
+    fn write_up(
+        &self,
+        case: &Case,
+        target: &TargetChoice,
+        deadline: Option<Instant>,
+    ) -> Result<Learnt> {
+        let WriteUp { llvm_versions, confirmed, .. } = write_up(case, target, deadline)?;
+        Ok(Learnt { llvm: llvm_versions, confirmed })
+    }
+}
+
+impl Campaign {
+    /// Like [`Campaign::summarise`], for the counts and the findings alone.
+    pub fn run(&self, progress: &dyn Progress) -> Result<(Tally, Vec<Finding>)> {
+        self.summarise(progress).map(|summary| (summary.tally, summary.findings))
+    }
+
+    /// Runs on the threads of the current `rayon` pool, or resumes if `out` holds this campaign
+    /// unfinished. Each finding is on disk from the moment that it is found, even if this fails.
+    pub fn summarise(&self, progress: &dyn Progress) -> Result<Summary> {
+        crate::campaign::run(self, progress, &Reports)
+    }
+}

@@ -1,0 +1,107 @@
+//! The evidence for a verdict, as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use copyproof_mir::Function;
+use copyproof_oracle::{BlockRelation, Counterexample, Judgement, WrongValue};
+
+use crate::check::Checked;
+
+/// Functions up to this many lines are shown whole.
+const WHOLE_UP_TO: usize = 60;
+
+const MOST_INPUTS: usize = 24;
+
+/// What differs and on which input, what each oracle saw, and both functions as a diff.
+pub fn explanation(before: &Function, checked: &Checked) -> impl Display {
+    fmt::from_fn(move |f| {
+        if let Some(counterexample) = &checked.judgement.counterexample {
+            write_counterexample(f, counterexample, &checked.judgement)?;
+        }
+        let original = checked.original(before).body().to_string();
+        let Some(result) = checked
+            .after
+            .as_ref()
+            .map(|after| after.body().to_string())
+            .filter(|result| *result != original)
+        else {
+            let lines = original.lines().count();
+            original.lines().take(WHOLE_UP_TO).try_for_each(|line| writeln!(f, "   {line}"))?;
+            return if lines > WHOLE_UP_TO {
+                writeln!(f, "   ({} more lines)", lines - WHOLE_UP_TO)
+            } else {
+                Ok(())
+            };
+        };
+        let context = if original.lines().count() <= WHOLE_UP_TO { WHOLE_UP_TO } else { 3 };
+        let mut options = diffy::DiffOptions::new();
+        let patch = options
+            .set_context_len(context)
+            .set_original_filename("original")
+            .set_modified_filename("result")
+            .create_patch(&original, &result);
+        patch.to_string().lines().try_for_each(|line| writeln!(f, "  {line}"))
+    })
+}
+
+/// For each block, which registers of the result stand for which of the original's.
+pub fn relation(blocks: &[BlockRelation]) -> impl Display {
+    fmt::from_fn(move |f| {
+        blocks.iter().try_for_each(|BlockRelation { blocks: [before, after], pairs, .. }| {
+            let pairs: Vec<_> =
+                pairs.iter().map(|(before, after)| format!("{before} -> {after}")).collect();
+            writeln!(
+                f,
+                "  bb.{before} -> bb.{after}: {}",
+                if pairs.is_empty() { "nothing is needed".into() } else { pairs.join(", ") }
+            )
+        })
+    })
+}
+
+fn write_counterexample(
+    f: &mut Formatter,
+    counterexample: &Counterexample,
+    judgement: &Judgement,
+) -> fmt::Result {
+    let mut row = |label: &str, text: &dyn Display| writeln!(f, "  {label:<13}{text}");
+    if let Some(WrongValue { name, lost_bits, interpreter, unicorn, .. }) = &counterexample.value {
+        row("wrong bits", &format!("{} of {name}", bit_span(*lost_bits)))?;
+        let undefined = if interpreter.iter().any(|value| value.undefined != 0) {
+            "  (? is undefined)"
+        } else {
+            ""
+        };
+        row(
+            "interpreter",
+            &format!("original {}, result {}{undefined}", interpreter[0], interpreter[1]),
+        )?;
+        if let Some([before, after]) = unicorn {
+            let is_confirmed = judgement.confirmed_by.contains(&copyproof_oracle::Oracle::Unicorn);
+            let caveat = if is_confirmed { "" } else { "  (right by luck of this lowering)" };
+            row("unicorn", &format!("original {before}, result {after}{caveat}"))?;
+        }
+    } else {
+        let names: Vec<_> = judgement.confirmed_by.iter().map(|oracle| oracle.name()).collect();
+        row("seen by", &names.join(", "))?;
+    }
+    counterexample.failed_proof.iter().try_for_each(|reason| row("prover", reason))?;
+    for (number, (name, value)) in counterexample.inputs.iter().enumerate().take(MOST_INPUTS) {
+        row(if number == 0 { "input" } else { "" }, &format!("{name} = {value}"))?;
+    }
+    match counterexample.inputs.len().saturating_sub(MOST_INPUTS) {
+        0 => Ok(()),
+        more => row("", &format!("and {more} more, which --format json lists")),
+    }
+}
+
+/// From the lowest set bit to the highest.
+fn bit_span(mask: u128) -> String {
+    match (mask.trailing_zeros(), mask.checked_ilog2().unwrap_or_default()) {
+        (lowest, highest) if lowest == highest => lowest.to_string(),
+        (lowest, highest) if mask.count_ones() == highest + 1 - lowest => {
+            format!("{lowest} to {highest}")
+        }
+        (lowest, highest) => format!("{} from {lowest} to {highest}", mask.count_ones()),
+    }
+}

@@ -1,0 +1,172 @@
+//! Makes a failing case ready to file: a report, a lit test and a table of LLVM versions.
+//!
+//! Everything is written beside the case. Nothing is sent anywhere.
+
+#[cfg_attr(not(feature = "unicorn"), path = "no_confirmation.rs")]
+mod confirmation;
+mod lit;
+mod markdown;
+mod versions;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use copyproof_mir::{Function, Module};
+use copyproof_oracle::{Judgement, Settings, Verdict};
+
+pub(super) use self::markdown::code;
+use crate::check::{Case, Checked, Checker, Header, alone, check_pair};
+use crate::error::{Error, Result};
+use crate::files::write_whole;
+use crate::target::process::{self, End};
+use crate::target::{Llc, TargetChoice, TargetKind};
+
+/// What [`write_up`] wrote and learnt.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WriteUp {
+    /// The report, and for a failure of an llc the lit test and the table of versions.
+    pub files: Vec<PathBuf>,
+    /// The installed major versions of LLVM that give the same verdict.
+    pub llvm_versions: Vec<u32>,
+    /// Whether machine code from llc shows the wrong value too. `None` if that can't be told.
+    pub confirmed: Option<bool>,
+}
+
+/// One function's failure, and what it takes to look into it.
+struct Bug<'c> {
+    case: &'c Case,
+    header: &'c Header,
+    /// The function, with the case's embedded IR.
+    module: Module,
+    checked: Checked,
+    choice: TargetChoice,
+    settings: Settings,
+    llc: Option<Llc>,
+    deadline: Option<Instant>,
+}
+
+/// What llc's own machine code for both functions does on the counterexample's input.
+struct Confirmation {
+    is_shown: Option<bool>,
+    /// Paragraphs of Markdown.
+    account: String,
+}
+
+/// Writes up the first failing function of `case`, on the target that `choice` names or else on
+/// the one in its header. What there is no time for by `deadline` is marked as left out.
+///
+/// Beside `case.mir` go `report.md`, `regression.test` and `versions.md`. Beside any other
+/// `NAME.mir`, those names start with `NAME.`.
+pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -> Result<WriteUp> {
+    let failure = Bug::of(case, choice, deadline)?;
+    let confirmation = failure.llc.as_ref().and_then(|llc| confirmation::confirm(&failure, llc));
+    let mut texts = Vec::new();
+    let (mut table, mut llvm_versions) = (None, Vec::new());
+    if let Some(llc) = &failure.llc {
+        texts.push((lit::FILE, lit::test(&failure, llc)));
+        let rows = versions::try_each(&failure, llc)?;
+        llvm_versions =
+            rows.iter().filter(|row| row.has_it == Some(true)).map(|row| row.version).collect();
+        texts.push(("versions.md", table.insert(versions::table(&rows)).clone()));
+    }
+    texts.insert(
+        0,
+        ("report.md", markdown::report(&failure, confirmation.as_ref(), table.as_deref())),
+    );
+    let write = |(name, text): (&str, String)| {
+        let path = beside(&case.path, name);
+        write_whole(&path, &text).map(|()| path)
+    };
+    Ok(WriteUp {
+        files: texts.into_iter().map(write).collect::<Result<_>>()?,
+        llvm_versions,
+        confirmed: confirmation.and_then(|confirmation| confirmation.is_shown),
+    })
+}
+
+fn beside(case: &Path, name: &str) -> PathBuf {
+    match case.file_stem().filter(|stem| *stem != "case") {
+        Some(_) => case.with_extension(name),
+        None => case.with_file_name(name),
+    }
+}
+
+impl<'c> Bug<'c> {
+    fn of(case: &'c Case, choice: &TargetChoice, deadline: Option<Instant>) -> Result<Self> {
+        let header = case.header.as_ref().ok_or_else(|| {
+            Error::on_line(&case.path, 1, "no header or RUN line names a pass; `reduce` writes one")
+        })?;
+        let is_on_llc =
+            choice.llc.is_some() || !choice.is_explicit() && header.target == TargetKind::Llc;
+        let choice = if is_on_llc { case.with_target(choice) } else { case.with_flags(choice) }?;
+        let llc = choice.llc.as_deref().map(Llc::open).transpose()?;
+        let mut settings = Settings::default();
+        settings.abi.after_prologue = header.after_prologue;
+        settings.abi.add_llc_args(&choice.llc_args);
+
+        let is_as_recorded =
+            llc.as_ref().is_none_or(|llc| header.llvm_versions.contains(&llc.version));
+        let is_costly =
+            header.expect == Verdict::Hung || deadline.is_some_and(|end| Instant::now() >= end);
+        let judged = if is_as_recorded && (llc.is_none() || is_costly) {
+            recorded(case, header, &settings)
+        } else {
+            Checker::new(&choice, header.chain.clone(), settings.clone())?.check(&case.module)?
+        };
+        let mut all = judged.into_iter().enumerate();
+        let (index, mut checked) =
+            all.find(|(_, checked)| checked.judgement.verdict.is_failure()).ok_or_else(|| {
+                Error::Usage(format!(
+                    "{}: no function fails, so there is nothing to write up",
+                    case.path.display()
+                ))
+            })?;
+        let module = checked.respelt.take().map_or_else(|| alone(&case.module, index), |own| *own);
+        Ok(Self { case, header, module, checked, choice, settings, llc, deadline })
+    }
+
+    fn function(&self) -> &Function {
+        &self.module.functions[0]
+    }
+
+    /// How long the next program may run. `None` once the time is up.
+    fn time_left(&self) -> Option<Duration> {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        Some(left.unwrap_or(Duration::MAX).min(self.choice.timeout)).filter(|left| !left.is_zero())
+    }
+
+    /// What `llc` prints for `input`, or why it prints nothing.
+    fn run_llc(
+        &self,
+        llc: &Llc,
+        flags: &[String],
+        input: &Module,
+        limit: Option<Duration>,
+    ) -> std::result::Result<String, String> {
+        let mut command = Command::new(&llc.path);
+        command.args(flags).args(["-x", "mir", "-disable-symbolication", "-"]);
+        let limit = limit.ok_or("the time was up")?;
+        let finished =
+            process::run(command, &input.to_string(), limit).map_err(|error| error.to_string())?;
+        match finished.end {
+            End::Code(0) => Ok(finished.output),
+            end => Err(format!("llc {}", end.describe())),
+        }
+    }
+}
+
+/// The verdicts that the case itself holds, with their evidence where it stores the results.
+fn recorded(case: &Case, header: &Header, settings: &Settings) -> Vec<Checked> {
+    let stated = |function: &Function| {
+        let after = case.result_of(function).cloned();
+        let pair = after.clone().map(|after| [function.clone(), after].map(Module::from));
+        let judged = pair
+            .and_then(|[before, after]| Some(check_pair(&before, &after, None, settings).pop()?.1));
+        judged.filter(|checked| checked.judgement.verdict == header.expect).unwrap_or_else(|| {
+            Checked::new(Judgement::new(header.expect, &header.reason), function, after)
+        })
+    };
+    case.module.functions.iter().map(stated).collect()
+}

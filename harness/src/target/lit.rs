@@ -1,0 +1,150 @@
+//! Takes the pass and flags from the llc command in a test from LLVM's tree or a bug report.
+
+use super::{Chain, flag_parts};
+
+/// Analyses that a test may list among its passes. We add the ones that a pass needs ourselves.
+const ANALYSES: [&str; 7] = [
+    "livevars",
+    "liveintervals",
+    "machine-loops",
+    "machinedomtree",
+    "slotindexes",
+    "machineverifier",
+    "verify",
+];
+
+/// Flags that say how llc reads and prints, and where it stops, which is for us to say.
+const OUR_OWN: [&str; 13] = [
+    "o",
+    "x",
+    "march",
+    "simplify-mir",
+    "verify-machineinstrs",
+    "debug-only",
+    "filetype",
+    "asm-verbose",
+    "aarch64-neon-syntax",
+    "show-mc-encoding",
+    "stop-after",
+    "stop-before",
+    "print-after-all",
+];
+
+/// Flags whose value may be the next word.
+const WITH_VALUE: [&str; 11] = [
+    "o",
+    "x",
+    "march",
+    "mattr",
+    "mcpu",
+    "mtriple",
+    "passes",
+    "run-pass",
+    "debug-only",
+    "stop-after",
+    "stop-before",
+];
+
+/// A command that runs llc.
+struct Command {
+    line: usize,
+    passes: Vec<String>,
+    args: Vec<String>,
+}
+
+/// What a test says about running it.
+pub(crate) struct RunLine {
+    pub(crate) line: usize,
+    pub(crate) chain: Chain,
+    pub(crate) args: Vec<String>,
+}
+
+impl RunLine {
+    /// From the first llc command in `text` that runs only passes that we know.
+    pub(crate) fn find(text: &str) -> Option<Self> {
+        commands(text).find_map(|Command { line, passes, args }| {
+            Some(Self { line, args, chain: passes.join(",").parse().ok()? })
+        })
+    }
+}
+
+/// The flags of the first llc command in the comments of the LLVM IR `text`.
+pub(super) fn flags_in_ir(text: &str) -> Vec<String> {
+    let comments: Vec<_> = text.lines().filter(|line| line.trim_start().starts_with(';')).collect();
+    commands(&comments.join("\n")).next().map(|command| command.args).unwrap_or_default()
+}
+
+/// Those on `RUN:` lines first, then those in other comments or in prose.
+fn commands(text: &str) -> impl Iterator<Item = Command> {
+    let text = if text.contains("llc") { text } else { "" };
+    [true, false].into_iter().flat_map(move |on_run_lines| {
+        let mut lines = (1..).zip(text.lines());
+        std::iter::from_fn(move || {
+            let is_wanted = |(_, line): &(usize, &str)| {
+                line.contains("llc") && line.contains("RUN:") == on_run_lines
+            };
+            let (number, first) = lines.find(is_wanted)?;
+            let mut command = without_lead(first).to_string();
+            while command.ends_with('\\')
+                && let Some((_, more)) = lines.next()
+            {
+                command.pop();
+                command = format!("{command} {}", without_lead(more));
+            }
+            Some(llc_command(number, &command))
+        })
+        .flatten()
+    })
+}
+
+fn without_lead(line: &str) -> &str {
+    line.split_once("RUN:")
+        .map_or(line, |(_, rest)| rest)
+        .trim_start_matches(['#', ';', '>', ' '])
+        .trim()
+}
+
+fn llc_command(line: usize, text: &str) -> Option<Command> {
+    // In prose, backquotes may enclose it.
+    let text = text.split('`').find(|part| part.contains("llc") && part.contains(" -"))?;
+    let is_llc = |word: &String| {
+        word.rsplit('/').next().is_some_and(|name| name.trim_start_matches('%').starts_with("llc"))
+    };
+    let words = shlex::split(text)?.into_iter().skip_while(|word| !is_llc(word)).skip(1);
+    let mut words =
+        words.take_while(|word| !word.starts_with(['|', '>', ';', '&']) && !word.starts_with("2>"));
+    let (mut passes, mut args) = (Vec::new(), Vec::new());
+    while let Some(mut word) = words.next() {
+        if word.starts_with('-')
+            && let (name, None) = flag_parts(&word)
+            && WITH_VALUE.contains(&name)
+        {
+            word = format!("{word}={}", words.next()?);
+        }
+        match flag_parts(&word) {
+            _ if !word.starts_with('-') || word == "-" => {}
+            ("run-pass" | "passes", Some(names)) => {
+                let is_pass =
+                    |name: &&str| !ANALYSES.contains(name) && !name.starts_with("require<");
+                passes.extend(names.split(',').filter(is_pass).map(String::from));
+            }
+            (name, _) if OUR_OWN.contains(&name) => {}
+            _ => args.push(word),
+        }
+    }
+    Some(Command { line, passes, args })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_line_with_a_known_pass_counts() {
+        let text = "# RUN: llc -run-pass=greedy %s\n# RUN: llc -mtriple aarch64 -run-pass livevars \\\n\
+                    # RUN:   --run-pass=phi-node-elimination -mattr=+sve -o - %s 2>&1 | FileCheck -v %s\n---\n";
+        let found = RunLine::find(text).unwrap();
+        assert_eq!((found.chain.to_string().as_str(), found.line), ("phi-node-elimination", 2));
+        assert_eq!(found.args, ["-mtriple=aarch64", "-mattr=+sve"]);
+    }
+}

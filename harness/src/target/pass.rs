@@ -1,0 +1,197 @@
+//! The passes under test, by LLVM's names. `table.rs` says what is known of each.
+
+use std::fmt;
+use std::str::FromStr;
+
+use copyproof_mir::Form;
+use copyproof_passes::BuiltinPass;
+
+use super::table::PASSES;
+
+/// The passes that are built in. [`Chain::names`] tells the others apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum PassKind {
+    /// `peephole-opt`
+    Peephole,
+    /// `phi-node-elimination`
+    PhiElimination,
+    /// `strong-phi-elimination`, which no llc has.
+    StrongPhiElimination,
+    /// `twoaddressinstruction`
+    TwoAddress,
+    /// `register-coalescer`
+    Coalescer,
+    /// `machine-cp`
+    MachineCp,
+    /// Any pass that only llc has.
+    Other,
+}
+
+/// One or more passes that run one after another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chain {
+    rows: Vec<PassRef>,
+    kinds: Vec<PassKind>,
+}
+
+/// A row of the table.
+pub(crate) type PassRef = &'static PassInfo;
+
+/// All that is known of one pass.
+#[derive(PartialEq, Eq)]
+pub(crate) struct PassInfo {
+    /// Ours, and that of the newest llc.
+    pub(crate) name: &'static str,
+    /// What llc called it up to and including this version.
+    pub(super) former_name: Option<(&'static str, u32)>,
+    /// Other names that users may give, such as the new pass manager's.
+    pub(super) aliases: &'static [&'static str],
+    /// Which built-in pass does the same, if any.
+    pub(crate) kind: PassKind,
+    /// For a pass that no llc has: the one whose place it takes.
+    pub(crate) in_place_of: Option<&'static str>,
+    /// The form that it takes, and the form that it must leave.
+    pub(crate) forms: [Form; 2],
+    /// What `-run-pass` must name before it, for it to work as it does in the pipeline.
+    pub(super) analyses: &'static [Analysis],
+    /// Options that switch on more of it. No switch or knob changes what is reserved.
+    pub(crate) switches: &'static [&'static str],
+    /// Options that take it along other paths, each with one setting or two to choose from.
+    pub(crate) knobs: &'static [&'static [&'static str]],
+    /// The run of it in llc's pipeline, counted from 0, that acts as if it had this flag.
+    pub(crate) instance_flag: Option<(usize, &'static str)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Analysis {
+    /// `livevars`, once in a chain. It is fatal to llc on a function that isn't in SSA form.
+    LiveVariables,
+    /// `machine-loops`
+    Loops,
+    /// `liveintervals`, where lanes are tracked. The verifier then checks the input's lanes, before
+    /// the pass can be blamed for them.
+    LaneIntervals,
+}
+
+impl PassKind {
+    /// In the order of LLVM's pipeline.
+    pub const ALL: &[Self] = &[
+        Self::Peephole,
+        Self::PhiElimination,
+        Self::StrongPhiElimination,
+        Self::TwoAddress,
+        Self::Coalescer,
+        Self::MachineCp,
+    ];
+
+    /// What `--pass` calls it.
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    pub(crate) fn info(self) -> PassRef {
+        static OTHER: PassInfo = PassInfo::new("other", [Form::Any; 2]);
+        PASSES.iter().find(|pass| pass.kind == self && self != Self::Other).unwrap_or(&OTHER)
+    }
+}
+
+impl PassInfo {
+    /// A pass that only llc has, and that needs nothing.
+    pub(super) const fn new(name: &'static str, forms: [Form; 2]) -> Self {
+        Self {
+            name,
+            former_name: None,
+            aliases: &[],
+            kind: PassKind::Other,
+            in_place_of: None,
+            forms,
+            analyses: &[],
+            switches: &[],
+            knobs: &[],
+            instance_flag: None,
+        }
+    }
+
+    /// By any of its names.
+    pub(crate) fn named(name: &str) -> Option<PassRef> {
+        PASSES.iter().find(|pass| {
+            let former = pass.former_name.map(|(former, _)| former);
+            pass.name == name || former == Some(name) || pass.aliases.contains(&name)
+        })
+    }
+
+    /// What llc `version` calls it, or the pass whose place it takes.
+    pub(crate) fn llc_name(&self, version: u32) -> &'static str {
+        match self.former_name {
+            Some((former, last)) if version <= last => former,
+            _ => self.in_place_of.unwrap_or(self.name),
+        }
+    }
+
+    pub(crate) fn builtin(&self) -> Option<&'static BuiltinPass> {
+        BuiltinPass::named(self.name)
+    }
+}
+
+impl fmt::Debug for PassInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Chain {
+    pub(crate) fn of(rows: &[PassRef]) -> Self {
+        Self { rows: rows.into(), kinds: rows.iter().map(|pass| pass.kind).collect() }
+    }
+
+    /// Its passes, in order.
+    pub fn passes(&self) -> &[PassKind] {
+        &self.kinds
+    }
+
+    /// Their names.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.rows.iter().map(|pass| pass.name)
+    }
+
+    pub(crate) fn rows(&self) -> &[PassRef] {
+        &self.rows
+    }
+
+    pub(crate) fn input_form(&self) -> Form {
+        self.rows[0].forms[0]
+    }
+
+    /// Two neighbours of which the first needn't leave the form that the second takes.
+    pub(crate) fn misfit(&self) -> Option<[PassRef; 2]> {
+        let mut neighbours = self.rows.windows(2).map(|pair| [pair[0], pair[1]]);
+        neighbours.find(|[first, second]| first.forms[1] != second.forms[0])
+    }
+}
+
+impl From<PassKind> for Chain {
+    fn from(pass: PassKind) -> Self {
+        Self::of(&[pass.info()])
+    }
+}
+
+impl FromStr for Chain {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pass = |name: &str| {
+            PassInfo::named(name.trim()).ok_or_else(|| {
+                let known: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+                format!("unknown pass `{name}`: the passes are {}", known.join(", "))
+            })
+        };
+        Ok(Self::of(&text.split(',').map(pass).collect::<Result<Vec<_>, _>>()?))
+    }
+}
+
+impl fmt::Display for Chain {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.names().collect::<Vec<_>>().join(","))
+    }
+}

@@ -1,0 +1,153 @@
+//! Has llc compile one module, and stop on the way.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use copyproof_mir::{Module, parse};
+
+use super::is_bitcode;
+use crate::error::{Error, Result};
+use crate::target::process::{self, End, Finished};
+use crate::target::{Llc, flag_parts};
+
+pub(super) const DEFAULT_TRIPLE: &str = "aarch64-linux-gnu";
+
+/// llc gets the time limit of one function again for so many bytes of IR.
+const BYTES_PER_TIMEOUT: u64 = 10_000;
+
+pub(crate) fn is_aarch64(triple: &str) -> bool {
+    ["aarch64", "arm64"].iter().any(|name| triple.starts_with(name))
+}
+
+pub(super) struct Dumper {
+    pub(super) llc: Llc,
+    pub(super) args: Vec<String>,
+    /// llc's passes, in order, as `-stop-before` names them.
+    pub(super) passes: Vec<String>,
+    ir: PathBuf,
+    pub(super) limit: Duration,
+}
+
+impl Dumper {
+    /// `shown` names the module in errors.
+    pub(super) fn open(
+        llc: Llc,
+        ir: PathBuf,
+        shown: &Path,
+        args: Vec<String>,
+        timeout: Duration,
+    ) -> Result<Self> {
+        let bytes = std::fs::read(&ir).map_err(Error::at(shown))?;
+        let limit = timeout.saturating_mul(1 + (bytes.len() as u64 / BYTES_PER_TIMEOUT) as u32);
+        let mut dumper = Self { llc, args, passes: Vec::new(), ir, limit };
+        let text = match is_bitcode(&bytes) {
+            true => dumper.disassemble(shown)?,
+            false => String::from_utf8_lossy(&bytes).into(),
+        };
+        let own_triple = text
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("target triple")?.split('"').nth(1));
+        let triple =
+            dumper.value_of("mtriple").or(own_triple).unwrap_or(DEFAULT_TRIPLE).to_string();
+        if !is_aarch64(&triple) {
+            return Err(Error::Usage(format!(
+                "{}: it is for {triple}; compile it for AArch64, or try --llc-arg=-mtriple={DEFAULT_TRIPLE}",
+                shown.display()
+            )));
+        }
+        dumper.add_default("mtriple", &triple);
+        // A compiler tells its back end so by other means than the module.
+        if text.contains("!\"PIC Level\"") {
+            dumper.add_default("relocation-model", "pic");
+        }
+        if dumper.value_of("global-isel").is_some() {
+            dumper.add_default("global-isel-abort", "0");
+        }
+        dumper.passes = dumper.list_passes()?;
+        Ok(dumper)
+    }
+
+    fn value_of(&self, name: &str) -> Option<&str> {
+        let mut flags = self.args.iter().map(|arg| flag_parts(arg));
+        flags.rfind(|(own, _)| *own == name).map(|(_, value)| value.unwrap_or_default())
+    }
+
+    fn add_default(&mut self, name: &str, value: &str) {
+        if self.value_of(name).is_none() {
+            self.args.push(format!("-{name}={value}"));
+        }
+    }
+
+    fn run(&self, more: &[&str], input: &Path) -> Result<Finished> {
+        let mut command = Command::new(&self.llc.path);
+        command
+            .args(&self.args)
+            .args(["-x", "ir", "-disable-symbolication", "-o", "-"])
+            .args(more)
+            .arg(input);
+        process::run(command, "", self.limit).map_err(Error::at(&self.llc.path))
+    }
+
+    fn disassemble(&self, shown: &Path) -> Result<String> {
+        let finished = self.run(&["-stop-before=pre-isel-intrinsic-lowering"], &self.ir)?;
+        if finished.end == End::Code(0) {
+            Ok(finished.output)
+        } else {
+            Err(self.failure(&finished, shown))
+        }
+    }
+
+    /// Naming an instance that the pipeline lacks would silently dump a later stage.
+    fn list_passes(&self) -> Result<Vec<String>> {
+        let finished = self.run(&["-debug-pass=Arguments", "-filetype=null"], "-".as_ref())?;
+        let lists = finished.errors.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
+        let passes: Vec<_> = lists
+            .flat_map(|list| list.split(" -").skip(1))
+            .map(|name| name.trim().to_string())
+            .collect();
+        if finished.end != End::Code(0) || passes.is_empty() {
+            let said = finished.errors.lines().find(|line| !line.starts_with("Pass Arguments"));
+            return Err(Error::Unavailable(format!(
+                "`{}` cannot compile as asked: {}",
+                self.llc.path.display(),
+                said.unwrap_or("it lists no passes")
+            )));
+        }
+        Ok(passes)
+    }
+
+    /// The module at `stop`, such as `-stop-after=machine-cp,1`, or how llc failed to get there.
+    pub(super) fn dump(
+        &self,
+        stop: &str,
+        shown: &Path,
+    ) -> Result<std::result::Result<Module, Finished>> {
+        let finished = self.run(&[stop], &self.ir)?;
+        if finished.end != End::Code(0) {
+            return Ok(Err(finished));
+        }
+        parse(&finished.output).map(Ok).map_err(|error| {
+            Error::Usage(format!(
+                "{}: what llc prints with {stop} can't be read: {error}",
+                shown.display()
+            ))
+        })
+    }
+
+    /// What llc said, about `shown` and not about our copy of it.
+    pub(super) fn failure(&self, finished: &Finished, shown: &Path) -> Error {
+        let own_path = self.ir.display().to_string();
+        let said =
+            finished.errors.lines().find(|line| line.contains("error") || line.contains("ERROR"));
+        let said = said.map(|line| {
+            line.rsplit_once(&own_path).map_or(format!(": {line}"), |(_, rest)| rest.into())
+        });
+        let is_own_text = shown.extension().is_none_or(|extension| extension == "ll");
+        let (shown, llc, end) = (shown.display(), self.llc.path.display(), finished.end.describe());
+        Error::Usage(match said {
+            Some(said) if is_own_text => format!("{shown}{said} ({llc} {end})"),
+            said => format!("{shown}: {llc} {end} on its LLVM IR{}", said.unwrap_or_default()),
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! One translation unit, and what llc has made of it before and after each pass.
+
+use std::path::PathBuf;
+
+use copyproof_mir::Module;
+use tempfile::TempDir;
+
+use super::clang::{Compiled, Job};
+use super::dump::{DEFAULT_TRIPLE, Dumper};
+use super::{Frontend, Language, Source, is_bitcode};
+use crate::error::{Error, Result};
+use crate::files::{decode, read_bytes};
+use crate::target::batch::{Culprit, Diagnosis};
+use crate::target::failure::Death;
+use crate::target::lit::flags_in_ir;
+use crate::target::llc_errors::diagnose;
+use crate::target::process::End;
+use crate::target::{Failure, Llc, PassRef, TargetChoice, flag_parts, is_harmless};
+
+/// A translation unit as LLVM IR, and the llc that compiles it.
+pub(crate) struct Unit {
+    shown: PathBuf,
+    dumper: Dumper,
+    /// Which of its own flags were left out, and why.
+    pub(crate) note: Option<String>,
+    newer_clang: Option<String>,
+    _folder: TempDir,
+}
+
+/// How a pass brought llc down, and the function that it was working on if llc tells.
+pub(crate) type Crash = (Failure, Option<String>);
+
+impl Unit {
+    /// With the llc of `choice`, or else the newest one.
+    pub(crate) fn open(
+        source: &Source,
+        frontend: &Frontend,
+        choice: &TargetChoice,
+    ) -> Result<Self> {
+        let shown = source.path.clone();
+        let llc = match &choice.llc {
+            Some(path) => Llc::open(path)?,
+            None => Llc::installed().next().ok_or_else(|| {
+                Error::Unavailable(format!(
+                    "{}: only an llc can turn it into MIR, and none is installed",
+                    shown.display()
+                ))
+            })?,
+        };
+        let folder = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
+        let ir = folder.path().join("module");
+        let (own_args, note, newer_clang) = match &source.language {
+            Language::Ir => {
+                let bytes = read_bytes(&shown)?;
+                let bytes =
+                    if is_bitcode(&bytes) { bytes } else { decode(&shown, &bytes)?.into_bytes() };
+                std::fs::write(&ir, &bytes).map_err(Error::at(&ir))?;
+                let flags = flags_in_ir(str::from_utf8(&bytes).unwrap_or_default());
+                let (harmless, others): (Vec<_>, Vec<_>) =
+                    flags.into_iter().partition(|arg| is_harmless(arg));
+                (harmless, left_out(&others, "which only --llc-arg may give llc"), None)
+            }
+            Language::C { folder, flags } => {
+                std::fs::metadata(&shown).map_err(Error::at(&shown))?;
+                let mut given = choice.llc_args.iter().map(|arg| flag_parts(arg));
+                let triple =
+                    given.find(|(name, _)| *name == "mtriple").and_then(|(_, value)| value);
+                let (folder, triple) = (folder.as_deref(), triple.unwrap_or(DEFAULT_TRIPLE));
+                let job =
+                    Job { source: &shown, folder, recorded_flags: flags, triple, output: &ir };
+                let Compiled { llc_args, dropped_flags, newer_clang } =
+                    frontend.compile(&job, &llc)?;
+                (llc_args, left_out(&dropped_flags, "which clang refuses for AArch64"), newer_clang)
+            }
+        };
+        // The command line's own take precedence, and `-O2` takes the place of `-O3`.
+        let name = |arg: &str| flag_parts(arg).0.trim_end_matches(['0', '1', '2', '3']).to_string();
+        let is_open = |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
+        let args =
+            own_args.into_iter().filter(is_open).chain(choice.llc_args.iter().cloned()).collect();
+        let dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
+        Ok(Self { shown, dumper, note, newer_clang, _folder: folder })
+    }
+
+    /// The flags that llc compiles it with.
+    pub(crate) fn args(&self) -> &[String] {
+        &self.dumper.args
+    }
+
+    /// How many times llc runs `pass`.
+    pub(crate) fn runs_of(&self, pass: PassRef) -> usize {
+        self.count(pass, &self.dumper.passes)
+    }
+
+    /// Whether run number `instance` of `pass` comes after the prologue is made. `None` if that pass
+    /// has a name that we don't know.
+    pub(crate) fn is_after_prologue(&self, pass: PassRef, instance: usize) -> Option<bool> {
+        let passes = &self.dumper.passes;
+        // It gains a hyphen after LLVM 22.
+        let prologue = passes.iter().position(|name| name.replace('-', "") == "prologepilog")?;
+        Some(instance >= self.count(pass, &passes[..prologue]))
+    }
+
+    fn count(&self, pass: PassRef, among: &[String]) -> usize {
+        among.iter().filter(|name| *name == pass.llc_name(self.dumper.llc.version)).count()
+    }
+
+    /// What run number `instance` of `pass` gets.
+    pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Module> {
+        let version = self.dumper.llc.version;
+        let stop = format!("-stop-before={},{instance}", pass.llc_name(version));
+        self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
+            let error = self.dumper.failure(&finished, &self.shown);
+            match &self.newer_clang {
+                Some(clang) => Error::Unavailable(format!(
+                    "{error}; {clang} may be too new for it: install clang-{version}"
+                )),
+                None => error,
+            }
+        })
+    }
+
+    /// What it leaves.
+    pub(crate) fn after(
+        &self,
+        pass: PassRef,
+        instance: usize,
+    ) -> Result<std::result::Result<Module, Crash>> {
+        let stop = format!("-stop-after={},{instance}", pass.llc_name(self.dumper.llc.version));
+        Ok(self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
+            let Diagnosis { failure, culprit } = diagnose(&finished);
+            let name = if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None };
+            match failure {
+                _ if finished.end == End::TimedOut => (Failure::Hung(self.dumper.limit), name),
+                // llc had read the module, so this is an error from the pass.
+                Failure::Unloadable(words) => {
+                    let death = Death { is_llc: true, end: finished.end, words, sanitizer: None };
+                    (Failure::Died(death), name)
+                }
+                failure => (failure, name),
+            }
+        }))
+    }
+}
+
+fn left_out(flags: &[String], why: &str) -> Option<String> {
+    (!flags.is_empty()).then(|| format!("left out {}, {why}", flags.join(" ")))
+}
