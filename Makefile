@@ -1,4 +1,5 @@
 COPYPROOF := target/release/copyproof
+PYTHON := ci/pin-api.py mir/tables/merge.py
 
 # Where rustup puts cargo, should ci/setup have to install it.
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -24,9 +25,14 @@ test:
 	cargo test --workspace --locked
 
 lint:
+	ci/setup lint
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
-	shellcheck .ci/run $$(find ci -type f) tests/cli/*.sh mir/tables/regenerate
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- -D warnings
+	shellcheck $$(grep -rl '^#!/bin/sh' .ci ci tests mir/tables)
+	target/python/bin/ruff check --no-cache $(PYTHON)
+	target/python/bin/mypy --strict --cache-dir target/mypy $(PYTHON)
 	if command -v actionlint >/dev/null; then actionlint; else echo "SKIPPED: actionlint is not installed"; fi
 	if command -v cargo-deny >/dev/null; then cargo deny check licenses; else echo "SKIPPED: cargo-deny is not installed"; fi

@@ -74,7 +74,7 @@ jobs:
           path: bin
       - run: chmod +x "$COPYPROOF" && ci/setup build && echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - if: matrix.step == 'libfuzzer'
-        run: cargo install cargo-fuzz --locked
+        run: ci/setup fuzz
       # A cache can't be overwritten, so each night saves its own and restores the newest.
       - if: matrix.step == 'libfuzzer'
         uses: actions/cache@v4

@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # Debian 12 has every LLVM version that the tests use. Slurm's test needs namespaces.
+    # conda-forge has the LLVM versions that Debian 12 lacks. Slurm's test needs namespaces.
     container:
       image: debian:12
       options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
@@ -28,5 +28,6 @@ jobs:
             ~/.cargo/registry
             target
           key: test-${{ hashFiles('Cargo.lock') }}
+      - run: ci/setup build bzip2
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
-      - run: ci/setup build shellcheck && make lint

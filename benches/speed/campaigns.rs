@@ -14,21 +14,15 @@ fn fuzz(flags: &str) -> Result<Cost> {
 
 pub(crate) fn built_in() -> Result<()> {
     let theirs = peer::instructions_per_second()?;
-    for (work, flags, target) in [
-        ("Built-in `machine-cp`, all oracles", "--pass machine-cp --count 12000", "1"),
-        ("The same, prover alone", "--pass machine-cp --count 24000 --oracles prover", "5"),
-        (
-            "Built-in chain, prover alone",
-            &format!("--pass {CHAIN} --count 4000 --oracles prover"),
-            "2",
-        ),
+    for (work, flags) in [
+        ("Built-in `machine-cp`, all oracles", "--pass machine-cp --count 12000"),
+        ("The same, prover alone", "--pass machine-cp --count 24000 --oracles prover"),
+        ("Built-in chain, prover alone", &format!("--pass {CHAIN} --count 4000 --oracles prover")),
     ] {
         let cost = fuzz(&format!("{flags} --jobs 1"))?;
         let ours = cost.summary("instructions")? / cost.seconds;
         let ratio = ours / theirs;
-        println!(
-            "| {work} | {ours:.0} instructions/s | regalloc2: {theirs:.0} | {ratio:.2} | at least {target} |"
-        );
+        println!("| {work} | {ours:.0} instructions/s | regalloc2: {theirs:.0} | {ratio:.2} |");
     }
     Ok(())
 }
@@ -54,16 +48,13 @@ pub(crate) fn llc() -> Result<()> {
         seconds += run("llc-22", &format!("{flags} -simplify-mir -o - batch.mir"))?.seconds;
     }
     let theirs = accepted.len() as f64 / seconds;
-    for (work, oracles, target) in [
-        ("llc-22 campaign, all oracles", "", 0.6),
-        ("The same, prover alone", "--oracles prover", 0.85),
-    ] {
+    for (work, oracles) in
+        [("llc-22 campaign, all oracles", ""), ("The same, prover alone", "--oracles prover")]
+    {
         let cost = fuzz(&format!("{flags} --no-feedback --no-reduce --jobs 1 {oracles}"))?;
         let ours = COUNT as f64 / cost.seconds;
         let ratio = ours / theirs;
-        println!(
-            "| {work} | {ours:.0} functions/s | llc alone: {theirs:.0} | {ratio:.2} | at least {target} |"
-        );
+        println!("| {work} | {ours:.0} functions/s | llc alone: {theirs:.0} | {ratio:.2} |");
     }
     Ok(())
 }
@@ -71,10 +62,7 @@ pub(crate) fn llc() -> Result<()> {
 pub(crate) fn jobs() -> Result<()> {
     let wall = |jobs| fuzz(&format!("--pass machine-cp --count 24000 --jobs {jobs}"));
     let (one, two) = (wall(1)?.wall_seconds, wall(2)?.wall_seconds);
-    println!(
-        "| `--jobs 2`, wall time | {two:.1} s | `--jobs 1`: {one:.1} s | {:.2} | at least 1.85 |",
-        one / two
-    );
+    println!("| `--jobs 2`, wall time | {two:.1} s | `--jobs 1`: {one:.1} s | {:.2} |", one / two);
     Ok(())
 }
 
@@ -85,13 +73,13 @@ pub(crate) fn libfuzzer() -> Result<()> {
     std::fs::create_dir_all(&corpus)?;
     let corpus = shlex::try_quote(corpus.to_str().context("the folder's name is not text")?)?;
     let fuzz = |runs| {
-        let target = format!("--fuzz-dir {project} -s none machine_cp {corpus}");
+        let target = format!("--fuzz-dir {project} machine_cp {corpus}");
         run("cargo", &format!("fuzz run {target} -- -seed=1 -runs={runs}"))
     };
     fuzz(0.0)?;
     let (idle, cost) = (fuzz(0.0)?, fuzz(RUNS)?);
     anyhow::ensure!(cost.printed[1].contains("Done "), "cargo fuzz did not finish");
     let rate = RUNS / (cost.seconds - idle.seconds);
-    println!("| `cargo fuzz run -s none machine_cp` | {rate:.0} runs/s | | | at least 3000 |");
+    println!("| `cargo fuzz run machine_cp` | {rate:.0} runs/s | | |");
     Ok(())
 }

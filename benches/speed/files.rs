@@ -27,7 +27,7 @@ pub(crate) fn check() -> Result<()> {
     }
     let ((ours, pass), ratio) = (slowest, slowest.0 / theirs);
     println!(
-        "| `check` on stb_image, `{pass}` | {ours:.2} s | `llc -O2`: {theirs:.2} s | {ratio:.2} | at most 0.15 |"
+        "| `check` on stb_image, `{pass}` | {ours:.2} s | `llc -O2`: {theirs:.2} s | {ratio:.2} |"
     );
     Ok(())
 }
@@ -65,7 +65,7 @@ pub(crate) fn reduce() -> Result<()> {
         ))
     };
     println!(
-        "| `reduce`, 200 instructions | {} | `llvm-reduce`: {} | {:.2} | at most 0.1 |",
+        "| `reduce`, 200 instructions | {} | `llvm-reduce`: {} | {:.2} |",
         describe("ours.mir", ours.seconds)?,
         describe("theirs.mir", theirs.seconds)?,
         ours.seconds / theirs.seconds

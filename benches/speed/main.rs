@@ -24,7 +24,7 @@ fn main() -> Result<()> {
         ("libfuzzer", campaigns::libfuzzer),
         ("sizes", sizes::table),
     ];
-    println!("| Work | copyproof | Peer | Ratio | Target |\n|---|---|---|---|---|");
+    println!("| Work | copyproof | Peer | Ratio |\n|---|---|---|---|");
     for (name, rows) in all {
         if (wanted.is_empty() || wanted.iter().any(|own| own == name))
             && let Err(error) = rows()

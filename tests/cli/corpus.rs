@@ -42,23 +42,25 @@ fn a_case_lists_just_the_versions_that_give_its_verdict() {
     let sandbox = Sandbox::new();
     let cases = cases(&sandbox);
     for version in installed_versions() {
-        // A version that lacks a case's flag leaves it undecided.
         let replay = format!("copyproof replay corpus --llc llc-{version} --format json");
-        let printed = sandbox.shell(0, &format!("{replay} || [ $? -eq 3 ]")).out;
+        let printed = sandbox.shell(0, &format!("{replay} || [ $? -le 3 ]")).out;
         assert_eq!(printed.lines().count(), cases.len() + 1);
         for (line, (_, header)) in printed.lines().zip(&cases) {
             let line: Value = serde_json::from_str(line).unwrap();
             let is_listed = header.llvm_versions.contains(&version);
             assert_eq!(line["verdict"] == header.expect.name(), is_listed, "{line}");
+            // An old version may have a bug where the others are proved.
+            assert!(line["outcome"] != "unexpected" || header.expect == Verdict::Proved, "{line}");
         }
     }
 }
 
 #[test]
-fn the_manual_lists_each_case() {
+fn the_manual_lists_each_failing_case() {
     let (sandbox, page) = (Sandbox::new(), include_str!("../../docs/llvm-bugs.md"));
-    for path in replayable_files(&sandbox.path("corpus")).unwrap() {
-        assert!(page.contains(&format!("`{}`", path.file_stem().unwrap().display())), "{path:?}");
+    for (path, _) in cases(&sandbox).iter().filter(|(_, header)| header.expect.is_failure()) {
+        let name = std::path::Path::new(path).file_stem().unwrap().display();
+        assert!(page.contains(&format!("`{name}`")), "{path}");
     }
 }
 

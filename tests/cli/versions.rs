@@ -15,13 +15,16 @@ fn check(sandbox: &Sandbox, code: i32, pass: &str, version: u32) -> Value {
 
 #[test]
 fn each_version_takes_what_is_generated_for_it() {
-    for version in installed_versions() {
+    // Only the last campaign lasts until functions are mutated.
+    let campaigns = installed_versions().map(|version| (version, "", 500));
+    let long = has_llc(23).then_some((23, "--pass peephole-opt", 2000));
+    for (version, pass, count) in campaigns.chain(long) {
         let fuzz = format!(
-            "copyproof fuzz --llc llc-{version} --count 500 --seed 1 --no-reduce --timeout 2s \
+            "copyproof fuzz --llc llc-{version} {pass} --count {count} --seed 7 --no-reduce --timeout 2s \
              --format json | tail -n 1"
         );
         let summary: Value = serde_json::from_str(&Sandbox::new().shell(0, &fuzz).out).unwrap();
-        assert_eq!(summary["functions"], 500);
+        assert_eq!(summary["functions"], count);
         for verdict in ["invalid-input", "unsupported", "oracle-conflict"] {
             assert!(summary["verdicts"][verdict].is_null(), "llc-{version}: {summary}");
         }

@@ -56,6 +56,9 @@ pub fn mutant(function: &Function, config: &Config, seed: u64) -> Option<Functio
         }
     }
     Tag::clear(&mut current);
+    if config.llvm_version.is_some() {
+        config.dialect().convert(&mut current);
+    }
     (edited && !current.same_code_as(function)).then_some(current)
 }
 

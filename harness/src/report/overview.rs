@@ -55,9 +55,9 @@ impl Review {
         overview.absent = absent::compare(&mut overview, known);
         std::fs::create_dir_all(out).map_err(Error::at(out))?;
         overview.copy_cases(out)?;
-        write_whole(&out.join("index.html"), &html::page(&overview, out))?;
-        write_whole(&out.join("junit.xml"), &junit::document(&overview))?;
-        write_whole(&out.join("summary.md"), &markdown::summary(&overview))?;
+        write_whole(&out.join("index.html"), html::page(&overview, out))?;
+        write_whole(&out.join("junit.xml"), junit::document(&overview))?;
+        write_whole(&out.join("summary.md"), markdown::summary(&overview))?;
         Ok(overview)
     }
 }

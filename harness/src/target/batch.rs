@@ -164,6 +164,7 @@ impl<F: Filter> Batch<'_, F> {
             } if *line < self.preamble().lines().count() => {
                 Some(Failure::UnloadableIr(words.clone()))
             }
+            Diagnosis { failure: refusal @ Failure::UnloadableIr(_), .. } => Some(refusal.clone()),
             _ => None,
         }
     }

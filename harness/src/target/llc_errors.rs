@@ -26,6 +26,12 @@ pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
         };
         return Diagnosis { failure, culprit: after("- function:").map(named) };
     }
+    if errors.contains("input module cannot be verified")
+        || errors.contains("input module is broken")
+    {
+        let words = errors.lines().next().unwrap_or_default().into();
+        return Diagnosis { failure: Failure::UnloadableIr(words), culprit: None };
+    }
     let sanitizer = sanitizer_report(errors);
     let is_orderly = matches!(finished.end, End::Code(_)) && sanitizer.is_none();
     if let Some(problem) = after("error: ").filter(|_| is_orderly && running.is_none()) {

@@ -55,8 +55,9 @@ pub(super) fn place_of(name: &str) -> Option<usize> {
 
 #[inline(never)]
 pub(super) fn details(place: usize) -> &'static (Facts, SideEffects) {
+    type Details = Box<(Facts, SideEffects)>;
     // Most programs meet a few hundred of the nine thousand.
-    static DETAILS: LazyLock<Vec<OnceLock<Box<(Facts, SideEffects)>>>> = LazyLock::new(|| {
+    static DETAILS: LazyLock<Vec<OnceLock<Details>>> = LazyLock::new(|| {
         tables::section(Kind::Opcode).all().iter().map(|_| OnceLock::new()).collect()
     });
     DETAILS[place].get_or_init(|| Box::new(read(&tables::section(Kind::Opcode).all()[place])))

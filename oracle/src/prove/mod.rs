@@ -7,6 +7,8 @@
 //! 5. [`audit`], on request, has Z3 check every segment of the result.
 //!
 //! A failed proof refutes nothing: it only says where it got stuck.
+//!
+#![doc = include_str!("soundness.md")]
 
 mod audit;
 mod build;

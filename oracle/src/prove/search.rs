@@ -2,8 +2,7 @@
 //!
 //! Each claim is a goal that some [`Step`] reduces to other claims. A goal counts as true until all
 //! its steps have failed, so what is left standing at the end is a set of claims that support one
-//! another. That is an induction over time, not a circle: only `Split` leads to claims about later
-//! nodes, and it speaks of them one edge earlier.
+//! another. `soundness.md` says why that is an induction over time, and not a circle.
 
 use std::collections::BinaryHeap;
 

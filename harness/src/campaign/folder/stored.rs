@@ -95,10 +95,7 @@ impl Stored {
         let Finding { verdict, reason, explanation, path, .. } = &stored.finding;
         stored.remove_write_up()?;
         case.write()?;
-        write_whole(
-            &path.with_file_name(EVIDENCE),
-            &format!("{verdict}: {reason}\n{explanation}"),
-        )?;
+        write_whole(&path.with_file_name(EVIDENCE), format!("{verdict}: {reason}\n{explanation}"))?;
         stored.write_note()?;
         Ok(stored)
     }

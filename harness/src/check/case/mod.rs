@@ -100,7 +100,7 @@ impl Case {
 
     /// Replaces the file in one step.
     pub fn write(&self) -> Result<()> {
-        write_whole(&self.path, &self.text())
+        write_whole(&self.path, self.text())
     }
 
     /// The stored result for `function`.
