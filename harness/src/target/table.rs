@@ -10,6 +10,7 @@ pub(crate) const MOVES_ARE_COPIES: &str = "-mcp-use-is-copy-instr";
 
 /// In the order of LLVM's pipeline.
 pub(super) static PASSES: &[PassInfo] = &[
+    PassInfo::new("machine-cse", [Ssa, Ssa]),
     PassInfo {
         kind: PassKind::Peephole,
         switches: &["-aggressive-ext-opt"],
