@@ -84,8 +84,8 @@ pub(crate) fn outline(ir: &str, names: &[&str]) -> Option<String> {
         };
         let is_wanted = |word: &&str| word.starts_with('"') || PLAIN_ATTRIBUTES.contains(word);
         let attributes = definition.attributes().filter(is_wanted).collect::<Vec<_>>().join(" ");
-        // Older versions refuse this value. Its difference is only that `$fp` may be allocated.
-        let attributes = attributes.replace("non-leaf-no-reserve", "none");
+        // Older versions refuse this value. They mean the same by the other.
+        let attributes = attributes.replace("non-leaf-no-reserve", "non-leaf");
         let name = escape(name.as_bytes());
         _ = writeln!(
             text,
