@@ -35,7 +35,7 @@ fn a_miscompile_gets_a_report_a_table_and_a_test_that_fails_until_the_fix() {
     if !has_llc(19) || !has_llc(22) {
         return;
     }
-    let (sandbox, line) = write_up("machine-cp/regmask-half-preserved-q", "");
+    let (sandbox, line) = write_up("machine-cp/regmask-half-preserved-q", "--llc llc-19");
     assert_eq!(line["files"], json!(["report.md", "regression.test", "versions.md"]));
     assert_eq!(line["confirmed"], json!(HAS_UNICORN.then_some(true)));
     let (report, table) = (sandbox.read("report.md"), sandbox.read("versions.md"));
@@ -79,7 +79,7 @@ fn what_there_is_no_time_for_is_marked_as_left_out() {
     if !has_llc(19) || !has_llc(22) {
         return;
     }
-    let (sandbox, line) = write_up("peephole-opt/compare-ignores-shift", "--time 1ns");
+    let (sandbox, line) = write_up("peephole-opt/compare-ignores-shift", "--time 1ns --llc llc-22");
     assert_eq!((&line["llvm"], &line["confirmed"]), (&json!([22]), &Value::Null));
     assert!(sandbox.read("versions.md").contains("| 19 | unknown | not tried: the time was up |"));
 }

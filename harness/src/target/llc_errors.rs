@@ -28,6 +28,8 @@ pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
     }
     if errors.contains("input module cannot be verified")
         || errors.contains("input module is broken")
+        // IR with debug information is verified while it is read.
+        || running.is_none() && errors.contains("Broken module found")
     {
         let words = errors.lines().next().unwrap_or_default().into();
         return Diagnosis { failure: Failure::UnloadableIr(words), culprit: None };
