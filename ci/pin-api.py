@@ -139,7 +139,7 @@ class Crate:
         const = "const " * function["header"]["is_const"]
         return f"{const}fn {{}}{generics}({', '.join(declared)}){output} {{ {call} }}"
 
-    def pattern(self, path: str, item: Json, shape: Any) -> tuple[str, str]:
+    def pattern(self, path: str, item: Json, shape: str | Json) -> tuple[str, str]:
         """A pattern for a struct or a variant, and statements that check its fields' types."""
         kind, inner = ("plain", {"fields": []}) if isinstance(shape, str) else kind_of(shape)
         numbers = inner if kind == "tuple" else inner["fields"]
