@@ -51,6 +51,9 @@ pub(crate) struct FrontendArgs {
     /// Several flags for clang, split as a shell would
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     cflags: Vec<String>,
+    /// Save the MIR that llc has before and after each pass in this folder; also for LLVM IR
+    #[arg(long, value_name = "DIR")]
+    keep_dumps: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -62,6 +65,9 @@ pub(crate) struct VerdictArgs {
     /// When Z3 is asked
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     solver: Solver,
+    /// Allow each function this many times the usual work. Steps are counted, not seconds
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    budget: u32,
     /// Only the function of this name
     #[arg(long, value_name = "NAME")]
     pub(crate) function: Option<String>,
@@ -123,6 +129,7 @@ impl FrontendArgs {
         }
         frontend.flags.extend(self.clang_arg.iter().cloned());
         frontend.clang.clone_from(&self.clang);
+        frontend.keep_dumps.clone_from(&self.keep_dumps);
         Ok(frontend)
     }
 }
@@ -136,7 +143,7 @@ impl VerdictArgs {
         if let Solver::Always = self.solver {
             settings.solver = SolverUse::Always;
         }
-        settings.abi.after_prologue = self.after_prologue;
+        (settings.abi.after_prologue, settings.budget) = (self.after_prologue, self.budget);
         settings
     }
 

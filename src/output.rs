@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use copyproof_harness::mir::Function;
-use copyproof_harness::oracle::{Counterexample, Judgement, Known, Verdict};
+use copyproof_harness::oracle::{Counterexample, FirstDifference, Judgement, Known, Verdict};
 use copyproof_harness::{Chain, Checked, Judged, Tally, explanation, relation};
 use serde_json::{Map, Value, json};
 
@@ -123,7 +123,14 @@ impl Reporter {
         let verdict = entry.checked.judgement.verdict;
         self.tally.count(entry.function, entry.checked);
         self.weigh(verdict, verdict.into());
-        if self.json { say(entry.to_json()) } else { entry.print("", verdict.is_failure()) }
+        if self.json {
+            say(entry.to_json())
+        } else {
+            entry.print(
+                "",
+                verdict.is_failure() || entry.checked.judgement.first_difference.is_some(),
+            )
+        }
     }
 
     pub(crate) fn judged(
@@ -187,6 +194,12 @@ impl Entry<'_> {
         {
             say(format!("  at           {instruction}"));
         }
+        self.checked.in_dump.iter().for_each(|place| say(format!("  in the dump  {place}")));
+        if let Some(first) = &judgement.first_difference {
+            let source = first.source.as_ref().map(|line| format!(", from {line}"));
+            say(format!("  first differs in bb.{}{}", first.block, source.unwrap_or_default()));
+            say(format!("    original   {}\n    result     {}", first.before, first.after));
+        }
         judgement.warnings.iter().for_each(|warning| say(format!("  warning: {warning}")));
         if !judgement.relation.is_empty() {
             say(relation(&judgement.relation));
@@ -221,6 +234,8 @@ impl Entry<'_> {
             ("instruction", judgement.instruction.as_ref().map(|text| json!(text))),
             ("line", judgement.position.map(|at| json!(at.line))),
             ("column", judgement.position.map(|at| json!(at.column))),
+            ("in_dump", self.checked.in_dump.as_ref().map(|place| json!(place))),
+            ("first_difference", judgement.first_difference.as_deref().map(first_difference)),
             ("counterexample", judgement.counterexample.as_deref().map(counterexample)),
             ("relation", (!judgement.relation.is_empty()).then(|| blocks.collect())),
         ];
@@ -230,6 +245,12 @@ impl Entry<'_> {
             .for_each(|(key, value)| line[key] = value);
         line
     }
+}
+
+fn first_difference(first: &FirstDifference) -> Value {
+    let mut fields = json!({"block": first.block, "before": first.before, "after": first.after});
+    first.source.iter().for_each(|line| fields["source"] = json!(line));
+    fields
 }
 
 fn counterexample(found: &Counterexample) -> Value {

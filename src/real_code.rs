@@ -1,20 +1,11 @@
 //! Checks translation units side by side, and prints the verdicts in order.
 
-use std::io::IsTerminal;
-use std::time::Instant;
-
 use copyproof_harness::oracle::Verdict;
-use copyproof_harness::{JudgedStage, Listener, Request, Source, Stage, Tally};
-use indicatif::{ProgressBar, ProgressFinish};
+use copyproof_harness::{JudgedStage, Request, Source, Stage, Tally};
 use rayon::prelude::*;
 
-use crate::output::{Entry, Reporter, counted, remark, say, verdict_counts};
-
-/// A line on the terminal that says what is being done, for as long as this lives.
-pub(crate) struct Progress {
-    bar: ProgressBar,
-    start: Instant,
-}
+use crate::output::{Entry, Reporter, counted, say, verdict_counts};
+use crate::progress::Progress;
 
 pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Reporter) {
     // Enough to keep every thread busy, without holding a whole project's dumps at once.
@@ -67,28 +58,6 @@ fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporte
                 verdict_counts(&tally)
             );
             say(line.trim_end_matches(": "));
-        }
-    }
-}
-
-impl Progress {
-    pub(crate) fn new() -> Self {
-        let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        Self { bar, start: Instant::now() }
-    }
-}
-
-impl Listener for Progress {
-    fn remark(&self, line: &str) {
-        self.bar.suspend(|| remark(line));
-    }
-
-    fn working(&self, news: &str) {
-        let line = format!("{}s: {news}", self.start.elapsed().as_secs());
-        if std::io::stderr().is_terminal() {
-            self.bar.set_message(line.replace(char::is_control, " "))
-        } else {
-            remark(line)
         }
     }
 }

@@ -48,7 +48,7 @@ use mix::Mix;
 pub use mutate::mutant;
 /// Another name for [`mutant`].
 pub use mutate::mutant as vary;
-pub use shrink::{canonical, shrink_around, shrink_candidates, standalone};
+pub use shrink::{canonical, shrink_around, shrink_candidates, shrink_pair, standalone};
 pub use undefined_lanes::mark_undefined_lanes;
 
 /// What kind of function to generate.

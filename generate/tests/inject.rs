@@ -121,7 +121,7 @@ fn most_mutants_of_generated_functions_are_well_formed() {
 
 #[test]
 fn functions_outside_the_model_give_no_mutant() {
-    for body in ["%0:gpr64x8class = NOT_AN_OPCODE; RET_ReallyLR", "$x0 = COPY; Bcc; B; RET"] {
+    for body in ["%0:mpr = NOT_AN_OPCODE; RET_ReallyLR", "$x0 = COPY; Bcc; B; RET"] {
         assert_eq!(mutants(&read(body), 300).count(), 0);
     }
 }

@@ -3,23 +3,20 @@
 //! Puts one mistake into a result from llc's pipeline, and asks the prover and the interpreter
 //! apart. Prints each mutant that is proved, for a reader to see that it is equivalent.
 
+mod real;
+
 use std::collections::BTreeMap;
 
-use copyproof_harness::mir::{
-    Form, Function, Instruction, Location, Operand, Operation, RegOperand, verify,
-};
+use copyproof_harness::mir::{Form, Function, Location, Operand, Operation, verify};
 use copyproof_harness::oracle::{Original, Settings};
-use copyproof_harness::{Chain, Frontend, Llc, Pipeline, Source, TargetChoice};
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
+use real::{NEIGHBOURS, another_register, real_pairs};
 
 /// Larger functions would take most of the time.
 const MOST_INSTRUCTIONS: usize = 250;
-
-/// How far from its place another register is looked for, and how much is printed around it.
-const NEIGHBOURS: usize = 6;
 
 type Mutation = fn(&mut Function, Location, &mut Pcg64Mcg) -> Option<()>;
 const MUTATIONS: [(&str, Mutation); 3] = [
@@ -31,7 +28,8 @@ const MUTATIONS: [(&str, Mutation); 3] = [
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut args = std::env::args().skip(1).filter(|arg| !arg.starts_with("--"));
     let count: u64 = args.next().ok_or("give a count and source files")?.parse()?;
-    let pairs = real_pairs(args)?;
+    let mut pairs = real_pairs(args)?;
+    pairs.retain(|[before, _]| before.instruction_count() <= MOST_INSTRUCTIONS);
     let outcomes: Vec<_> =
         (0..count).into_par_iter().map(|number| judge_mutant(&pairs, number)).collect();
     let mut tally = BTreeMap::<_, u64>::new();
@@ -44,35 +42,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{count:>7}  {kind:<17} proved: {is_proved:<5}  told apart: {is_told_apart}");
     }
     Ok(())
-}
-
-fn real_pairs(
-    paths: impl Iterator<Item = String>,
-) -> Result<Vec<[Function; 2]>, Box<dyn std::error::Error>> {
-    let (mut choice, mut frontend, mut pairs) =
-        (TargetChoice::default(), Frontend::default(), Vec::new());
-    choice.llc = Some(Llc::installed().next().ok_or("no llc is installed")?.path);
-    frontend.flags =
-        ["-fPIC", "-march=armv8.4-a+sve+aes+fp16", "-I/usr/include/csmith"].map(Into::into).into();
-    for path in paths {
-        for source in Source::all_in(path.as_ref())?.ok_or("give source files, not MIR")? {
-            let pipeline = Pipeline::open(&source, &frontend, &choice)?;
-            for stage in
-                choice.passes().into_iter().flat_map(|pass| pipeline.stages(&Chain::from(pass)))
-            {
-                let (module, verdicts) = pipeline.check(&stage, &Settings::default(), None)?;
-                let changed = module
-                    .functions
-                    .into_iter()
-                    .zip(verdicts)
-                    .filter(|(_, checked)| checked.changed);
-                pairs
-                    .extend(changed.filter_map(|(before, checked)| Some([before, checked.after?])));
-            }
-        }
-    }
-    pairs.retain(|[before, _]| before.instruction_count() <= MOST_INSTRUCTIONS);
-    Ok(pairs)
 }
 
 /// The kind of mutant, whether the interpreter tells it from the original, and its text if it is proved.
@@ -114,23 +83,6 @@ fn describe(number: u64, sides: [&Function; 2], at: Location) -> String {
         sides[0].blocks[at.block].number,
         changes.join("\n")
     )
-}
-
-fn another_register(function: &mut Function, at: Location, rng: &mut Pcg64Mcg) -> Option<()> {
-    let (index, old) = function[at].indexed_regs().filter(|(_, o)| !o.implicit).choose(rng)?;
-    let near =
-        function.blocks[at.block].instructions.iter().skip(at.index.saturating_sub(NEIGHBOURS));
-    let others = near.take(2 * NEIGHBOURS).filter(|i| !i.is_debug()).flat_map(Instruction::regs);
-    let fits = |new: &&RegOperand| {
-        (new.reg, new.sub) != (old.reg, old.sub) && function.shape(new) == function.shape(old)
-    };
-    let new = others.filter(fits).choose(rng).map(|new| RegOperand {
-        reg: new.reg,
-        sub: new.sub,
-        ..*old
-    })?;
-    *function[at].reg_mut(index) = new;
-    Some(())
 }
 
 fn lose_copy(function: &mut Function, at: Location, _: &mut Pcg64Mcg) -> Option<()> {

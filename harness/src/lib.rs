@@ -45,8 +45,9 @@ pub mod fuzz_targets;
 
 pub use campaign::{Campaign, Finding, Limit, Progress, Summary, Tally, generate};
 pub use check::{
-    Case, Checked, Checker, Failing, Header, Judged, JudgedStage, Listener, PassChoice, Pipeline,
-    Replayed, Request, Stage, Standing, check_pair, reduce, replay, replayable_files,
+    Case, Checked, Checker, Failing, FailingPair, Header, Judged, JudgedStage, Listener,
+    PassChoice, Pipeline, Replayed, Request, Stage, Standing, check_pair, reduce,
+    reduce_with_progress, replay, replayable_files,
 };
 pub use copyproof_mir as mir;
 pub use copyproof_oracle as oracle;

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::analysis::Footprint;
 use crate::platform::{PLATFORM_REGISTER, reserved_by_features, reserved_by_triple};
 use crate::{
-    Bank, Frame, Function, InstructionFlags, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+    Bank, Frame, Function, Instruction, InstructionFlags, Operation, PhysReg, RegMask, RegOperand,
+    Unit, UnitSet,
 };
 
-const BASE_POINTER: Unit = Unit::new(Bank::General, 19);
+pub(crate) const BASE_POINTER: Unit = Unit::new(Bank::General, 19);
 
 /// What the command line adds to a function's own text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,8 +32,10 @@ pub struct Declaration {
     pub(crate) convention: Option<Arc<str>>,
     /// Whether there is any IR for the function.
     pub(crate) is_defined: bool,
-    /// Whether its body runs in SME's streaming mode.
-    pub(crate) is_streaming: bool,
+    /// Its other attributes that change what code it gets, sorted.
+    pub(crate) attributes: Arc<[Box<str>]>,
+    /// The functions of its module that return twice, each with its `@`.
+    pub(crate) returning_twice: Arc<[Box<str>]>,
 }
 
 /// When a function's attribute has it keep `$fp`.
@@ -54,11 +58,26 @@ impl FramePointer {
 }
 
 impl Declaration {
+    /// Whether the triple says so.
+    pub fn is_big_endian(&self) -> bool {
+        self.triple.as_ref().is_some_and(|triple| triple.starts_with("aarch64_be"))
+    }
+
+    pub(crate) fn has(&self, attribute: &str) -> bool {
+        self.attributes.iter().any(|own| own.trim_matches('"') == attribute)
+    }
+
+    /// Whether its body runs in SME's streaming mode.
+    pub(crate) fn is_streaming(&self) -> bool {
+        self.has("aarch64_pstate_sm_enabled") || self.has("aarch64_pstate_sm_body")
+    }
+
     pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
         let [old, new] = [self, result].map(|own| own.convention.as_deref().unwrap_or("ccc"));
         !self.is_defined
             || !result.is_defined
             || old == new
+                && self.attributes == result.attributes
                 && result.reserved.contains_all(self.reserved)
                 && result.frame_pointer >= self.frame_pointer
     }
@@ -74,6 +93,8 @@ pub struct Abi {
     pub reserved: UnitSet,
     /// Callee-saved registers that every return observes. Empty before prologue insertion.
     pub restored: Vec<PhysReg>,
+    /// Those of them that the function never writes. A call that throws passes them to the catcher.
+    pub pristine: UnitSet,
     /// A calling convention that decides what is restored, and that isn't modelled.
     pub(crate) unknown_convention: Option<Arc<str>>,
     /// The reserved registers, other than `$sp`, through which stack objects may be reached.
@@ -141,6 +162,7 @@ impl Abi {
         let mut abi = Self {
             reserved,
             restored: Vec::new(),
+            pristine: UnitSet::EMPTY,
             unknown_convention: None,
             frame_registers,
             has_dynamic_frame: frame.is_dynamic(),
@@ -172,6 +194,18 @@ impl Abi {
             Some(None) => abi.unknown_convention.clone_from(&declaration.convention),
             None => {}
         }
+        if !abi.restored.is_empty() {
+            // A call may not keep all that this function must, and then the prologue has saved it.
+            let spoils = |instruction: &Instruction| {
+                let lost =
+                    |reg: &&PhysReg| instruction.mask().is_some_and(|mask| !mask.keeps(**reg));
+                let masked =
+                    abi.restored.iter().filter(lost).map(|reg| reg.unit(0)).collect::<UnitSet>();
+                Footprint::of(instruction).defs | masked
+            };
+            let written = function.instructions().fold(reserved, |all, own| all | spoils(own));
+            abi.pristine = abi.always_live() - written - UnitSet::of(Unit::LR);
+        }
         abi
     }
 
@@ -184,7 +218,7 @@ impl Abi {
     pub fn observed_by(&self, operation: Operation) -> UnitSet {
         match operation {
             Operation::Return | Operation::TailCall => self.always_live(),
-            Operation::Call => self.reserved,
+            Operation::Call => self.reserved | self.pristine,
             _ => UnitSet::EMPTY,
         }
     }
@@ -227,7 +261,7 @@ fn has_frame_pointer(function: &Function, frame: &Frame, is_asked_for: bool) -> 
     set_up
         || frame.max_call_frame_size.is_none_or(|size| size > 255)
         || function.declaration.frame_pointer.max(frame.frame_pointer) >= Some(least)
-        || frame.max_alignment > 16
+        || frame.is_realigned()
         || frame.is_inspected
         || frame.is_dynamic()
 }

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use crate::name::numbered;
 use crate::opcode::SideEffects;
-use crate::{Instruction, Operand, Operation};
+use crate::tables::{self, Kind};
+use crate::{Instruction, Operand, Operation, RegClass, Shape};
 
 /// The properties, by their bits. Without the third, the words say `attdialect`.
 pub(crate) const PROPERTIES: [&str; 7] =
@@ -100,6 +101,28 @@ impl Instruction {
             is_variadic: true,
             ..SideEffects::default()
         }
+    }
+
+    /// The place of each register operand that is constrained, with the classes that that may mean:
+    /// a bare number stands for another class in each version of LLVM.
+    pub(crate) fn assembly_classes(&self) -> impl Iterator<Item = (usize, Vec<RegClass>)> {
+        let named = |name: &str| RegClass::from_name(&name.to_ascii_lowercase());
+        let classes = move |group: &Group| match group.constraint {
+            _ if group.kind == "mem" => vec![RegClass::with_stack_pointer(Shape::X)],
+            Constraint::Named(name) => named(name).into_iter().collect(),
+            Constraint::Numbered(number) => {
+                let all = tables::section(Kind::Number).all().iter();
+                let own = all.filter(|fact| fact.detail.parse() == Ok(number - 1));
+                own.filter_map(|fact| named(fact.name)).collect()
+            }
+            Constraint::None | Constraint::Tied(_) => Vec::new(),
+        };
+        let is_register = |(place, classes): &(usize, Vec<_>)| {
+            !classes.is_empty() && self.operands.get(*place).is_some_and(|own| own.reg().is_some())
+        };
+        let each =
+            move |group: Group| group.operands.clone().zip(std::iter::repeat(classes(&group)));
+        self.groups().flat_map(each).filter(is_register)
     }
 
     pub(crate) fn assembly_ties(&self) -> impl Iterator<Item = (usize, usize)> {

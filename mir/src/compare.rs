@@ -1,8 +1,10 @@
 //! Whether two functions are the same apart from numbering and the layout of their text.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Function, Instruction, Operand, Reg, RegOperand, VirtReg};
+use crate::{Block, Function, Instruction, Operand, Operation, Reg, RegOperand, VirtReg};
 
 impl Function {
     /// Whether `other` has the same code, up to the numbers of blocks and virtual registers.
@@ -11,6 +13,50 @@ impl Function {
         self.blocks.len() == other.blocks.len()
             && self.blocks.iter().zip(&other.blocks).all(|(a, b)| matcher.blocks(a, b))
             && self.blocks.indices().all(|id| self.fallthrough(id) == other.fallthrough(id))
+    }
+
+    /// The same, and in all else that the text of its blocks says. This needs no meaning of either.
+    pub fn is_identical_to(&self, other: &Self) -> bool {
+        fn texts(block: &Block) -> impl Iterator<Item = impl PartialEq> {
+            block.instructions.iter().map(|own| {
+                let directive =
+                    own.trailer.as_deref().filter(|_| own.operation() == Operation::Annotation);
+                let words = directive.map(|text| {
+                    text.split("debug-location").next().unwrap_or(text).trim_matches([' ', ','])
+                });
+                let accesses = own.memory_operands().map(|access| {
+                    (access.size, access.loads, access.stores, access.alignment.or(access.size))
+                });
+                (words, own.access_promises(|object| object), accesses.collect::<Vec<_>>())
+            })
+        }
+        let sorted = |block: &Block| block.other_live_ins.iter().cloned().collect::<BTreeSet<_>>();
+        // A register within an operand that is kept as text escapes the matching of names.
+        let names_register = |operand: &Operand| matches!(operand, Operand::Text(text) if text.contains('%') && !operand.is_symbolic());
+        let names = |side: &Self| {
+            let used = side.instructions().flat_map(Instruction::regs).filter_map(RegOperand::virt);
+            used.map(|reg| side.virtuals[reg].name.clone()).collect::<Vec<_>>()
+        };
+        let has_hidden = self.instructions().flat_map(|own| &own.operands).any(names_register);
+        self.same_code_as(other)
+            && self.with_stack_names_of(self).same_code_as(&other.with_stack_names_of(self))
+            && (!has_hidden || names(self) == names(other))
+            && self.blocks.iter_enumerated().zip(&other.blocks).all(|((id, a), b)| {
+                let successors = |side: &Self| {
+                    let listed =
+                        side.blocks[id].listed_successors.iter().flatten().map(|(to, _)| *to);
+                    let named = side.blocks[id]
+                        .instructions
+                        .iter()
+                        .filter(|own| own.operation() != Operation::Phi);
+                    let named = named.flat_map(|own| &own.operands).filter_map(Operand::block);
+                    listed.chain(named).chain(side.fallthrough(id)).collect::<BTreeSet<_>>()
+                };
+                texts(a).eq(texts(b))
+                    && sorted(a) == sorted(b)
+                    && successors(self) == successors(other)
+            })
+            && self.jump_tables() == other.jump_tables()
     }
 }
 

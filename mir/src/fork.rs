@@ -1,6 +1,6 @@
 //! The edges that no plain branch shows: indirect jumps, `asm goto` and exceptions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::{
@@ -18,6 +18,12 @@ pub struct Fork {
     pub may_continue: bool,
 }
 
+fn may_throw(instruction: &Instruction) -> bool {
+    instruction.operation() == Operation::Call
+        || instruction.is_assembly()
+        || instruction.side_effects().is_some_and(|effects| effects.calls)
+}
+
 impl Block {
     /// The registers that get new values on the way in: a landing pad's exception and its type.
     pub fn set_by_unwinder(&self) -> UnitSet {
@@ -25,13 +31,13 @@ impl Block {
         numbers.map(|number| Unit::new(Bank::General, number)).collect()
     }
 
+    /// Whether it starts a handler of Windows' exceptions, which the runtime calls like a function.
+    pub fn is_funclet(&self) -> bool {
+        self.has_attribute("ehfunclet-entry")
+    }
+
     /// The place of the call from which a landing pad is reached. Labels enclose it.
     pub fn throwing_call(&self) -> Option<usize> {
-        let may_throw = |instruction: &Instruction| {
-            instruction.operation() == Operation::Call
-                || instruction.is_assembly()
-                || instruction.side_effects().is_some_and(|effects| effects.calls)
-        };
         let all = &self.instructions[..self.first_terminator()];
         let enclosed = all.iter().rposition(|instruction| instruction.name() == "EH_LABEL");
         let last_in = |part: &[Instruction]| part.iter().rposition(may_throw);
@@ -49,6 +55,11 @@ impl Block {
 }
 
 impl Instruction {
+    /// Whether it returns from a funclet to the runtime, which then goes on in the same function.
+    pub fn leaves_funclet(&self) -> bool {
+        self.is_indirect_jump() && self.name().ends_with("RET")
+    }
+
     pub(crate) fn is_indirect_jump(&self) -> bool {
         self.operation() == Operation::Jump && self.opcode.side_effects().is_some()
     }
@@ -62,7 +73,8 @@ impl Function {
             Operation::Jump => instruction.is_indirect_jump(),
             Operation::Call | Operation::Unknown => {
                 instruction.is_branching_assembly()
-                    || self.landing_pads(at.block).next().is_some()
+                    || may_throw(instruction)
+                        && self.landing_pads(at.block).next().is_some()
                         && block.throwing_call() == Some(at.index)
             }
             _ => false,
@@ -75,8 +87,10 @@ impl Function {
         let by_name = |id: BlockId| (self.blocks[id].way_name(), id);
         let mut ways: Vec<_> = if instruction.is_indirect_jump() {
             let mut ways = self.table_entries(block);
-            let unlisted = block.listed().filter(|id| ways.iter().all(|(_, to)| to != id));
-            ways.extend(unlisted.map(by_name).collect::<Vec<_>>());
+            let entries: FxHashSet<_> = ways.iter().map(|(_, to)| *to).collect();
+            let unlisted = block.listed().filter(|id| Some(*id) != instruction.target());
+            ways.extend(instruction.target().map(|id| ("its operand".into(), id)));
+            ways.extend(unlisted.filter(|id| !entries.contains(id)).map(by_name));
             ways
         } else if instruction.is_branching_assembly() {
             let labels = (0..).zip(self.assembly_labels(block, instruction));

@@ -6,6 +6,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use crate::abi::FramePointer;
+use crate::analysis::SpillSlots;
 use crate::name::numbered;
 use crate::yaml::Node;
 use crate::{Function, Operand, ParseError, PhysReg};
@@ -25,7 +26,11 @@ pub struct Frame {
     /// Whether its address is taken, or a stack map describes it.
     pub(crate) is_inspected: bool,
     pub(crate) has_callee_saved_info: bool,
+    /// Whether the prologue is to stand elsewhere than at the entry.
+    pub(crate) is_shrink_wrapped: bool,
     pub(crate) frame_pointer: Option<FramePointer>,
+    /// The stack protector's object, and that of the function's context.
+    special: [Option<StackRef>; 2],
 }
 
 /// How an operand names a stack object: `%stack.2`, or `%fixed-stack.0`.
@@ -60,6 +65,10 @@ pub struct StackObject {
     pub is_aliased: bool,
     /// The register that the prologue saves in it and the epilogue restores.
     pub restores: Option<PhysReg>,
+    /// Whether the prologue saves a register in it, restored or not.
+    pub(crate) is_for_prologue: bool,
+    /// Its place in the block of local objects, once that has been laid out.
+    local_offset: Option<i64>,
 }
 
 /// The `type` of a stack object.
@@ -130,6 +139,8 @@ impl StackObject {
             stack_id: text("stack-id").filter(|id| *id != "default").map(String::from),
             is_immutable: entry.field("isImmutable", Node::boolean)? == Some(true),
             is_aliased: entry.field("isAliased", Node::boolean)? == Some(true),
+            is_for_prologue: text("callee-saved-register").is_some_and(|name| !name.is_empty()),
+            local_offset: entry.field("local-offset", Node::number)?,
             restores: saved.and_then(|name| PhysReg::from_name(name.strip_prefix('$')?)),
         })
     }
@@ -145,8 +156,11 @@ impl StackObject {
     }
 
     fn is_kept_by(&self, result: &Self) -> bool {
-        (self.kind, &self.stack_id) == (result.kind, &result.stack_id)
-            && self.alignment <= result.alignment
+        let Self { id, alignment, is_immutable, is_aliased, .. } = *self;
+        *self == Self { id, alignment, is_immutable, is_aliased, ..result.clone() }
+            && alignment <= result.alignment
+            && is_immutable >= result.is_immutable
+            && is_aliased <= result.is_aliased
     }
 }
 
@@ -173,6 +187,11 @@ impl Frame {
                 | is_set("hasStackMap")?
                 | is_set("hasPatchPoint")?,
             has_callee_saved_info: is_set("isCalleeSavedInfoValid")?,
+            is_shrink_wrapped: info.get("savePoint").is_some_and(|own| {
+                own.text().map_or(!own.items().is_empty(), |text| !text.is_empty())
+            }),
+            special: ["stackProtector", "functionContext"]
+                .map(|key| Some(StackRef::read(info.get(key)?.text()?)?.0)),
             frame_pointer: policy.map(FramePointer::from_name),
             ..frame
         })
@@ -183,10 +202,16 @@ impl Frame {
         self.objects.iter().any(|object| object.kind == StackObjectKind::VariableSized)
     }
 
+    /// Whether it needs more alignment than the stack has, and so a frame pointer.
+    pub(crate) fn is_realigned(&self) -> bool {
+        self.max_alignment > 16
+            || self.objects.iter().any(|own| !own.id.is_fixed && own.alignment > 16)
+    }
+
     /// Whether neither `$sp` nor `$fp` reaches its objects well, so that LLVM gives them `$x19`.
     pub(crate) fn has_base_pointer(&self) -> bool {
         self.is_dynamic()
-            && (self.max_alignment > 16
+            && (self.is_realigned()
                 || self.local_frame_size >= 256
                 || self.objects.iter().any(StackObject::is_scalable))
     }
@@ -217,53 +242,79 @@ impl Function {
         }
     }
 
-    fn uses_stack_objects(&self) -> bool {
+    /// Whether both list their stack objects in the very same words.
+    pub fn has_stack_objects_of(&self, other: &Self) -> bool {
+        let listed =
+            |side: &Self, key| side.attribute(key).filter(|list| *list != "[]").map(str::to_owned);
+        Self::FRAME_KEYS[1..].iter().all(|key| listed(self, key) == listed(other, key))
+    }
+
+    /// Whether an operand names a stack object.
+    pub fn uses_stack_objects(&self) -> bool {
         self.instructions().flat_map(|i| &i.operands).any(Operand::is_stack_object)
     }
 
-    /// `self`, with each stack object numbered as it is in `original`, and without its IR name.
+    /// For each of its objects, the one of `original` that it stands for.
     ///
-    /// llc numbers the objects afresh when it reads a file, and turns the fixed ones round. What
-    /// has no counterpart of the same size and offset gets a name that `original` lacks.
+    /// llc numbers the objects afresh when it reads a file, and turns the fixed ones round. So they
+    /// are matched by size, offset and order. Spill slots that no operand needs a name for have no part.
+    pub fn stack_partners(&self, original: &Self) -> FxHashMap<StackRef, StackRef> {
+        let mut theirs: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for object in original.shared_objects().iter().rev() {
+            theirs.entry(object.extent()).or_default().push(object.id);
+        }
+        let pair = |object: StackObject| {
+            let ids = theirs.get_mut(&object.extent())?;
+            // Fixed objects at one offset are one piece of memory.
+            Some((object.id, if object.id.is_fixed { ids.last().copied() } else { ids.pop() }?))
+        };
+        self.shared_objects().into_iter().filter_map(pair).collect()
+    }
+
+    /// All but the private slots that have yet to be placed, which come and go as registers do.
+    fn shared_objects(&self) -> Vec<StackObject> {
+        let (mut frame, slots) = (self.frame(), SpillSlots::of(self));
+        let is_placed =
+            frame.has_callee_saved_info || slots.accesses().any(|(_, own)| own.is_placed);
+        frame.objects.retain(|object| is_placed || !slots.contains(object.id));
+        frame.objects
+    }
+
+    /// `self`, with each stack object numbered as it is in `original`, and without its IR name. What
+    /// has no [partner](Self::stack_partners) gets a name that `original` lacks.
     pub fn with_stack_names_of(&self, original: &Self) -> Cow<'_, Self> {
         if !self.uses_stack_objects() {
             return Cow::Borrowed(self);
         }
-        let mut theirs: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for object in original.frame().objects.iter().rev() {
-            theirs.entry(object.extent()).or_default().push(object.id);
-        }
-        let mut names = FxHashMap::default();
-        for object in self.frame().objects {
-            // Fixed objects at one offset are one piece of memory.
-            let partner = theirs
-                .get_mut(&object.extent())
-                .and_then(|ids| if object.id.is_fixed { ids.last().copied() } else { ids.pop() });
-            let name = partner.map_or(format!("{}-new", object.id), |id| id.to_string());
-            names.insert(object.id, Operand::Text(name.into()));
-        }
-        let mut renamed = self.clone();
+        let (partners, mut renamed) = (self.stack_partners(original), self.clone());
         for operand in renamed.instructions_mut().flat_map(|i| &mut i.operands) {
-            if let Some(name) = operand.stack_object().and_then(|id| names.get(&id)) {
-                *operand = name.clone();
+            if let Some(id) = operand.stack_object() {
+                let name = partners.get(&id).map_or(format!("{id}-new"), StackRef::to_string);
+                *operand = Operand::Text(name.into());
             }
         }
         Cow::Owned(renamed)
     }
 
-    /// Whether, if it uses any stack object, its objects are of the kinds that `original` has.
+    /// Whether its objects are those of `original`, and promise no more.
     pub(crate) fn keeps_stack_objects_of(&self, original: &Self) -> bool {
-        if !self.uses_stack_objects() {
+        let names_object =
+            |side: &Self| side.attribute("frameInfo").is_some_and(|info| info.contains("stack."));
+        if self.has_stack_objects_of(original) && !names_object(self) && !names_object(original) {
             return true;
         }
         let [old, new] = [original, self].map(|side| {
-            let mut objects = side.frame().objects;
-            objects.sort_by_key(|object| object.id.is_fixed.then(|| object.extent()));
+            let mut objects = side.shared_objects();
+            objects.sort_by_key(|own| own.id.is_fixed.then(|| (own.extent(), own.is_immutable)));
             objects
         });
         let is_kept = |(old, new): (&StackObject, &StackObject)| {
             old.id.is_fixed == new.id.is_fixed && old.is_kept_by(new)
         };
-        old.len() == new.len() && old.iter().zip(&new).all(is_kept)
+        let partners = self.stack_partners(original);
+        let special = self.frame().special.map(|id| partners.get(&id?).copied());
+        old.len() == new.len()
+            && old.iter().zip(&new).all(is_kept)
+            && special == original.frame().special
     }
 }

@@ -212,12 +212,14 @@ impl Function {
     pub fn successors(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
         let last = self.blocks[id].instructions.iter().rev();
         let branches = last.take_while(|i| i.is_debug() || i.operation().is_terminator());
-        let mut all = SmallVec::new();
         let targets = branches.filter_map(Instruction::target).chain(self.side_exits(id));
-        for target in self.fallthrough(id).into_iter().chain(targets) {
-            if !all.contains(&target) {
-                all.push(target);
-            }
+        let mut all: SmallVec<[BlockId; 2]> =
+            self.fallthrough(id).into_iter().chain(targets).collect();
+        if let [first, second] = all[..] {
+            all.truncate(if first == second { 1 } else { 2 });
+        } else if all.len() > 2 {
+            let mut seen = rustc_hash::FxHashSet::default();
+            all.retain(|target| seen.insert(*target));
         }
         all.reverse();
         all

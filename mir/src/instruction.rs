@@ -118,6 +118,8 @@ impl InstructionFlags {
     pub const NUW: Self = Self(1 << 9);
     /// `nsw`: no signed overflow.
     pub const NSW: Self = Self(1 << 10);
+    /// `frame-setup` and `frame-destroy`.
+    pub(crate) const OF_FRAME: [Self; 2] = [Self(1), Self(2)];
     pub(crate) const NO_EXCEPTION: Self = Self(1 << 12);
     /// A `{` follows: the next instructions are in a bundle with this one.
     pub(crate) const OPENS_BUNDLE: Self = Self(1 << 30);
@@ -347,7 +349,10 @@ impl Instruction {
     /// A call writes the link register even if it doesn't say so, and masks preserve that.
     pub fn unnamed_defs(&self) -> UnitSet {
         let is_call = match self.operation() {
-            Operation::Unknown => self.mask().is_some(),
+            // SMSTART and SMSTOP have a mask too, and leave `$lr` alone.
+            Operation::Unknown => {
+                self.mask().is_some() && self.opcode.side_effects().is_some_and(|own| own.calls)
+            }
             operation => matches!(operation, Operation::Call),
         };
         if is_call { UnitSet::of(Unit::LR) } else { UnitSet::EMPTY }

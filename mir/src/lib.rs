@@ -26,11 +26,14 @@ mod abi;
 pub mod analysis;
 mod assembly;
 mod compare;
+mod debug_info;
+mod declared;
 mod detach;
 mod dialect;
 mod fork;
 mod frame;
 mod function;
+mod hazards;
 mod instruction;
 mod label;
 mod memory_operand;
@@ -42,6 +45,8 @@ mod platform;
 mod pools;
 mod print;
 mod register;
+mod returns_twice;
+mod statepoint;
 mod surroundings;
 mod tables;
 mod upper_half;
@@ -49,12 +54,13 @@ mod verify;
 mod yaml;
 
 pub use abi::{Abi, AbiOptions, Declaration};
+pub use debug_info::DebugInfo;
 pub use dialect::Dialect;
 pub use fork::Fork;
 pub use frame::{Frame, StackObject, StackObjectKind, StackRef};
 pub use function::{Attribute, Block, BlockId, Function, Location, Module, VirtInfo};
 pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, RegOperand};
-pub use memory_operand::{AtomicOrdering, MemoryBase, MemoryOperand};
+pub use memory_operand::{AccessPromises, AtomicOrdering, MemoryBase, MemoryOperand};
 pub use name::unescape_name;
 pub use opcode::{Opcode, Operation};
 pub use parse::{ParseError, Unreadable, parse, parse_each};
@@ -62,7 +68,7 @@ pub use pools::JumpTable;
 pub use register::{
     Bank, Cell, Lanes, PhysReg, RegClass, RegMask, Shape, SubReg, Unit, UnitSet, VirtReg,
 };
-pub use surroundings::unmodelled_change;
+pub use surroundings::{describe_unmodelled_change, unmodelled_change};
 pub use upper_half::UpperHalf;
 pub use verify::{
     Diagnostic, Feature, Flaw, Form, OperandKind, Problem, PseudoProblem, Rule, Site, diagnose,

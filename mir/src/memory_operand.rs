@@ -1,6 +1,7 @@
 //! What the memory operands after an instruction's `::` say about its accesses.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use crate::name::{numbered, split_name};
@@ -39,6 +40,40 @@ pub struct MemoryOperand<'t> {
     text: [&'t str; 3],
 }
 
+/// What an instruction's memory operands tell later passes, which may move it on their word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AccessPromises {
+    /// A hash of what it is said to access. Zero if nothing is said.
+    location: u64,
+    alignment: u64,
+    /// One bit each: invariant, dereferenceable, and for each of [`METADATA`].
+    flags: u8,
+}
+
+/// What tells accesses apart, or limits their values. llc numbers the nodes afresh, so only their
+/// presence can be compared.
+const METADATA: [&str; 4] = ["!tbaa", "!alias.scope", "!noalias", "!range"];
+
+impl AccessPromises {
+    /// Whether it is invariant, or has metadata that may say what it can't overlap.
+    pub(crate) fn has_aliasing(self) -> bool {
+        const DEREFERENCEABLE: u8 = 2;
+        self.flags & !DEREFERENCEABLE != 0
+    }
+
+    /// Whether `result` promises no more than this.
+    pub fn cover(self, result: Self) -> bool {
+        [0, self.location].contains(&result.location)
+            && result.alignment <= self.alignment.max(1)
+            && result.flags & !self.flags == 0
+    }
+
+    /// Whether the access is said never to fault.
+    pub fn is_dereferenceable(self) -> bool {
+        self.flags & 2 != 0
+    }
+}
+
 /// LLVM's orderings, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -62,7 +97,7 @@ const ORDERINGS: [(&str, AtomicOrdering); 6] = [
 ];
 
 /// What an access is relative to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MemoryBase<'t> {
     /// An object of the frame.
@@ -236,6 +271,31 @@ impl Instruction {
         }
         let scope = scope.unwrap_or_default();
         (!words.is_empty()).then(|| format!("{} {scope}", words.join(" ")).into())
+    }
+
+    /// `rename` gives each stack object the name by which it is compared.
+    pub fn access_promises(&self, rename: impl Fn(StackRef) -> StackRef) -> AccessPromises {
+        let mut all = AccessPromises::default();
+        for access in self.memory_operands() {
+            let base = access.base.map(|base| match base {
+                MemoryBase::StackObject(object) => MemoryBase::StackObject(rename(object)),
+                other => other,
+            });
+            if base.is_some() {
+                let place = (all.location, base, access.offset, access.size);
+                all.location = BuildHasherDefault::<DefaultHasher>::default().hash_one(place) | 1;
+            }
+            // llc prints an alignment that is less than the size, where a person may leave it out.
+            let beyond_size = access.alignment.filter(|bytes| Some(*bytes) > access.size);
+            all.alignment = all.alignment.max(beyond_size.unwrap_or(0));
+            let metadata = METADATA.map(|name| access.text[2].contains(name));
+            let flags =
+                [access.is_invariant, access.is_dereferenceable].into_iter().chain(metadata);
+            (0..)
+                .zip(flags)
+                .for_each(|(bit, is_set): (u8, _)| all.flags |= u8::from(is_set) << bit);
+        }
+        all
     }
 
     /// Whether a memory operand says `invariant`, and whether one says `dereferenceable`.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::opcode::{OperandSpec, SideEffects};
-use crate::{Instruction, InstructionFlags, Opcode, Operand};
+use crate::{Instruction, InstructionFlags, Opcode, Operand, Operation};
 
 /// How the operands start that stand for a number or an address which no pass can change.
 const CONSTANTS: [&str; 8] = [
@@ -57,17 +57,68 @@ impl Instruction {
         let raises = effects.may_raise
             && !self.flags.has(InstructionFlags::NO_EXCEPTION)
             && system.clone().any(|(name, _)| name == "$fpcr");
+        effects.may_raise &= !raises
+            && !self.flags.has(InstructionFlags::NO_EXCEPTION)
+            && !effects.lists_control_register;
         effects.calls |= self.mask().is_some();
-        effects.is_variadic |= effects.calls;
+        // What takes an exception may have arguments, as a call has.
+        effects.is_variadic |=
+            effects.calls || matches!(self.name(), "SVC" | "HVC" | "SMC" | "BRK" | "HLT");
+        let acquires =
+            || ["LDAP", "LDIAP", "LDLAR"].iter().any(|start| self.name().starts_with(start));
         effects.has_side_effects |= raises
             || system.any(|(_, is_def)| is_def)
-            || effects.loads && self.ordering().is_some();
+            || effects.loads && (self.ordering().is_some() || acquires());
         Some(effects)
+    }
+
+    /// Whether it is a conditional branch other than B.cond, CBZ, TBZ and their inverses.
+    pub fn is_opaque_branch(&self) -> bool {
+        matches!(self.operation(), Operation::Branch(_)) && self.opcode.side_effects().is_some()
+    }
+
+    /// Whether it enters or leaves SME's streaming mode, which changes the length of vectors.
+    pub fn changes_streaming_mode(&self) -> bool {
+        // The first operand is 2 where only the matrix storage is switched.
+        self.operation() == Operation::Unknown
+            && (self.name().starts_with("MSRpstate")
+                && !self.name().starts_with("MSRpstateImm")
+                && self.operands.first() != Some(&Operand::Imm(2))
+                || self.operands.iter().any(|own| own.system_register() == Some(("$vg", true))))
+    }
+
+    /// Whether the zero register, as operand `index`, may mean something else than the number zero or
+    /// a result that is thrown away.
+    pub fn minds_zero_register(&self, index: usize) -> bool {
+        /// Pseudo-instructions that only put their inputs into real ones.
+        const PLAIN: [&str; 8] = [
+            "CMP_SWAP",
+            "FAKE_USE",
+            "INLINEASM",
+            "MOPSMemorySet",
+            "MSR_",
+            "STACKMAP",
+            "STATEPOINT",
+            "StoreSwift",
+        ];
+        let (Some(effects), name) = (self.opcode.side_effects(), self.name()) else { return false };
+        if self.reg(index).is_def {
+            // An atomic whose result goes there is a store, which acquires nothing. What a
+            // pseudo-instruction becomes may read its result back.
+            return effects.is_pseudo
+                || self.is_assembly()
+                || effects.loads && effects.stores && !name.starts_with("ST");
+        }
+        let is_plain =
+            PLAIN.iter().any(|start| name.starts_with(start)) || name.contains("_PSEUDO");
+        name.ends_with("_POST") || effects.is_pseudo && !is_plain && !name.starts_with("CB")
     }
 
     /// Whether it matters which register the explicit operand `index` is, and not only what it holds.
     pub fn is_fixed_register(&self, index: usize) -> bool {
-        self.is_chosen_register(index) || self.explicit_arguments().contains(&index)
+        let is_renamable = self.operands[index].reg().is_some_and(|own| own.renamable);
+        self.is_chosen_register(index) && !is_renamable
+            || self.explicit_arguments().contains(&index)
     }
 
     /// The places of a call's arguments, for the opcodes that don't list them as implicit.
@@ -100,7 +151,12 @@ impl Instruction {
 
     /// The places of each tied def and the use that it is tied to.
     pub fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.opcode.facts().ties().chain(self.assembly_ties())
+        self.opcode.facts().ties().chain(self.spelt_ties())
+    }
+
+    /// Those that its opcode doesn't imply, and that MIR spells out as `tied-def`.
+    pub(crate) fn spelt_ties(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.assembly_ties().chain(self.statepoint_ties())
     }
 
     /// Forgets what the table says of an opaque opcode whose operands don't fit it: in the LLVM

@@ -140,7 +140,7 @@ impl Printer<'_> {
         let rest = &instruction.operands[printed..];
         write_list(f, (printed..).zip(rest), |f, (index, operand)| {
             self.write_operand(f, operand, internal)?;
-            let tie = instruction.assembly_ties().find(|(_, used)| *used == index);
+            let tie = instruction.spelt_ties().find(|(_, used)| *used == index);
             tie.map_or(Ok(()), |(def, _)| write!(f, "(tied-def {def})"))
         })?;
         match instruction.trailer.as_deref() {

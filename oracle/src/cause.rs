@@ -13,6 +13,8 @@ pub enum Cause {
     Flaw(Side, Problem),
     /// The result gives two registers to `undef` reads that must agree.
     PartedUndefReads,
+    /// The result's liveness information ends a value that is needed, though the hardware keeps it.
+    ValueEnded,
     /// An input shows a difference. The counterexample has the details.
     Difference,
     /// There is no proof, and no difference either.
@@ -95,6 +97,7 @@ impl Cause {
             Self::Target { name, words } => return (name, words),
             Self::Unstated => "",
             Self::PartedUndefReads => "parted-undef-reads",
+            Self::ValueEnded => "value-ended",
             Self::Difference => "difference",
             Self::NoProof(Obstacle::ControlFlow) => "unproved-control-flow",
             Self::NoProof(Obstacle::Effects) => "unproved-effects",

@@ -26,6 +26,7 @@
 //! assert_eq!(verdict("$x2"), Verdict::Miscompiled);
 //! ```
 
+mod budget;
 mod cause;
 #[cfg_attr(not(feature = "unicorn"), path = "emulate/absent.rs")]
 mod emulate;
@@ -50,7 +51,9 @@ pub use judge::{Original, Settings, SolverUse, judge};
 pub use smt::z3_version;
 pub use standalone::{ObservedValue, RunEvent, RunOptions, RunReport, run};
 pub use value::Known;
-pub use verdict::{BlockRelation, Counterexample, Judgement, Oracle, Verdict, WrongValue};
+pub use verdict::{
+    BlockRelation, Counterexample, FirstDifference, Judgement, Oracle, Verdict, WrongValue,
+};
 
 /// Whether this build links Unicorn.
 pub const HAS_UNICORN: bool = cfg!(feature = "unicorn");

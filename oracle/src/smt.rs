@@ -1,18 +1,25 @@
 //! Z3: bit vectors as terms, and queries whose answers repeat.
 
 use z3::ast::{BV, Bool};
-use z3::{Config, FuncDecl, Model, Params, SatResult, Sort, Tactic};
+use z3::{Config, FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
+use crate::budget::Budget;
 use crate::value::{Bits, Concrete, low_mask};
 
 /// The work that one query may take. A resource limit gives the same answer on every run, which
 /// a timeout doesn't. A million units are about a second.
 #[derive(Clone, Copy)]
 pub(crate) enum Patience {
+    /// For one of many queries, of which any may fail.
+    Brief = 100_000,
     /// For a query that has a fallback.
     Short = 700_000,
     Long = 4_000_000,
 }
+
+/// What it costs to make a context, and to set up a query, in the units of a [`Budget`].
+const COST_OF_A_CONTEXT: usize = 4000;
+const COST_OF_A_QUERY: usize = 1000;
 
 /// The version of the Z3 library that is loaded.
 pub fn z3_version() -> String {
@@ -20,7 +27,11 @@ pub fn z3_version() -> String {
 }
 
 /// Runs `work` in a Z3 context of its own, so that earlier queries can't sway its answers.
-pub(crate) fn in_fresh_context<R: Send + Sync>(work: impl FnOnce() -> R + Send + Sync) -> R {
+pub(crate) fn in_fresh_context<R: Send + Sync>(
+    budget: &Budget,
+    work: impl FnOnce() -> R + Send + Sync,
+) -> R {
+    budget.spend(COST_OF_A_CONTEXT);
     z3::with_z3_config(&Config::new(), work)
 }
 
@@ -46,22 +57,36 @@ pub(crate) enum Answer {
 pub(crate) struct Solution(Model);
 
 /// Asks whether the one-bit `condition` can be set.
-pub(crate) fn satisfy(condition: &Term, patience: Patience) -> Answer {
+pub(crate) fn satisfy(condition: &Term, patience: Patience, budget: &Budget) -> Answer {
+    if budget.is_spent() {
+        return Answer::Unknown;
+    }
     // This answers easy queries some thirty times faster than Z3's default solver.
     let tactics = ["simplify", "solve-eqs", "smt"].map(Tactic::new);
     let solver = tactics[0].and_then(&tactics[1]).and_then(&tactics[2]).solver();
     let mut params = Params::new();
-    params.set_u32("rlimit", patience as u32);
+    params.set_u32("rlimit", budget.left().min(patience as u64) as u32);
     // Z3 would otherwise swap the handler of SIGINT for each query, which threads can't share.
     params.set_bool("ctrl_c", false);
     solver.set_params(&params);
     solver.assert(condition.is_set());
-    match solver.check() {
+    let (start, answer) = (work_done(&solver), solver.check());
+    budget.spend(COST_OF_A_QUERY + work_done(&solver).saturating_sub(start));
+    match answer {
         SatResult::Unsat => Answer::Impossible,
         SatResult::Sat => {
             solver.get_model().map_or(Answer::Unknown, |m| Answer::Possible(Solution(m)))
         }
         SatResult::Unknown => Answer::Unknown,
+    }
+}
+
+/// By all queries of the context so far.
+fn work_done(solver: &Solver) -> usize {
+    match solver.get_statistics().value("rlimit count") {
+        Some(StatisticsValue::UInt(count)) => count as usize,
+        Some(StatisticsValue::Double(count)) => count as usize,
+        None => 0,
     }
 }
 

@@ -4,7 +4,7 @@ use copyproof_mir::{Abi, Function, Location, PhysReg, Unit};
 
 use crate::emulate::{Lowered, emulate};
 use crate::execute::{ConcreteWorld, End, Execution, Inputs, execute};
-use crate::machine::{Machine, Place, Program};
+use crate::machine::{Machine, Place, Prepared, Program};
 use crate::value::Known;
 
 /// What one run of a function showed.
@@ -63,7 +63,8 @@ pub struct RunOptions {
 
 /// `function` must have a meaning: [`crate::Original::check`] says so.
 pub fn run(function: &Function, abi: &Abi, options: &RunOptions) -> RunReport {
-    let program = Program::new(function, abi);
+    let prepared = Prepared::alone(function);
+    let program = Program::new(&prepared, abi);
     let mut inputs = Inputs::for_trial(options.seed, 0, Default::default());
     inputs.arguments.extend(options.registers.iter().map(|(reg, value)| (reg.unit(0), *value)));
     let live_ins = function.blocks[Function::ENTRY].live_ins.iter();

@@ -1,8 +1,6 @@
 //! Decodes the pseudo-instructions that only move values: what goes where, all at once.
 
-use copyproof_mir::{
-    BlockId, Cell, Function, Instruction, Lanes, Operand, Operation, RegOperand, Shape,
-};
+use copyproof_mir::{Cell, Function, Instruction, Lanes, Operand, Operation, RegOperand, Shape};
 use smallvec::SmallVec;
 
 /// One cell's part in a parallel copy.
@@ -57,16 +55,6 @@ impl Transfers {
         let mut all = Self::default();
         all.add(function.lanes(to), source(function, from));
         all
-    }
-
-    /// What the PHIs of block `to` move on the edge from block `from`.
-    pub(crate) fn on_edge(function: &Function, from: BlockId, to: BlockId) -> Self {
-        let phis = function.blocks[to].phis().iter().flat_map(|phi| {
-            let (input, _) =
-                phi.incoming().find(|(_, block)| *block == from).expect("the verifier checks PHIs");
-            Self::copy(function, phi.reg(0), input).0
-        });
-        Self(phis.collect())
     }
 
     /// Adds a copy, which overrides earlier ones to the same cells.

@@ -66,7 +66,10 @@ pub struct Judgement {
     pub confirmed_by: Vec<Oracle>,
     /// The input that shows a difference.
     pub counterexample: Option<Box<Counterexample>>,
-    /// For a `suspect`: an opaque opcode on whose made-up values the difference may rest.
+    /// Where the two functions part, if their values aren't proved equal and that was asked for.
+    pub first_difference: Option<Box<FirstDifference>>,
+    /// For a `suspect`: the opcode of an opaque instruction or a branch on whose made-up outcome the
+    /// difference may rest.
     pub guessed: Option<String>,
     /// What is amiss, but leaves the verdict as it is.
     pub warnings: Vec<String>,
@@ -74,6 +77,40 @@ pub struct Judgement {
     pub audited: bool,
     /// What a proof relates at the top of each block, if that was asked for.
     pub relation: Vec<BlockRelation>,
+}
+
+/// The earliest instruction whose inputs or result stop matching.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FirstDifference {
+    /// The number of its block in the original.
+    pub block: u32,
+    /// Its text in the original.
+    pub before: String,
+    /// Its text in the result.
+    pub after: String,
+    /// Its place in the original and in the result. One may be the end of a block.
+    pub locations: [Location; 2],
+    /// Such as `file.c:12`. Whoever has the module's debug information fills it in.
+    pub source: Option<String>,
+}
+
+impl FirstDifference {
+    pub(crate) fn at(functions: [&Function; 2], locations: [Location; 2]) -> Self {
+        let [before, after] = [0, 1].map(|side| {
+            let (function, at) = (functions[side], locations[side]);
+            let block = &function.blocks[at.block];
+            let text = block.instructions.get(at.index).map(|own| function.show(own).to_string());
+            text.unwrap_or_else(|| format!("(the end of bb.{})", block.number))
+        });
+        Self {
+            block: functions[0].blocks[locations[0].block].number,
+            before,
+            after,
+            locations,
+            source: None,
+        }
+    }
 }
 
 /// An input on which the two functions differ.
@@ -194,6 +231,7 @@ impl Judgement {
             instruction: None,
             confirmed_by: Vec::new(),
             counterexample: None,
+            first_difference: None,
             guessed: None,
             warnings: Vec::new(),
             audited: false,

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::args::{FrontendArgs, TargetArgs, VerdictArgs};
 use crate::output::Exit;
+use crate::progress::Progress;
 use crate::real_code;
 
 /// Judge a pair of MIR files, or run a pass on MIR, LLVM IR, C or C++ and judge the result
@@ -34,10 +35,15 @@ impl Check {
         let mut reporter = self.verdicts.reporter();
         let mut request = self.verdicts.request(&self.pass, self.target.choice());
         (request.frontend, request.settings.relation) = (self.frontend.frontend()?, self.relation);
+        let progress = Progress::new();
         let (mut sources, mut errors) = (Vec::new(), Vec::new());
         match &self.inputs[..] {
             [before, after] if self.pass.is_empty() && !request.target.is_explicit() => {
-                let outcome = request.check_files(before, after, &mut |one| reporter.judged(one));
+                let outcome = progress.during(before, || {
+                    request.check_files(before, after, &mut |one| {
+                        progress.aside(|| reporter.judged(one))
+                    })
+                });
                 errors.extend(outcome.err());
             }
             inputs => {
@@ -46,11 +52,14 @@ impl Check {
                         sources.extend(units);
                         Ok(())
                     }
-                    None => request.check_mir(path, &mut |one| reporter.judged(one)),
+                    None => progress.during(path, || {
+                        request.check_mir(path, &mut |one| progress.aside(|| reporter.judged(one)))
+                    }),
                 };
                 errors.extend(inputs.iter().filter_map(|path| sort(path).err()));
             }
         }
+        drop(progress);
         if self.pass.is_empty() {
             // One complaint says it for all the units of a database.
             sources.truncate(1);

@@ -2,18 +2,21 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use copyproof_harness::{Case, Failing, PassChoice, reduce};
+use copyproof_harness::{Case, Failing, PassChoice, reduce_with_progress};
 use serde_json::json;
 
 use crate::args::{FrontendArgs, TargetArgs, VerdictArgs, duration};
 use crate::output::{Entry, Exit, emit, remark};
-use crate::real_code::Progress;
+use crate::progress::Progress;
 
 /// Shrink the first failing function of an input to a case file
 #[derive(clap::Args)]
 pub(crate) struct Reduce {
     /// Any input of `check`
     input: PathBuf,
+    /// What a pass made of it. Both files are then shrunk together, and no pass is run
+    #[arg(value_name = "AFTER.mir", conflicts_with_all = ["llc", "exec", "fault"])]
+    after: Option<PathBuf>,
     /// A pass, a chain or `all` [default: the case's own]
     #[arg(long)]
     pass: Option<PassChoice>,
@@ -35,13 +38,29 @@ impl Reduce {
     pub(crate) fn run(self) -> Result<Exit> {
         let mut request = self.verdicts.request(self.pass.as_slice(), self.target.choice());
         request.frontend = self.frontend.frontend()?;
-        let Failing { checker, module, checked, .. } =
-            request.first_failure(&self.input, &self.verdicts.allow, &Progress::new())?;
-        let size = module.functions[0].instruction_count();
-        let (module, checked) =
-            reduce(&checker, module, checked, Some(Instant::now() + self.time))?;
-
-        let shrunk = Case::record(self.output.clone(), &checker, module, &checked);
+        let (progress, deadline) = (Progress::new(), Some(Instant::now() + self.time));
+        let shrinking = |size| progress.now_and_then(&format!("{size} instructions are left"));
+        let (size, shrunk, checked) = match &self.after {
+            Some(after) => {
+                let mut pair = request.first_failing_pair(
+                    [&self.input, after],
+                    &self.verdicts.allow,
+                    &progress,
+                )?;
+                let size = pair.module.functions[0].instruction_count();
+                pair.reduce(deadline, &shrinking);
+                (size, pair.case(self.output.clone()), pair.checked)
+            }
+            None => {
+                let Failing { checker, module, checked, .. } =
+                    request.first_failure(&self.input, &self.verdicts.allow, &progress)?;
+                let size = module.functions[0].instruction_count();
+                let (module, checked) =
+                    reduce_with_progress(&checker, module, checked, deadline, &shrinking)?;
+                (size, Case::record(self.output.clone(), &checker, module, &checked), checked)
+            }
+        };
+        drop(progress);
         let function = &shrunk.module.functions[0];
         remark(format!(
             "shrunk {} from {size} instructions to {}",
@@ -56,7 +75,7 @@ impl Reduce {
             reporter.function(&Entry {
                 file: &self.output,
                 function,
-                chain: Some(checker.chain()),
+                chain: shrunk.header.as_ref().map(|header| &header.chain),
                 checked: &checked,
             });
             reporter.finish(json!({"original_instructions": size}));

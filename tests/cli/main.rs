@@ -5,6 +5,7 @@ mod bad_input;
 mod check;
 mod corpus;
 mod fuzz;
+mod large;
 mod llvm;
 mod manual;
 mod nightly;

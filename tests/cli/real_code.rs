@@ -100,8 +100,8 @@ fn a_suspect_in_a_large_function_shrinks_to_a_miscompile() {
     let steps: String = (0..20).map(step).collect();
     let sandbox = Sandbox::new();
     sandbox.write("large.c", format!("double g(double); double f(double a, double b, double c, double *p) {{ {steps} return b; }}"));
-    // A pass that gives each copy to the first argument register the wrong source.
-    let pass = "sed 's/d0 = COPY .*d[0-9]*$/d0 = COPY $d8/; s/killed //g'";
+    // A pass that gives each copy to the first argument register a constant.
+    let pass = "sed 's/d0 = COPY .*d[0-9]*$/d0 = MOVID 0/; s/killed //g'";
     let target = format!(
         "--pass machine-cp --allow invalid-output --exec {}",
         shlex::try_quote(pass).unwrap()
@@ -206,5 +206,17 @@ fn llc_reads_what_we_print_of_its_dumps() {
                 sandbox.run(0, &format!("check m.mir --pass {pass} --llc llc-{version}"));
             }
         }
+    }
+}
+
+#[test]
+fn a_windows_cleanup_handler_is_proved() {
+    if has_llc(22) {
+        let sandbox = Sandbox::new();
+        sandbox.write("in.ll", include_str!("../funclet.ll"));
+        assert_eq!(
+            sandbox.json(0, "check in.ll --pass all --llc llc-22").1["verdicts"]["proved"],
+            6
+        );
     }
 }

@@ -58,7 +58,7 @@ fn machine_code_confirms_wrong_values_and_not_lucky_ones() {
     for (case, is_shown) in [
         ("peephole-opt/peephole-branch-through-truncation", true),
         ("register-coalescer/coalescer-implicit-def-lane-swap", true),
-        ("machine-cp/forward-past-own-implicit-def", false),
+        ("peephole-opt/repeat-of-undef-copy", false),
     ] {
         assert_eq!(write_up(case, "").1["confirmed"], is_shown, "{case}");
     }

@@ -13,7 +13,7 @@ use super::loops::back_edges;
 /// Keeps one path from the entry to a return, as one block or as it was.
 pub(super) fn follow_one_path(subject: &Subject) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
-    let paths = [false, true].map(|taken_first| path_to_exit(&cfg, taken_first));
+    let paths = [false, true].map(|taken_first| path_to_exit(&cfg, Function::ENTRY, taken_first));
     let follow = |path: Vec<BlockId>, merged: bool| {
         edit(move |function| {
             path.windows(2).for_each(|edge| go_to(function, edge[0], edge[1]));
@@ -31,8 +31,8 @@ pub(super) fn follow_one_path(subject: &Subject) -> Vec<Reduction> {
         .collect()
 }
 
-fn path_to_exit(cfg: &Cfg, taken_first: bool) -> Vec<BlockId> {
-    let (mut path, mut seen) = (vec![Function::ENTRY], BTreeSet::from([Function::ENTRY]));
+pub(super) fn path_to_exit(cfg: &Cfg, from: BlockId, taken_first: bool) -> Vec<BlockId> {
+    let (mut path, mut seen) = (vec![from], BTreeSet::from([from]));
     while let Some(&last) = path.last().filter(|last| !cfg.successors[**last].is_empty()) {
         let mut fresh = cfg.successors[last].iter().filter(|next| !seen.contains(*next));
         match if taken_first { fresh.next() } else { fresh.next_back() } {
@@ -61,7 +61,7 @@ pub(super) fn decide(subject: &Subject) -> Vec<Reduction> {
     edits
 }
 
-fn decide_one(function: &mut Function, at: Location, taken: bool) {
+pub(super) fn decide_one(function: &mut Function, at: Location, taken: bool) {
     let instructions = &mut function.blocks[at.block].instructions;
     let branch = instructions.remove(at.index);
     if taken {
@@ -126,7 +126,7 @@ fn sole_follower(cfg: &Cfg, id: BlockId) -> Option<BlockId> {
     (cfg.predecessors[next].len() == 1 && next != id && next != Function::ENTRY).then_some(next)
 }
 
-fn merge_successors(function: &mut Function, heads: &[BlockId]) {
+pub(super) fn merge_successors(function: &mut Function, heads: &[BlockId]) {
     let mut cfg = Cfg::of(function);
     let mut wanted: BTreeSet<BlockId> = heads.iter().copied().collect();
     while let Some(head) = wanted.pop_first() {

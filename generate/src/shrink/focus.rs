@@ -72,7 +72,7 @@ fn keep_region(function: &mut Function, start: BlockId, region: &BTreeSet<BlockI
 }
 
 /// A shortest way from the entry to `goal`, backwards.
-fn way_back(cfg: &Cfg, goal: BlockId) -> Vec<BlockId> {
+pub(super) fn way_back(cfg: &Cfg, goal: BlockId) -> Vec<BlockId> {
     let mut came_from = index_vec![None; cfg.successors.len()];
     let mut pending = VecDeque::from([Function::ENTRY]);
     while let Some(id) = pending.pop_front() {

@@ -19,6 +19,7 @@ pub(crate) mod layout;
 mod loops;
 mod measure;
 mod observe;
+mod pair;
 pub(crate) mod repair;
 mod replace;
 mod standalone;
@@ -34,6 +35,7 @@ use copyproof_mir::{AbiOptions, Form, Function};
 pub use canonical::canonical;
 use edit::Reduction;
 pub use focus::shrink_around;
+pub use pair::shrink_pair;
 pub use standalone::standalone;
 use subject::{Subject, Sweep};
 

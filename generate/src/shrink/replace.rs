@@ -67,6 +67,13 @@ pub(super) fn part(
     Some(RegOperand { sub: Some(index), undef, ..*operand })
 }
 
+/// What gives a constant to the only result of `instruction`, if that isn't one already.
+pub(super) fn constant_for(function: &Function, instruction: &Instruction) -> Option<Instruction> {
+    let mut results = instruction.defs().filter(|def| !def.implicit);
+    let result = *results.next().filter(|_| results.next().is_none())?;
+    instruction.reads().next().and(constant(result, function.shape(&result)))
+}
+
 fn constant(result: RegOperand, shape: Shape) -> Option<Instruction> {
     let name = match shape {
         Shape::W => "MOVi32imm",

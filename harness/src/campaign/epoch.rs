@@ -84,6 +84,7 @@ impl<'e> Epoch<'e> {
             batch.timing("generating", || indices.clone().map(make).unzip());
         let settings = |offset: usize| {
             let mut settings = checker.settings.clone();
+            settings.locates = false;
             if settings.solver == SolverUse::WhenNeeded
                 && (indices.start + offset as u64).is_multiple_of(AUDIT_EVERY)
             {

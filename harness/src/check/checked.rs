@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use copyproof_mir::{Function, Module};
+use copyproof_mir::{DebugInfo, Function, Module};
 use copyproof_oracle::{Cause, Conflict, Judgement, Verdict};
 
 use crate::target::{Failure, PassKind, PassRef, panic_message};
@@ -21,7 +21,11 @@ pub struct Checked {
     pub guilty: Option<PassKind>,
     /// For real code: how many times the pass has run before in llc's pipeline.
     pub instance: Option<usize>,
+    /// For real code: where in which dump the flaw of an `invalid-input` or `unsupported` is.
+    pub in_dump: Option<String>,
     pub(crate) stage: Option<PassRef>,
+    /// Whether the verdict's places are in the function that was given, and not in a later stage's.
+    pub(crate) is_about_original: bool,
     /// The original as the target got it, where that had to be respelt. Kept only without a proof.
     pub(crate) respelt: Option<Box<Module>>,
     /// For each built-in pass that ran, how often each of its mechanisms fired.
@@ -44,7 +48,9 @@ impl Checked {
             changed: false,
             guilty: None,
             instance: None,
+            in_dump: None,
             stage: None,
+            is_about_original: true,
             respelt: None,
             fired: Vec::new(),
             unrepeated: None,
@@ -59,6 +65,13 @@ impl Checked {
     /// `given`, or its respelt form if the verdict is about that.
     pub(crate) fn original<'f>(&'f self, given: &'f Function) -> &'f Function {
         self.respelt.as_ref().map_or(given, |module| &module.functions[0])
+    }
+
+    /// Names the source line of the first difference, by the debug information of `module`.
+    pub(super) fn find_source(&mut self, module: &Module) {
+        if let (Some(first), Some(after)) = (&mut self.judgement.first_difference, &self.after) {
+            first.source = DebugInfo::of(module).source_at(after, first.locations[1]);
+        }
     }
 
     /// Unless it is a proof, names the stage of a chain that the verdict is about.

@@ -56,6 +56,7 @@ impl Checker {
             self.with_transformed(module, functions, |given, transformed, warning| {
                 let finish = |(index, one)| {
                     let mut checked = self.judge(one)?;
+                    checked.find_source(module);
                     checked.judgement.warnings.extend(warning.map(String::from));
                     if checked.judgement.verdict != Verdict::Proved {
                         checked.respelt = given.map(|module| Box::new(alone(module, index)));
@@ -144,7 +145,7 @@ impl Checker {
     ) -> Result<Vec<Transformed<'f>>> {
         let check = |(index, function)| {
             Transformed(
-                Original::check(function, settings(index)).map(|original| (original, Vec::new())),
+                Original::admit(function, settings(index)).map(|original| (original, Vec::new())),
             )
         };
         let mut all: Vec<_> = functions.iter().enumerate().map(check).collect();
@@ -228,6 +229,7 @@ impl Checker {
         let mut checked = Checked {
             fired,
             unrepeated,
+            is_about_original: stage == 0,
             ..Checked::new(checked.judgement, original.function(), after)
         };
         if stages.len() > 1 {
@@ -259,7 +261,14 @@ fn judge_outcome<'r>(
 ) -> Option<(Judgement, NextOriginal<'r>)> {
     let (after, objection) = match outcome {
         Outcome::Output(after, remarks) => (after, &remarks.objection),
-        Outcome::Failed(failure) => return Some((original.blame_input(failure.judgement()), None)),
+        Outcome::Failed(failure) => {
+            // Nothing says that a function outside the model was fit for the pass.
+            let refusal = original.unsupported();
+            return Some((
+                refusal.unwrap_or_else(|| original.blame_input(failure.judgement())),
+                None,
+            ));
+        }
         Outcome::Abandoned => return None,
     };
     let mut next = None;
@@ -269,6 +278,7 @@ fn judge_outcome<'r>(
         judged
     });
     match (objection, judgement.verdict) {
+        (Some(_), _) if original.unsupported().is_some() => judgement = original.unsupported()?,
         (
             Some(objection),
             Verdict::Proved | Verdict::Unproved | Verdict::Unsupported | Verdict::Suspect,

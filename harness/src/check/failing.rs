@@ -5,9 +5,11 @@ use std::path::Path;
 use copyproof_mir::Module;
 use copyproof_oracle::{Judgement, Oracle, Verdict};
 
-use super::{Checked, Checker, Judged, Listener, Request, alone};
+use super::{
+    Case, Checked, Checker, FailingPair, Judged, Listener, PassChoice, Request, alone, check_pair,
+};
 use crate::error::{Error, Result};
-use crate::target::Source;
+use crate::target::{Chain, Source, UNNAMED};
 
 /// A function that fails, as [`reduce`](crate::reduce) takes it.
 #[non_exhaustive]
@@ -42,6 +44,39 @@ impl Request {
             None => search.in_mir(),
         }
     }
+
+    /// The same among the functions of `before` and their results in `after`.
+    pub fn first_failing_pair(
+        &self,
+        [before, after]: [&Path; 2],
+        allowed: &[Verdict],
+        listener: &dyn Listener,
+    ) -> Result<FailingPair> {
+        let [search, other] =
+            [before, after].map(|path| Search { request: self, path, allowed, listener });
+        let (before, after) = (search.read()?, other.read()?);
+        let chain = match &self.passes[..] {
+            [] => Chain::of(&[&UNNAMED]),
+            [PassChoice::Chain(chain)] => chain.clone(),
+            _ => return Err(search.error("a pair comes from one pass or chain")),
+        };
+        let mut settings = self.settings_for(&before);
+        settings.abi.add_llc_args(&self.target.llc_args);
+        let all = check_pair(&before.module, &after.module, Some(&chain), &settings);
+        let first = |wanted: &dyn Fn(&Checked) -> bool| {
+            all.iter().position(|(_, checked)| checked.after.is_some() && wanted(checked))
+        };
+        let index =
+            first(&|own| search.fails(own)).or_else(|| first(&|own| search.is_doubtful(own)));
+        let index = index
+            .ok_or_else(|| search.error("no function fails, so there is nothing to shrink"))?;
+        Ok(FailingPair {
+            module: alone(&before.module, index),
+            checked: all[index].1.clone(),
+            chain,
+            settings,
+        })
+    }
 }
 
 impl Search<'_> {
@@ -60,7 +95,7 @@ impl Search<'_> {
         Error::Usage(format!("{}: {problem}", self.path.display()))
     }
 
-    fn in_mir(&self) -> Result<Failing> {
+    fn read(&self) -> Result<Case> {
         let (request, name) = (self.request, self.path.display());
         let (case, _) = request.read(self.path, &mut |Judged { checked, .. }| {
             let Judgement { position, reason, .. } = &checked.judgement;
@@ -68,6 +103,11 @@ impl Search<'_> {
             self.listener.remark(&format!("{name}{at}: {reason}; it is left out"));
         })?;
         request.ensure_found(case.module.functions.len() as u64)?;
+        Ok(case)
+    }
+
+    fn in_mir(&self) -> Result<Failing> {
+        let (request, name, case) = (self.request, self.path.display(), self.read()?);
         let (target, chains) = match (&request.passes[..], &case.header) {
             ([], None) => return Err(self.error("name a pass with --pass")),
             ([], Some(header)) => (case.with_target(&request.target)?, vec![header.chain.clone()]),

@@ -57,7 +57,7 @@ impl Pipeline {
         if self.choice.llc.is_none() || passes.iter().any(|pass| pass.in_place_of.is_some()) {
             let before = narrowed(self.unit.before(passes[0], stage.instance)?, only);
             let mut verdicts = self.checker(stage, settings)?.check(&before)?;
-            verdicts.iter_mut().for_each(|checked| checked.instance = Some(stage.instance));
+            verdicts.iter_mut().for_each(|checked| self.place(checked, passes[0], stage.instance));
             return Ok((before, verdicts));
         }
         let (mut module, mut verdicts) = self.check_pass(passes[0], stage, settings, only)?;
@@ -93,6 +93,13 @@ impl Pipeline {
         }
         let choice = TargetChoice { llc_args, ..self.choice.clone() };
         Checker::new(&choice, stage.chain.clone(), self.settings(first, stage, settings))
+    }
+
+    /// Says which run the verdict is about. A line of a dump is no line of the user's file.
+    fn place(&self, checked: &mut Checked, pass: PassRef, instance: usize) {
+        checked.instance = Some(instance);
+        let position = checked.judgement.position.take().filter(|_| checked.is_about_original);
+        checked.in_dump = position.map(|at| self.unit.place_in_dump(pass, instance, at));
     }
 
     fn settings(&self, pass: PassRef, stage: &Stage, given: &Settings) -> Settings {
@@ -137,7 +144,7 @@ impl Pipeline {
             }
         };
         for checked in &mut verdicts {
-            checked.instance = Some(instance);
+            self.place(checked, pass, instance);
             if stage.chain.rows().len() > 1 {
                 checked.blame(pass);
             }

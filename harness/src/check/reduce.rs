@@ -25,9 +25,20 @@ const FOCUS_FROM: usize = 150;
 /// `miscompiled` on the way.
 pub fn reduce(
     checker: &Checker,
+    module: Module,
+    checked: Checked,
+    deadline: Option<Instant>,
+) -> Result<(Module, Checked)> {
+    reduce_with_progress(checker, module, checked, deadline, &|_| ())
+}
+
+/// The same, and `progress` gets the size of each smaller function.
+pub fn reduce_with_progress(
+    checker: &Checker,
     mut module: Module,
     mut checked: Checked,
     deadline: Option<Instant>,
+    progress: &dyn Fn(usize),
 ) -> Result<(Module, Checked)> {
     module = checked.respelt.take().map_or(module, |respelt| *respelt);
     let Some(mut function) = module.functions.pop() else { return Ok((module, checked)) };
@@ -36,6 +47,7 @@ pub fn reduce(
         checker,
         embedded_ir: module.embedded_ir,
         deadline,
+        progress,
         always_verifies: false,
         function,
         checked,
@@ -55,6 +67,7 @@ struct Reducer<'r> {
     checker: &'r Checker,
     embedded_ir: Option<Arc<str>>,
     deadline: Option<Instant>,
+    progress: &'r dyn Fn(usize),
     always_verifies: bool,
     function: Function,
     checked: Checked,
@@ -63,7 +76,9 @@ struct Reducer<'r> {
 impl Reducer<'_> {
     fn run(mut self) -> Result<Self> {
         self.drop_embedded_ir()?;
-        while self.take_a_step()? {}
+        while !self.is_late() && self.take_a_step()? {
+            (self.progress)(self.function.instruction_count());
+        }
         self.drop_embedded_ir()?;
         let tidy = canonical(&self.function, &self.checker.settings.abi);
         self.adopt_first(vec![tidy])?;
@@ -109,6 +124,11 @@ impl Reducer<'_> {
 
     /// The place in the original that the verdict speaks of.
     fn focus(&self) -> Option<Location> {
+        if let Some(first) = &self.checked.judgement.first_difference
+            && self.checked.is_about_original
+        {
+            return Some(first.locations[0]);
+        }
         let (spot, blocks) = (self.checked.judgement.spot?, &self.function.blocks);
         let is_first_stage =
             self.checked.stage.is_none_or(|pass| pass == self.checker.chain.rows()[0]);
@@ -149,6 +169,9 @@ impl Reducer<'_> {
 
     /// Moves on to the first of `candidates` that fails in the same way, if one does.
     fn adopt_first(&mut self, mut candidates: Vec<Function>) -> Result<bool> {
+        if self.is_late() {
+            return Ok(false);
+        }
         for (number, candidate) in candidates.iter_mut().enumerate().skip(1) {
             candidate.name = format!("{}.{number}", self.function.name);
         }

@@ -31,7 +31,9 @@ pub fn check_pair<'m>(
     let judge_one = |original: &'m Function| match results.get(&original.name) {
         Some(&result) => {
             let judgement = guarded(|| judge(original, result, &settings));
-            Checked::new(judgement, original, Some(result.clone()))
+            let mut checked = Checked::new(judgement, original, Some(result.clone()));
+            checked.find_source(after);
+            checked
         }
         None => unmatched("the result has no function of this name"),
     };

@@ -5,10 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use copyproof_mir::Function;
 use copyproof_oracle::{BlockRelation, Counterexample, Judgement, WrongValue};
 
+use super::diff::write_diff;
 use crate::check::Checked;
-
-/// Functions up to this many lines are shown whole.
-const WHOLE_UP_TO: usize = 60;
 
 const MOST_INPUTS: usize = 24;
 
@@ -18,29 +16,11 @@ pub fn explanation(before: &Function, checked: &Checked) -> impl Display {
         if let Some(counterexample) = &checked.judgement.counterexample {
             write_counterexample(f, counterexample, &checked.judgement)?;
         }
-        let original = checked.original(before).body().to_string();
-        let Some(result) = checked
-            .after
-            .as_ref()
-            .map(|after| after.body().to_string())
-            .filter(|result| *result != original)
-        else {
-            let lines = original.lines().count();
-            original.lines().take(WHOLE_UP_TO).try_for_each(|line| writeln!(f, "   {line}"))?;
-            return if lines > WHOLE_UP_TO {
-                writeln!(f, "   ({} more lines)", lines - WHOLE_UP_TO)
-            } else {
-                Ok(())
-            };
-        };
-        let context = if original.lines().count() <= WHOLE_UP_TO { WHOLE_UP_TO } else { 3 };
-        let mut options = diffy::DiffOptions::new();
-        let patch = options
-            .set_context_len(context)
-            .set_original_filename("original")
-            .set_modified_filename("result")
-            .create_patch(&original, &result);
-        patch.to_string().lines().try_for_each(|line| writeln!(f, "  {line}"))
+        let (original, judgement) = (checked.original(before), &checked.judgement);
+        // The places in a later stage of a chain are in a function that isn't kept.
+        let focus = judgement.first_difference.as_ref().map(|first| first.locations);
+        let focus = focus.filter(|_| checked.is_about_original);
+        write_diff(f, [original, checked.after.as_ref().unwrap_or(original)], focus)
     })
 }
 

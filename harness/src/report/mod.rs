@@ -2,6 +2,7 @@
 
 mod absent;
 mod campaign;
+mod diff;
 mod explanation;
 mod folder;
 mod html;

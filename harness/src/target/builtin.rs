@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use copyproof_mir::{Abi, Function, Instruction, Operand};
+use copyproof_mir::{Abi, Block, Function, Instruction, Operand, Operation, PhysReg};
+use copyproof_oracle::Original;
 use copyproof_passes::{Fault, Options};
 
 use super::{Chain, Failure, Outcome, PassRef, Remarks, flag_parts};
@@ -47,6 +48,14 @@ pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> R
     }
 }
 
+/// A pass in this process relies on the model, and so gets nothing that is outside it.
+pub(super) fn unless_unmodelled(original: &Original, run: impl FnOnce() -> Outcome) -> Outcome {
+    match original.unsupported() {
+        Some(_) => Outcome::Failed(Failure::Declined("what is outside the model")),
+        None => run(),
+    }
+}
+
 pub(super) fn run(pass: PassRef, input: &Function, abi: &Abi, options: &Options) -> Outcome {
     if let Some(feature) = beyond_builtin_passes(input) {
         return Outcome::Failed(Failure::Declined(feature));
@@ -58,14 +67,31 @@ pub(super) fn run(pass: PassRef, input: &Function, abi: &Abi, options: &Options)
 fn beyond_builtin_passes(function: &Function) -> Option<&'static str> {
     let has_lane_masks =
         function.blocks.iter().any(|block| block.live_registers().count() > block.live_ins.len());
+    let is_unusual = |operand: &copyproof_mir::RegOperand| {
+        operand.phys().is_some_and(PhysReg::is_strided)
+            || function.whole_lanes(operand.reg).cells().len() > 4
+    };
     let in_code = function.located().find_map(|(at, instruction)| match instruction.name() {
         "BUNDLE" => Some("bundles"),
+        "STATEPOINT" => Some("statepoints"),
+        _ if instruction.operation() == Operation::Call && instruction.mask().is_none() => {
+            Some("calls without a mask")
+        }
+        _ if instruction.operation() == Operation::Copy
+            && instruction.regs().any(|own| own.phys() == Some(PhysReg::NZCV)) =>
+        {
+            Some("copies of the flags")
+        }
+        _ if instruction.regs().any(is_unusual) => {
+            Some("strided tuples or those of eight registers")
+        }
         _ if instruction.is_assembly() => Some("inline assembly"),
         _ if needs_upper_half(instruction) => Some("operands for the upper half of a register"),
         _ => function.forks_at(at).then_some("exceptions or indirect jumps"),
     });
     in_code
         .or(function.uses_scalable_registers().then_some("SVE registers"))
+        .or(function.blocks.iter().any(Block::is_funclet).then_some("funclets"))
         .or(has_lane_masks.then_some("live-ins with lane masks"))
 }
 

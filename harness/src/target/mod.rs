@@ -43,7 +43,7 @@ pub(crate) use self::pass::{PassInfo, PassRef};
 use self::process::Limits;
 pub use self::real::{Frontend, Source};
 pub(crate) use self::real::{Unit, is_aarch64, is_ir};
-pub(crate) use self::table::MOVES_ARE_COPIES;
+pub(crate) use self::table::{MOVES_ARE_COPIES, UNNAMED};
 pub use self::tools::installed_clangs;
 use crate::error::{Error, Result};
 
@@ -243,15 +243,19 @@ impl Target {
             Program::Builtin(options) => {
                 let run = |(place, original): (usize, &&Original)| {
                     let input = latest.get(place).copied().unwrap_or(original.function());
-                    builtin::run(passes[passes.len() - 1], input, original.abi(), options)
+                    builtin::unless_unmodelled(original, || {
+                        builtin::run(passes[passes.len() - 1], input, original.abi(), options)
+                    })
                 };
                 Ok(originals.iter().enumerate().map(run).collect())
             }
             Program::Custom(pass) => {
                 let run = |original: &&Original| {
-                    builtin::in_process(original.function(), |function| {
-                        pass.run(function, original.abi());
-                        Vec::new()
+                    builtin::unless_unmodelled(original, || {
+                        builtin::in_process(original.function(), |function| {
+                            pass.run(function, original.abi());
+                            Vec::new()
+                        })
                     })
                 };
                 Ok(originals.iter().map(run).collect())

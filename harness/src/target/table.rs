@@ -1,12 +1,15 @@
 //! The table of passes. A pass of llc needs one row here, and nothing anywhere else.
 
-use copyproof_mir::Form::{Allocated, NoPhis, Ssa, TwoAddress};
+use copyproof_mir::Form::{Allocated, Any, NoPhis, Ssa, TwoAddress};
 
 use super::pass::Analysis::{LaneIntervals, LiveVariables, Loops};
 use super::pass::{PassInfo, PassKind};
 
 /// Makes machine-cp take `ORR d, zr, s` for a copy.
 pub(crate) const MOVES_ARE_COPIES: &str = "-mcp-use-is-copy-instr";
+
+/// Stands for whatever made a result that came without the name of its pass.
+pub(crate) static UNNAMED: PassInfo = PassInfo::new("unnamed", [Any, Any]);
 
 /// In the order of LLVM's pipeline.
 pub(super) static PASSES: &[PassInfo] = &[

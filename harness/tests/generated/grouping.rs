@@ -7,8 +7,11 @@ use copyproof_harness::{Case, replayable_files};
 
 /// The cases that share a finding. Every other case has one to itself.
 const TOGETHER: &[&[&str]] = &[
+    &["backward-drops-implicit-def", "erased-implicit-def-leaves-kill"],
+    &["callee-saved-use-made-undef", "use-made-undef"],
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
-    &["copy-back-past-own-implicit-def", "forward-past-own-implicit-def"],
+    &["extension-reuse-wrong-class", "extension-reuse-wrong-size"],
+    &["identity-copy-loses-lane", "streaming-loses-lane"],
     &["narrow-copy-after-undef-copy", "undef-copy-replaces-real-copy"],
     &["undef-copy-leaves-stale-dead", "undef-copy-leaves-stale-kill", "undef-copy-reads-nothing"],
 ];

@@ -18,15 +18,18 @@ pub struct Cfg {
 impl Cfg {
     /// From the branches, whatever the blocks' lists of successors say.
     pub fn of(function: &Function) -> Self {
-        let count = function.blocks.len();
-        let successors: IndexVec<BlockId, _> =
-            function.blocks.indices().map(|id| function.successors(id)).collect();
+        Self::with_successors(function.blocks.indices().map(|id| function.successors(id)).collect())
+    }
+
+    /// Of any graph, whose first node is its entry.
+    pub fn with_successors(successors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>) -> Self {
+        let count = successors.len();
         let mut predecessors = index_vec![SmallVec::new(); count];
         for (from, targets) in successors.iter_enumerated() {
             targets.iter().for_each(|to| predecessors[*to].push(from));
         }
         let mut reachable = index_vec![false; count];
-        let mut pending: Vec<_> = function.blocks.indices().take(1).collect();
+        let mut pending: Vec<_> = successors.indices().take(1).collect();
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut reachable[id], true) {
                 pending.extend(&successors[id]);

@@ -1,7 +1,7 @@
 //! Which registers hold a value that may still be read.
 //!
-//! Liveness is kept for whole cells. That loses nothing: every register includes the lowest bit
-//! of its cells, and every explicit def replaces its cells whole.
+//! Liveness is kept for whole cells, since every explicit def replaces its cells whole. Only a narrow
+//! `implicit-def` doesn't, so for hardware registers it is also known whether their top is read.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,37 +9,47 @@ use smallvec::SmallVec;
 
 use super::{Cfg, Footprint};
 use crate::{
-    Abi, BlockId, Cell, Function, Instruction, Operation, RegMask, RegOperand, Unit, UnitSet,
+    Abi, BlockId, Cell, Function, Instruction, Operand, Operation, PhysReg, RegMask, RegOperand,
+    Unit, UnitSet,
 };
 
 /// The cells that are live at one point of a function.
 #[derive(Clone, Default)]
 pub struct LiveCells {
+    /// The hardware registers of which the part that a W or a D register has is read.
     units: UnitSet,
+    /// Those of which more is read.
+    tops: UnitSet,
     virtuals: FxHashSet<Cell>,
 }
 
 /// What is live at the end of each block. Physical registers go by the blocks' live-in lists.
 pub struct Liveness {
-    live_out: IndexVec<BlockId, (UnitSet, Vec<Cell>)>,
+    live_out: IndexVec<BlockId, ([UnitSet; 2], Vec<Cell>)>,
+}
+
+fn tops(registers: impl Iterator<Item = PhysReg>) -> UnitSet {
+    let wide = registers.filter(|reg| !reg.shape().is_narrow());
+    wide.fold(UnitSet::EMPTY, |all, reg| all | reg.units())
 }
 
 impl Liveness {
     /// Solves it for all blocks.
     pub fn of(function: &Function, cfg: &Cfg) -> Self {
-        let add_declared = |all: UnitSet, id: &BlockId| {
+        let add_declared = |[all, wide]: [UnitSet; 2], id: &BlockId| {
             let block = &function.blocks[*id];
-            all | (block.live_in_units() - block.set_by_unwinder())
+            let inherited = block.live_in_units() - block.set_by_unwinder();
+            [all | inherited, wide | inherited & tops(block.live_registers())]
         };
         let physical =
-            cfg.successors.iter().map(|targets| targets.iter().fold(UnitSet::EMPTY, add_declared));
+            cfg.successors.iter().map(|all| all.iter().fold([UnitSet::EMPTY; 2], add_declared));
         Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
     }
 
     /// What is live when control leaves `block`.
     pub fn at_end(&self, block: BlockId) -> LiveCells {
-        let (units, virtuals) = &self.live_out[block];
-        LiveCells { units: *units, virtuals: virtuals.iter().copied().collect() }
+        let ([units, tops], virtuals) = &self.live_out[block];
+        LiveCells { units: *units, tops: *tops, virtuals: virtuals.iter().copied().collect() }
     }
 
     /// Sets `killed` and `dead` on every operand where the flag is true and `wanted` agrees,
@@ -80,13 +90,22 @@ impl Liveness {
 impl LiveCells {
     /// Whether `cell` is live.
     pub fn contains(&self, cell: Cell) -> bool {
-        cell.unit().map_or_else(|| self.virtuals.contains(&cell), |unit| self.units.contains(unit))
+        cell.unit().map_or_else(
+            || self.virtuals.contains(&cell),
+            |unit| (self.units | self.tops).contains(unit),
+        )
     }
 
     /// Moves this point from just after `instruction` to just before it.
     pub fn step_back(&mut self, function: &Function, instruction: &Instruction) {
         let footprint = Footprint::of(instruction);
-        self.units = (self.units - footprint.overwrites - footprint.defs) | footprint.reads;
+        let replaced = match instruction.operation() {
+            Operation::Kill => footprint.defs,
+            _ => footprint.overwrites | (footprint.defs - self.tops),
+        };
+        self.units = (self.units - replaced - footprint.defs) | footprint.reads;
+        self.tops = (self.tops - replaced - (footprint.changes - footprint.defs))
+            | tops(instruction.reads().filter_map(RegOperand::phys));
         if function.virtuals.is_empty() {
             return;
         }
@@ -107,8 +126,20 @@ impl LiveCells {
         operand: &RegOperand,
     ) -> bool {
         let replaced = |cell: &Cell| {
-            let mut defs =
-                instruction.defs().filter(|def| function.lanes(def).cells().contains(cell));
+            let is_top = |half: &Operand| {
+                half.upper_half().is_some_and(|own| own.is_def && *cell == own.unit.into())
+            };
+            // A flag on a wide register also ends its top, which a narrow `implicit-def` doesn't bring back.
+            let keeps_top = |def: &RegOperand| {
+                def.implicit
+                    && function.shape(def).is_narrow()
+                    && !function.shape(operand).is_narrow()
+                    && cell.unit().is_some_and(|unit| self.tops.contains(unit))
+                    && !instruction.operands.iter().any(is_top)
+            };
+            let covers =
+                |def: &&RegOperand| function.lanes(def).cells().contains(cell) && !keeps_top(def);
+            let mut defs = instruction.defs().filter(covers);
             if operand.is_def {
                 // A live def of the same lanes overrides `dead`.
                 return defs.any(|def| !def.ends_value);
@@ -116,7 +147,16 @@ impl LiveCells {
             let destroyed = |(unit, mask): (Unit, &RegMask)| mask.kept_bits(unit) == 0;
             defs.next().is_some() || cell.unit().zip(instruction.mask()).is_some_and(destroyed)
         };
-        function.lanes(operand).cells().iter().any(|cell| self.contains(*cell) && !replaced(cell))
+        // A kill of a part of a virtual register ends all of it, unless the same instruction writes it.
+        let is_whole = !operand.is_def && instruction.defs().all(|def| def.reg != operand.reg);
+        let ended = RegOperand { sub: operand.sub.filter(|_| !is_whole), ..*operand };
+        let is_needed = |cell: &Cell| match cell.unit() {
+            Some(unit) if !operand.is_def && function.shape(operand).is_narrow() => {
+                self.units.contains(unit)
+            }
+            _ => self.contains(*cell),
+        };
+        function.lanes(&ended).cells().iter().any(|cell| is_needed(cell) && !replaced(cell))
     }
 }
 

@@ -65,7 +65,7 @@ impl Dialect {
 
     /// Whether this version tracks liveness lane by lane in `function` without being asked to.
     pub fn tracks_lanes_in(self, function: &Function) -> bool {
-        self.version >= 23 && function.declaration.is_streaming
+        self.version >= 23 && function.declaration.is_streaming()
     }
 
     fn lacks(self, kind: Kind, name: &str) -> bool {

@@ -59,7 +59,7 @@ impl Dialect {
     /// `qsub1_then_dsub`. Now it has the name that it would have in a narrow tuple: `dsub1`.
     fn other_index(self, whole: Shape, index: SubReg) -> Option<SubReg> {
         let (part, first) = (index.shape_within(whole)?, index.members().next()?);
-        if part.bits == whole.bits || index.members().eq([0]) {
+        if part.bits == whole.bits || whole.count == 8 || index.members().eq([0]) {
             return None;
         }
         let other = match self.version {

@@ -143,6 +143,11 @@ impl Opcode {
     }
 
     /// Without a look at the table, since every walk over operands asks.
+    /// Whether LLVM's table says that operand `index` of this opaque opcode is an early clobber.
+    pub(crate) fn has_early_clobber(self, index: usize) -> bool {
+        index < 16 && self.side_effects().is_some_and(|own| own.early_clobbers >> index & 1 == 1)
+    }
+
     pub(crate) fn is_debug(self) -> bool {
         usize::from(self.0.wrapping_sub(Self::DBG_VALUE.0)) <= OTHER_DEBUG.len()
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::{Facts, OperandSpec, Operation, RegSpec};
+use super::{BranchOp, Facts, OperandSpec, Operation, RegSpec};
 use crate::tables::{self, Fact, Kind};
 use crate::{PhysReg, RegClass, RegOperand};
 
@@ -25,7 +25,15 @@ pub struct SideEffects {
     pub commutes: bool,
     /// Whether implicit operands other than its opcode's own carry values.
     pub is_variadic: bool,
-    pub(crate) may_raise: bool,
+    /// It emits no code, but its place among the stores and calls tells later passes something.
+    pub is_marker: bool,
+    /// It may raise a floating-point exception. Where its operands show that, by naming `$fpcr`, an
+    /// instruction has a side effect instead.
+    pub may_raise: bool,
+    pub(crate) lists_control_register: bool,
+    pub(crate) is_pseudo: bool,
+    /// A bit for each operand that is written before the inputs are read.
+    pub(crate) early_clobbers: u16,
     pub(crate) ends_block: bool,
 }
 
@@ -38,7 +46,11 @@ impl SideEffects {
         calls: true,
         commutes: false,
         is_variadic: true,
+        is_marker: false,
         may_raise: false,
+        lists_control_register: false,
+        is_pseudo: true,
+        early_clobbers: 0,
         ends_block: false,
     };
 
@@ -46,6 +58,31 @@ impl SideEffects {
     pub fn is_observed(self) -> bool {
         self.stores || self.has_side_effects || self.calls
     }
+}
+
+/// Parts of the names of markers. Unwinding tables refer to labels, and stack colouring to lifetimes.
+const MARKERS: [&str; 5] = ["_LABEL", "LIFETIME_", "SEH_", "CONVERGENCECTRL_", "LOCAL_ESCAPE"];
+
+/// LLVM's table gives a pseudo-instruction no side effects unless someone has said so, whatever it is
+/// there for. So one is a function of its inputs only if it is known to be.
+fn is_pure(name: &str) -> bool {
+    /// Each becomes one real instruction, or a few that only move and select.
+    const PLAIN: [&str; 7] =
+        ["AES", "BSPv", "F128CSEL", "FMOV", "COPY_INTO_TRANSPOSED", "OBSCURE_COPY", "PAUTH_BLEND"];
+    /// Each makes an address or loads a constant.
+    const ADDRESSES: [&str; 6] =
+        ["MOVaddr", "MOVMCSym", "MOVbaseTLS", "ADDlowTLS", "LOADgot", "LOAD_STACK_GUARD"];
+    /// Each passes a value on. It is opaque, so a pass that looks through it gets no proof.
+    const FENCES: [&str; 2] = ["ARITH_FENCE", "COALESCER_BARRIER"];
+    /// Each is only there for a debugger.
+    const FOR_DEBUGGERS: [&str; 2] = ["FAKE_USE", "JUMP_TABLE_DEBUG_INFO"];
+    /// Each is an SVE or SME instruction whose form depends on the registers that it gets.
+    const SCALABLE: [&str; 5] = ["_Z", "_PP", "_PSEUDO", "_UNDEF", "_ZERO"];
+    let mut starts = [&PLAIN[..], &ADDRESSES, &FENCES, &FOR_DEBUGGERS].into_iter().flatten();
+    // PAC signs a pointer, with keys that never change.
+    name == "PAC"
+        || starts.any(|start| name.starts_with(start))
+        || SCALABLE.iter().any(|part| name.contains(part))
 }
 
 /// The newest version's word on an opcode is taken for all, as the nearest to what hardware does.
@@ -70,7 +107,11 @@ fn read(entry: &Fact) -> (Facts, SideEffects) {
     let has = |wanted: &str| properties.clone().any(|property| property == wanted);
     let operation = match [has("terminator"), has("return"), has("call"), has("indirect")] {
         // These two go on to a block of the same function.
-        _ if ["CATCHRET", "CLEANUPRET"].contains(&entry.name) => Operation::Unknown,
+        _ if ["CATCHRET", "CLEANUPRET"].contains(&entry.name) => Operation::Jump,
+        // Compare-and-branch. Its side effects, which no exact branch has, tell it from B.cond.
+        [true, false, false, false] if entry.name.starts_with("CB") || entry.name == "BCcc" => {
+            Operation::Branch(BranchOp::Flags)
+        }
         [true, true, true, _] => Operation::TailCall,
         [true, true, false, _] if !has("variadic") => Operation::Return,
         [true, _, _, true] => Operation::Jump,
@@ -79,28 +120,37 @@ fn read(entry: &Fact) -> (Facts, SideEffects) {
     let facts = Facts {
         name: entry.name.into(),
         operation,
-        operands: explicit.map(operand).collect(),
-        implicit: implicit.filter_map(implicit_operand).collect(),
+        operands: explicit.clone().map(operand).collect(),
+        implicit: implicit.clone().filter_map(implicit_operand).collect(),
         encoding: None,
         since: 0,
     };
     let effects = SideEffects {
         loads: has("load"),
         stores: has("store"),
-        // Unwinding tables refer to a label's place among the calls.
-        has_side_effects: has("effects") || has("terminator") || entry.name.ends_with("_LABEL"),
+        has_side_effects: has("effects")
+            || has("terminator")
+            || has("pseudo") && !is_pure(entry.name),
         calls: has("call"),
         commutes: has("commutes"),
         is_variadic: has("variadic") || has("call"),
+        is_marker: MARKERS.iter().any(|word| entry.name.contains(word)),
         may_raise: has("raises"),
+        lists_control_register: implicit.clone().any(|word| word == "fpcr"),
+        is_pseudo: has("pseudo"),
+        early_clobbers: (0..16)
+            .zip(explicit)
+            .map(|(n, word)| u16::from(word.contains('!')) << n)
+            .sum(),
         ends_block: has("terminator"),
     };
     (facts, effects)
 }
 
 fn operand(word: &str) -> OperandSpec {
-    let (word, tie) = word.split_once('~').map_or((word, None), |(w, def)| (w, def.parse().ok()));
-    RegClass::from_name(word.trim_matches(['=', '!'])).map_or(OperandSpec::Symbol, |class| {
+    let word = word.replace('!', "");
+    let (word, tie) = word.split_once('~').map_or((&*word, None), |(w, def)| (w, def.parse().ok()));
+    RegClass::from_name(word.trim_start_matches('=')).map_or(OperandSpec::Symbol, |class| {
         let (is_def, plain) = (word.starts_with('='), RegSpec::read(class.shape, 0));
         OperandSpec::Reg(RegSpec { class, is_def, tied_to: tie, ..plain })
     })

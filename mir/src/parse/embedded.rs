@@ -1,6 +1,8 @@
 //! What the embedded LLVM IR says about each function's registers.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -24,6 +26,10 @@ const PLAIN_ATTRIBUTES: [&str; 12] = [
     "speculative_load_hardening",
     "strictfp",
 ];
+
+/// The starts of the quoted attributes that a result must keep.
+const KEPT_ATTRIBUTES: [&str; 5] =
+    ["\"aarch64_", "\"patchable-", "\"probe-stack", "\"stack-probe", "\"no-stack-arg"];
 
 /// A `define` line.
 pub(crate) struct Definition<'t> {
@@ -57,13 +63,16 @@ pub(super) fn attach(module: &mut Module) {
         }
         ir = with_globals_named(&ir).into();
     }
-    let triple = triple(&ir).map(Into::into);
+    let (triple, twice) = (triple(&ir).map(Into::into), returning_twice(&ir));
     let by_name: FxHashMap<_, _> =
         definitions(&ir).map(|own| (unescape_name(own.name), own)).collect();
     for function in &mut module.functions {
         if let Some(definition) = by_name.get(&function.name) {
-            function.declaration =
-                Declaration { triple: triple.clone(), ..definition.declaration() };
+            function.declaration = Declaration {
+                triple: triple.clone(),
+                returning_twice: twice.clone(),
+                ..definition.declaration()
+            };
         }
     }
     drop(by_name);
@@ -93,6 +102,27 @@ pub(crate) fn outline(ir: &str, names: &[&str]) -> Option<String> {
         );
     }
     Some(text)
+}
+
+/// The first name on each line that has the attribute, itself or through a group.
+fn returning_twice(ir: &str) -> Arc<[Box<str>]> {
+    const ATTRIBUTE: &str = "returns_twice";
+    let marked = ir.lines().filter(|line| line.contains(ATTRIBUTE));
+    let mut marks: Vec<_> = marked
+        .map(|line| {
+            line.trim()
+                .strip_prefix("attributes ")
+                .and_then(|rest| words(rest).next())
+                .unwrap_or(ATTRIBUTE)
+        })
+        .collect();
+    marks.dedup();
+    let lines = ir
+        .lines()
+        .filter(|line| !marks.is_empty() && words(line).any(|word| marks.contains(&word)));
+    lines
+        .filter_map(|line| Some(format!("@{}", split_name(line.split_once('@')?.1).0).into()))
+        .collect()
 }
 
 fn triple(ir: &str) -> Option<&str> {
@@ -160,14 +190,20 @@ impl<'t> Definition<'t> {
             true => Some(FramePointer::Always),
             false => self.value_of("frame-pointer").map(FramePointer::from_name),
         };
+        // llc adds and rewrites others as it reads a file.
+        let is_kept = |word: &&str| {
+            PLAIN_ATTRIBUTES.contains(word)
+                || KEPT_ATTRIBUTES.iter().any(|start| word.starts_with(start))
+        };
+        let attributes: BTreeSet<_> = self.attributes().filter(is_kept).collect();
         Declaration {
             triple: None,
+            returning_twice: Arc::default(),
             reserved,
             is_defined: true,
             frame_pointer,
             convention: convention.map(Into::into),
-            is_streaming: self.has("\"aarch64_pstate_sm_enabled\"")
-                || self.has("\"aarch64_pstate_sm_body\""),
+            attributes: attributes.into_iter().map(Into::into).collect(),
         }
     }
 }

@@ -35,7 +35,8 @@ enum Stand {
     Result,
     /// After the opcode, which may tie it to the def at this place.
     Operand(Option<u8>),
-    InAssembly,
+    /// In an instruction whose other operands say what is tied.
+    SelfTied,
 }
 
 pub(super) fn read(line: Span, names: &mut Names) -> Result<Instruction> {
@@ -95,7 +96,7 @@ fn read_opcode<'t>(text: Span<'t>, instruction: &mut Instruction) -> Result<Span
 }
 
 fn read_operands(text: Span, instruction: &mut Instruction, names: &mut Names) -> Result<()> {
-    let is_assembly = instruction.is_assembly();
+    let is_self_tied = instruction.is_assembly() || instruction.is_statepoint();
     let mut trailer = text.memory_operands_start()?;
     let mut rest = Some(text.until(trailer).trim()).filter(|list| !list.is_empty());
     while let Some(list) = rest {
@@ -109,7 +110,7 @@ fn read_operands(text: Span, instruction: &mut Instruction, names: &mut Names) -
         }
         let (item, after) = list.first_item()?;
         let tie = instruction.spec(instruction.operands.len()).and_then(|spec| spec.tied_to);
-        let stand = if is_assembly { Stand::InAssembly } else { Stand::Operand(tie) };
+        let stand = if is_self_tied { Stand::SelfTied } else { Stand::Operand(tie) };
         instruction.operands.push(operand(item, stand, names)?);
         rest = after;
     }
@@ -235,7 +236,7 @@ fn register(item: Span, stand: Stand, names: &mut Names) -> Result<Option<Operan
             def.is_some()
                 && tie.strip("tied-def").is_some_and(|n| n.text.trim().parse().ok() == def)
         }
-        _ => stand == Stand::InAssembly && tie.text.starts_with("tied-def"),
+        _ => stand == Stand::SelfTied && tie.text.starts_with("tied-def"),
     };
     match tail.trim() {
         tail if tail.is_empty() || in_brackets(tail, "").is_some_and(is_implied) => {
@@ -284,9 +285,8 @@ pub(super) fn physical_register(name: Span) -> Result<Option<PhysReg>> {
     }
     let stem = name.text.trim_end_matches(|c: char| !c.is_ascii_lowercase());
     let scalable = stem.starts_with(['z', 'p']) && stem.len() < name.text.len();
-    let eight_wide = name.text.starts_with('x') && name.text.matches('_').count() == 7;
     let special = ["noreg", "fpcr", "fpsr", "fpmr", "ffr", "vg", "za"].contains(&name.text);
-    if scalable || eight_wide || special || name.text.ends_with("_hi") {
+    if scalable || special || name.text.ends_with("_hi") {
         return Ok(None);
     }
     Err(name.error(format!("AArch64 has no register `${}`", name.text)))

@@ -10,7 +10,8 @@ use crate::tables::{self, Kind};
 pub struct RegClass {
     /// The bank and size of its registers.
     pub shape: Shape,
-    /// Bit `n` is set when the register whose first member has number `n` belongs.
+    /// Bit `n` is set when the register whose first member has number `n` belongs. For a
+    /// strided tuple, that is bit `n + 32`.
     members: u64,
 }
 
@@ -66,17 +67,21 @@ const NAMED: &[(&str, Shape, u64)] = &[
     ("ccr", Shape::FLAGS, 1),
 ];
 
-/// SVE's classes, which are too many to list here.
+/// SVE's classes, which are too many to list here, and that of LS64's tuples.
 static SCALABLE: LazyLock<Vec<(&str, Shape, u64)>> = LazyLock::new(|| {
     let classes = tables::section(Kind::Class).all().iter();
     let read =
         classes.filter_map(|fact| Some((fact.name, RegClass::of_members(fact.detail.split(' '))?)));
-    let scalable = read.filter(|(_, class)| class.shape.is_scalable());
+    let scalable = read.filter(|(_, class)| class.shape.is_scalable() || class.shape.count == 8);
     scalable.map(|(name, class)| (name, class.shape, class.members)).collect()
 });
 
 fn named_classes() -> impl Iterator<Item = &'static (&'static str, Shape, u64)> {
     NAMED.iter().chain(std::iter::once_with(|| &*SCALABLE).flatten())
+}
+
+fn bit_of(reg: PhysReg) -> u8 {
+    reg.number() + if reg.is_strided() { 32 } else { 0 }
 }
 
 impl RegClass {
@@ -101,10 +106,8 @@ impl RegClass {
     fn of_members<'n>(names: impl Iterator<Item = &'n str> + Clone) -> Option<Self> {
         let first = names.clone().next()?.split('_');
         let shape = PhysReg::from_name(first.clone().next()?)?.shape().times(first.count() as u8);
-        // Registers such as `$z0_z8` have no number. A virtual one is a tuple like any other.
-        let bits = names.map(|name| match PhysReg::from_name(name) {
-            Some(reg) => (reg.shape() == shape).then(|| 1 << reg.number()),
-            None => shape.is_scalable().then_some(VECTORS),
+        let bits = names.map(|name| {
+            PhysReg::from_name(name).filter(|reg| reg.shape() == shape).map(|reg| 1 << bit_of(reg))
         });
         let members = bits.into_iter().try_fold(0, |all, bit| Some(all | bit?))?;
         shape.exists().then_some(Self { shape, members })
@@ -153,7 +156,7 @@ impl RegClass {
 
     /// Whether `reg` is one of them.
     pub fn contains(self, reg: PhysReg) -> bool {
-        reg.shape() == self.shape && self.members >> reg.number() & 1 == 1
+        reg.shape() == self.shape && self.members >> bit_of(reg) & 1 == 1
     }
 
     /// Whether `other` has all of them.
@@ -171,7 +174,7 @@ impl RegClass {
     pub fn part(self, index: SubReg) -> Option<Self> {
         let shape = index.shape_within(self.shape)?;
         let members = self.numbers().map(|number| 1 << self.part_number(number, index));
-        Some(Self { shape, members: members.sum() })
+        Some(Self { shape, members: members.fold(0, |all, bit| all | bit) })
     }
 
     /// This class's registers whose part `index` is in `part`, if there are any.
@@ -188,11 +191,17 @@ impl RegClass {
     }
 
     fn numbers(self) -> impl Iterator<Item = u8> {
-        (0..=32).filter(move |number| self.members >> number & 1 == 1)
+        (0..64).filter(move |number| self.members >> number & 1 == 1)
     }
 
     fn part_number(self, number: u8, index: SubReg) -> u8 {
-        PhysReg::new(self.shape, number).member(index.members().next().unwrap_or(0)).number()
+        let is_strided = self.shape.is_scalable() && self.shape.count > 1 && number >= 32;
+        let whole = if is_strided {
+            PhysReg::strided(self.shape, number - 32)
+        } else {
+            PhysReg::new(self.shape, number)
+        };
+        whole.member(index.members().next().unwrap_or(0)).number()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Registers, and the hardware that they name.
 //!
-//! Every AArch64 register is the low bits of one to four hardware registers. So two ideas are
+//! Every AArch64 register is the low bits of one to eight hardware registers. So two ideas are
 //! enough to tell what overlaps what: a [`Cell`] is one hardware register's worth of storage,
 //! physical or virtual, and [`Lanes`] are the low bits of some cells.
 
@@ -104,6 +104,7 @@ impl Shape {
     pub fn exists(self) -> bool {
         match (self.bank, self.count) {
             (Bank::Vector, 1..=4) | (Bank::Flags, 1 | 2) if self.is_scalable() => true,
+            (Bank::General, 8) => self.bits == 64,
             (Bank::General, 1 | 2) => matches!(self.bits, 32 | 64),
             (Bank::Vector, 1) => matches!(self.bits, 8 | 16 | 32 | 64 | 128),
             (Bank::Vector, 2..=4) => matches!(self.bits, 64 | 128),
@@ -124,7 +125,7 @@ impl Shape {
 pub struct Cell(u32);
 
 impl Cell {
-    const MEMBERS: usize = 4;
+    const MEMBERS: usize = 8;
 
     /// Member number `member` of `reg`.
     pub fn of_virtual(reg: VirtReg, member: u8) -> Self {
@@ -172,7 +173,10 @@ impl Lanes {
     #[inline]
     pub(crate) fn each(shape: Shape, mut member: impl FnMut(u8) -> Cell) -> Self {
         let mut cell = |number| if number < shape.count { member(number) } else { Cell::default() };
-        Self { shape, cells: [cell(0), cell(1), cell(2), cell(3)] }
+        Self {
+            shape,
+            cells: [cell(0), cell(1), cell(2), cell(3), cell(4), cell(5), cell(6), cell(7)],
+        }
     }
 
     /// One for each member.

@@ -11,6 +11,8 @@ pub struct PhysReg {
     first: u8,
     /// That of its first member. It follows from the rest, but is asked for all the time.
     unit: Unit,
+    /// How far apart its members are. It is 1, except in SME2's tuples such as `$z0_z8`.
+    stride: u8,
 }
 
 const PREFIXES: [(char, Shape); 9] = [
@@ -53,23 +55,41 @@ impl PhysReg {
     /// The register of `shape` whose first member is number `first`, as in [`Unit::new`].
     pub const fn new(shape: Shape, first: u8) -> Self {
         let first = if matches!(shape.bank, Bank::Vector) { first % 32 } else { first };
-        Self { shape, first, unit: Self::unit_of(shape, first) }
+        Self { shape, first, unit: Self::unit_of(shape, first), stride: 1 }
     }
 
     /// Reads a name without its `$`.
     pub fn from_name(name: &str) -> Option<Self> {
         let mut members = name.split('_').map(Self::single_from_name);
         let mut tuple = members.next()??;
-        for member in members {
-            let expected = tuple.member(tuple.shape.count);
-            tuple.shape.count += 1;
-            if member? != expected || !tuple.shape.exists() {
+        for (count, member) in (1..).zip(members) {
+            let member = member.filter(|_| count < 8)?;
+            if count == 1 && member.shape == Shape::Z && member.first > tuple.first {
+                tuple.stride = member.first - tuple.first;
+            }
+            if member != tuple.member(count) {
                 return None;
             }
+            tuple.shape.count += 1;
+        }
+        // A strided tuple spreads evenly over one half of the registers.
+        let spreads = tuple.stride * tuple.shape.count == 16 && tuple.first % 16 < tuple.stride;
+        if !tuple.shape.exists() || tuple.is_strided() && !spreads {
+            return None;
         }
         let odd_pair =
             tuple.shape.bank == Bank::General && tuple.shape.count > 1 && tuple.first % 2 == 1;
         (!odd_pair).then_some(tuple)
+    }
+
+    /// The strided tuple of `shape` that starts at register number `first`.
+    pub(super) fn strided(shape: Shape, first: u8) -> Self {
+        Self { stride: 16 / shape.count, ..Self::new(shape, first) }
+    }
+
+    /// Whether it is a tuple whose members aren't neighbours.
+    pub fn is_strided(self) -> bool {
+        self.stride > 1
     }
 
     fn single_from_name(name: &str) -> Option<Self> {
@@ -113,7 +133,11 @@ impl PhysReg {
     /// The hardware register under member `member`. Vector tuples wrap from 31 to 0.
     #[inline]
     pub fn unit(self, member: u8) -> Unit {
-        if member == 0 { self.unit } else { Self::unit_of(self.shape, self.first + member) }
+        if member == 0 {
+            self.unit
+        } else {
+            Self::unit_of(self.shape, self.first + member * self.stride)
+        }
     }
 
     const fn unit_of(shape: Shape, number: u8) -> Unit {
@@ -126,7 +150,7 @@ impl PhysReg {
 
     pub(super) fn member(self, member: u8) -> Self {
         let wraps = self.shape.is_predicate() && member > 0;
-        let number = self.first + member;
+        let number = self.first + member * self.stride;
         Self::new(self.shape.times(1), if wraps { number % FIRST_COUNTER } else { number })
     }
 
@@ -164,7 +188,10 @@ impl PhysReg {
     pub fn offset_of(self, part: Self) -> Option<u8> {
         let offset = self.members().position(|unit| unit == part.unit(0))? as u8;
         let fits = offset + part.shape.count <= self.shape.count;
-        (fits && part.shape.bits <= self.shape.bits).then_some(offset)
+        (fits
+            && (part.shape.count == 1 || part.stride == self.stride)
+            && part.shape.bits <= self.shape.bits)
+            .then_some(offset)
     }
 }
 
@@ -220,7 +247,7 @@ mod tests {
     fn names_that_llvm_lacks_are_refused() {
         for name in [
             "x29", "w31", "q32", "q0_q2", "s0_s1", "x1_x2", "d0_q1", "x01", "", "sp_sp", "p16",
-            "z0_z8",
+            "z0_z7",
         ] {
             assert_eq!(PhysReg::from_name(name), None, "{name}");
         }

@@ -47,6 +47,18 @@ fn spellings() -> Vec<Spelling> {
         bits: Shape::P.bits,
         members,
     }));
+    // The members of LS64's tuples, their low halves, and the pairs among them.
+    let mut add =
+        |name, bits, members| all.push(Spelling { name, bank: Bank::General, bits, members });
+    add("sub_32_x8sub_1_then_sub_32".into(), 32, 3);
+    for n in 0..8 {
+        add(format!("x8sub_{n}"), 64, 1 << n);
+        add(format!("x8sub_{n}_then_sub_32"), 32, 1 << n);
+        if n % 2 == 0 {
+            add(format!("x8sub_{n}_x8sub_{}", n + 1), 64, 3 << n);
+            add(format!("x8sub_{n}_then_sub_32_x8sub_{}_then_sub_32", n + 1), 32, 3 << n);
+        }
+    }
     for bits in [8, 16, 32, 64, 128, Shape::Z.bits] {
         let start = all.len();
         for member in 0..4 {
@@ -101,7 +113,7 @@ impl SubReg {
         if whole.bank != part.bank || first + part.count > whole.count || whole == part {
             return None;
         }
-        let members = ((1 << part.count) - 1) << first;
+        let members = (((1u16 << part.count) - 1) << first) as u8;
         let narrowed = part.bits < whole.bits;
         if narrowed && (members != 1 || part.bits > whole.bits) {
             return None;
@@ -129,7 +141,7 @@ impl SubReg {
     /// The members that it covers, in order.
     pub fn members(self) -> impl Iterator<Item = u8> {
         let members = self.spelling().members;
-        (0..4).filter(move |member| members >> member & 1 == 1)
+        (0..8).filter(move |member| members >> member & 1 == 1)
     }
 
     /// Like [`SubReg::portable`], but where LLVM versions disagree it gives LLVM 22's spelling.
@@ -165,9 +177,15 @@ impl SubReg {
     pub fn shape_within(self, whole: Shape) -> Option<Shape> {
         let Spelling { bank, bits, members, .. } = *self.spelling();
         let part = Shape { bank, bits, count: members.count_ones() as u8 };
-        let inside = bank == whole.bank && bits <= whole.bits && members >> whole.count == 0;
+        let inside =
+            bank == whole.bank && bits <= whole.bits && u16::from(members) >> whole.count == 0;
         let is_for_tuples = || matches!(self.spelling().name.as_str(), "dsub0" | "sube32");
-        (inside && part != whole && (whole.count > 1 || !is_for_tuples())).then_some(part)
+        let is_for_eight = || self.spelling().name.contains("x8sub");
+        (inside
+            && part != whole
+            && (whole.count == 8 || bank != Bank::General || !is_for_eight())
+            && (whole.count > 1 || !is_for_tuples()))
+        .then_some(part)
     }
 }
 

@@ -12,6 +12,8 @@ mod pseudo;
 mod relative;
 mod virtuals;
 
+use rustc_hash::FxHashSet;
+
 pub use self::problem::{Diagnostic, Feature, OperandKind, Problem, PseudoProblem, Site};
 pub use self::relative::{diagnose_change, new_misfit};
 use crate::analysis::Cfg;
@@ -101,8 +103,11 @@ pub fn diagnose(function: &Function, abi: &Abi, form: Form) -> Vec<Diagnostic> {
     };
     verifier.check_model();
     // Each stage relies on what the earlier ones have checked.
-    if verifier.has_meaning() {
-        function.located().for_each(|(at, _)| verifier.check_instruction(at));
+    let site =
+        |found: &Diagnostic| if let Site::Instruction(at) = found.site { Some(at) } else { None };
+    let unmodelled: FxHashSet<_> = verifier.found.iter().filter_map(site).collect();
+    for (at, _) in function.located().filter(|(at, _)| !unmodelled.contains(at)) {
+        verifier.check_instruction(at);
     }
     if verifier.has_meaning() {
         let cfg = Cfg::of(function);

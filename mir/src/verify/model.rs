@@ -3,7 +3,7 @@
 use super::{Diagnostic, Feature, Problem, Site, Verifier};
 use crate::function::masked_register;
 use crate::opaque::is_system_register;
-use crate::{Instruction, InstructionFlags, Operand, Operation, Reg, RegOperand};
+use crate::{Instruction, InstructionFlags, Opcode, Operand, Operation, Reg, RegOperand};
 
 impl Verifier<'_> {
     /// Names whatever the function uses that we can't model.
@@ -20,9 +20,6 @@ impl Verifier<'_> {
                 others.find(|t| !is_system_register(t) && masked_register(t).is_none())
             {
                 self.report_block(id, Problem::Unmodelled(Feature::LiveIn(live_in.clone())));
-            }
-            if block.has_attribute("ehfunclet-entry") {
-                self.report_block(id, Problem::Unmodelled(Feature::Funclet));
             }
         }
         for (at, instruction) in function.located().filter(|(_, i)| !i.is_debug()) {
@@ -81,7 +78,8 @@ fn unmodelled_form(instruction: &Instruction) -> Option<Feature> {
         Operation::Unknown if instruction.is_branching_assembly() => return None,
         Operation::Unknown => {
             let branches = instruction.side_effects().is_some_and(|effects| effects.ends_block)
-                || instruction.operands.iter().any(|operand| operand.block().is_some());
+                || instruction.opcode == Opcode::UNKNOWN
+                    && instruction.operands.iter().any(|operand| operand.block().is_some());
             return branches.then(|| Feature::Branch(instruction.name().into()));
         }
         Operation::Branch(_) | Operation::Jump | Operation::Phi
@@ -93,12 +91,6 @@ fn unmodelled_form(instruction: &Instruction) -> Option<Feature> {
             return has_in_trailer(" %").then_some(Feature::VirtualBundle);
         }
         Operation::Annotation if has_in_trailer(", implicit") => Feature::DirectiveOperand,
-        Operation::Call if instruction.mask().is_none() => {
-            let is_unknown_mask =
-                |o: &Operand| matches!(o, Operand::Text(t) if t.starts_with("csr_"));
-            return (!instruction.operands.iter().any(is_unknown_mask))
-                .then_some(Feature::CallWithoutMask);
-        }
         Operation::Call | Operation::TailCall => return None,
         _ if instruction.mask().is_some() => Feature::StrayMask,
         _ => return None,

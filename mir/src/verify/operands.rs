@@ -2,15 +2,15 @@
 
 use super::{Feature, Form, OperandKind, Problem, Verifier};
 use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
-use crate::{Function, Location, Operand, Operation, Reg, RegOperand};
+use crate::{Function, Location, Operand, Operation, Reg, RegClass, RegOperand};
 
-pub(super) fn is_in_class(function: &Function, spec: &RegSpec, operand: &RegOperand) -> bool {
+pub(super) fn is_in_class(function: &Function, wanted: RegClass, operand: &RegOperand) -> bool {
     match operand.reg {
-        Reg::Phys(reg) => spec.class.contains(reg),
+        Reg::Phys(reg) => wanted.contains(reg),
         Reg::Virt(reg) => {
             let whole = function.virtuals[reg].class;
             let class = whole.and_then(|whole| operand.sub.map_or(Some(whole), |i| whole.part(i)));
-            class.is_some_and(|class| class.is_subclass_of(spec.class))
+            class.is_some_and(|class| class.is_subclass_of(wanted))
         }
     }
 }
@@ -39,6 +39,10 @@ impl Verifier<'_> {
         }
         if instruction.operands.iter().filter(|o| matches!(o, Operand::Mask(_))).count() > 1 {
             return self.report(at, Problem::Unmodelled(Feature::StrayMask));
+        }
+        if instruction.is_opaque_branch() && instruction.target().is_none() {
+            return self
+                .report(at, Problem::OperandKind(explicit.saturating_sub(1), OperandKind::Block));
         }
         let known = self.found.len();
         if !self.check_pseudo(at) && instruction.opcode.side_effects().is_none() {
@@ -86,9 +90,11 @@ impl Verifier<'_> {
                     continue;
                 }
                 (OperandSpec::Block(_), Operand::Block(_)) => continue,
-                (OperandSpec::Symbol, _) if operand.is_symbolic() => continue,
+                (OperandSpec::Symbol, _) if operand.is_symbolic() || operand.imm().is_some() => {
+                    continue;
+                }
                 (OperandSpec::Imm(_), _)
-                    if operand.is_symbolic()
+                    if (operand.is_symbolic() || operand.block().is_some())
                         && !operand.is_stack_object()
                         && takes_addresses
                         && !has_lane =>
@@ -104,9 +110,7 @@ impl Verifier<'_> {
                 {
                     continue;
                 }
-                _ if operand.is_symbolic()
-                    || matches!(spec, OperandSpec::Symbol) && operand.imm().is_some() =>
-                {
+                _ if operand.is_symbolic() => {
                     return self.report(at, Problem::Unmodelled(Feature::StrayAddress));
                 }
                 (OperandSpec::Imm(_), _) => OperandKind::Immediate,
@@ -129,7 +133,7 @@ impl Verifier<'_> {
     }
 
     fn check_class(&mut self, at: Location, spec: &RegSpec, operand: &RegOperand) {
-        if !is_in_class(self.function, spec, operand) {
+        if !is_in_class(self.function, spec.class, operand) {
             let right_size = self.function.shape(operand) == spec.class.shape;
             let problem = if right_size { Problem::WrongClass } else { Problem::WrongSize };
             self.report(at, problem(*operand, spec.class));

@@ -62,6 +62,8 @@ pub enum Problem {
     MisplacedPhi,
     /// An instruction follows its block's branch or return.
     AfterTerminator,
+    /// Code stands before a landing pad's label, or before the BTI that must open its block.
+    BeforeLanding,
     /// The last block ends in a conditional branch.
     NoFallthrough,
     /// The block's list of successors differs from where its branches go.
@@ -134,8 +136,6 @@ pub enum Feature {
     Convention(Arc<str>),
     /// This live-in.
     LiveIn(Arc<str>),
-    /// A funclet of Windows' exception handling.
-    Funclet,
     /// This operand.
     Operand(Arc<str>),
     /// This register class.
@@ -150,13 +150,11 @@ pub enum Feature {
     DefOnEdge,
     /// An operand after a directive for the unwinder.
     DirectiveOperand,
-    /// A call that doesn't say which registers it preserves.
-    CallWithoutMask,
     /// A register mask on another instruction than a call, or a second one.
     StrayMask,
     /// A symbol or stack object where the opcode usually has none.
     StrayAddress,
-    /// A copy of the flags, or between registers of different sizes.
+    /// A copy between registers of different sizes.
     UnusualCopy,
     /// A sub-register index that is given as a number.
     NumberedIndex,
@@ -170,9 +168,8 @@ impl Problem {
             Unmodelled(_) => Rule::Unsupported,
             DebugDef | NoSuchPart(_) | OperandOrder | OperandCount(..) | OperandKind(..)
             | MissingImplicit(_) | WrongSize(..) | Pseudo(_) => Rule::Operands,
-            MisplacedPhi | AfterTerminator | NoFallthrough | WrongSuccessors | PhiInputs => {
-                Rule::ControlFlow
-            }
+            MisplacedPhi | AfterTerminator | BeforeLanding | NoFallthrough | WrongSuccessors
+            | PhiInputs => Rule::ControlFlow,
             WrongClass(..) | WrongOpaqueClass(_) | HiddenDef(_) | ImpossibleCopy => {
                 Rule::RegisterClass
             }
@@ -208,6 +205,7 @@ impl Problem {
             Pseudo(problem) => problem.text().0,
             MisplacedPhi => "misplaced-phi",
             AfterTerminator => "after-terminator",
+            BeforeLanding => "before-landing",
             NoFallthrough => "no-fallthrough",
             WrongSuccessors => "wrong-successors",
             PhiInputs => "phi-inputs",
@@ -270,6 +268,9 @@ impl Problem {
             Pseudo(problem) => problem.text().1.into(),
             MisplacedPhi => "a PHI must open a block other than the entry".into(),
             AfterTerminator => "the block's branch or return comes before this".into(),
+            BeforeLanding => {
+                "this stands before the label or BTI at which control must arrive".into()
+            }
             NoFallthrough => "ends in a conditional branch, with no block to fall into".into(),
             WrongSuccessors => "lists other successors than its branches reach".into(),
             PhiInputs => "a PHI needs one input for each predecessor".into(),
@@ -330,7 +331,6 @@ impl Feature {
             Self::NoBody => ("no-body", ""),
             Self::Convention(name) => ("convention", name),
             Self::LiveIn(_) => ("live-in", ""),
-            Self::Funclet => ("funclet", ""),
             Self::Operand(_) => ("operand", ""),
             Self::Class(name) => ("class", name),
             Self::VirtualBundle => ("virtual-bundle", ""),
@@ -338,7 +338,6 @@ impl Feature {
             Self::Branch(opcode) => ("branch", opcode),
             Self::DefOnEdge => ("def-on-edge", ""),
             Self::DirectiveOperand => ("directive-operand", ""),
-            Self::CallWithoutMask => ("call-without-mask", ""),
             Self::StrayMask => ("stray-mask", ""),
             Self::StrayAddress => ("stray-address", ""),
             Self::UnusualCopy => ("unusual-copy", ""),
@@ -352,7 +351,6 @@ impl Display for Feature {
         match self {
             Self::NoBody => return f.write_str("the function has no body"),
             Self::LiveIn(name) => return write!(f, "has the live-in {name}"),
-            Self::Funclet => f.write_str("starts a funclet, which"),
             Self::Convention(name) => write!(f, "the convention {name}"),
             Self::Operand(text) => write!(f, "the operand `{text}`"),
             Self::Class(name) => write!(f, "the register class `{name}`"),
@@ -363,11 +361,10 @@ impl Display for Feature {
             Self::Branch(opcode) => write!(f, "the branch {opcode}"),
             Self::DefOnEdge => f.write_str("an implicit def on a branch or PHI"),
             Self::DirectiveOperand => f.write_str("an operand after a directive"),
-            Self::CallWithoutMask => f.write_str("a call without a register mask"),
             Self::StrayMask => f.write_str("a register mask outside a call, or a second one,"),
             Self::StrayAddress => f.write_str("an address in this place"),
             Self::UnusualCopy => {
-                f.write_str("a copy of the flags, or between registers of different sizes,")
+                f.write_str("a copy between registers of different sizes")
             }
             Self::NumberedIndex => f.write_str("a sub-register index given as a number"),
         }?;

@@ -46,6 +46,11 @@ impl Verifier<'_> {
         let whole = self.function.shape(result);
         match (operation, rest) {
             (Operation::ImplicitDef, []) => Ok(()),
+            (Operation::Copy, [Operand::Reg(source)])
+                if copies_flags([whole, self.function.shape(source)]) =>
+            {
+                Ok(())
+            }
             (Operation::Copy, [source]) => self.check_copy(whole, source),
             (Operation::Phi, _) if rest.len().is_multiple_of(2) => {
                 rest.chunks(2).try_for_each(|pair| {
@@ -78,6 +83,12 @@ impl Verifier<'_> {
     }
 }
 
+/// Between the flags and an X register, which MRS and MSR do.
+fn copies_flags(shapes: [Shape; 2]) -> bool {
+    shapes.contains(&Shape::FLAGS)
+        && shapes.iter().all(|own| [Shape::FLAGS, Shape::X].contains(own))
+}
+
 fn require(holds: bool, problem: PseudoProblem) -> Check {
     if holds { Ok(()) } else { Err(Problem::Pseudo(problem)) }
 }
@@ -87,7 +98,11 @@ fn copyable(to: Shape, from: Shape) -> Check {
     // LLVM copies between the banks, and among the narrow vector registers, whatever the sizes.
     let are_general = [to, from].iter().all(|shape| shape.bank == Bank::General);
     require(!are_general || to.bits == from.bits, PseudoProblem::CopySize)?;
-    if to.can_copy_from(from) { Ok(()) } else { Err(Problem::Unmodelled(Feature::UnusualCopy)) }
+    if to.can_copy_from(from) || [to, from] == [Shape::FLAGS; 2] {
+        Ok(())
+    } else {
+        Err(Problem::Unmodelled(Feature::UnusualCopy))
+    }
 }
 
 fn part_shape(whole: Shape, index: &Operand) -> Result<Shape, Problem> {

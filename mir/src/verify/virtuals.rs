@@ -4,8 +4,11 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use super::{Problem, Verifier};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Dominators};
 use crate::{BlockId, Function, Location, Operation, RegOperand, VirtReg};
+
+/// With fewer, a search is quicker than a dominator tree.
+const MANY_BLOCKS: usize = 32;
 
 impl Verifier<'_> {
     pub(super) fn check_virtual_registers(&mut self, cfg: &Cfg) {
@@ -52,10 +55,22 @@ impl Verifier<'_> {
             defined
                 .extend(instruction.defs().filter_map(RegOperand::virt).map(|reg| (reg, at.block)));
         }
+        // Most registers have a def that dominates their reads, which takes no search to see.
+        let mut first_def: IndexVec<VirtReg, Option<BlockId>> = index_vec![None; needs.len()];
+        defined.iter().for_each(|(reg, block)| {
+            first_def[*reg] = Some(first_def[*reg].map_or(*block, |own| own.min(*block)))
+        });
+        let dominators = (function.blocks.len() > MANY_BLOCKS).then(|| Dominators::of(cfg));
         let mut visited_for = index_vec![None; function.blocks.len()];
         for (reg, reads) in needs.iter_enumerated() {
             let is_open = |id: &BlockId| cfg.reachable[*id] && !defined.contains(&(reg, *id));
             let reaches_entry = |(at, edge): &&(Location, Option<BlockId>)| {
+                if let Some((dominators, def)) = dominators.as_ref().zip(first_def[reg])
+                    && (edge.is_some() || def != at.block)
+                    && dominators.dominates(def, edge.unwrap_or(at.block))
+                {
+                    return false;
+                }
                 let mut pending: Vec<_> = edge
                     .map_or(Some(at.block), |from| Some(from).filter(is_open))
                     .into_iter()

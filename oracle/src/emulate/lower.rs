@@ -7,14 +7,14 @@
 use std::sync::Arc;
 
 use copyproof_mir::{
-    BlockId, Cell, Function, Instruction, Location, Opcode, Operand, Operation, RegMask, UnitSet,
+    BlockId, Cell, Function, Instruction, Location, Opcode, Operand, Operation, RegMask, Shape,
+    UnitSet,
 };
 use index_vec::{IndexVec, index_vec};
 
 use super::slots;
 use crate::encode::emit;
 use crate::machine::{Places, Program, call_results, observed_operands};
-use crate::transfer::Transfers;
 
 /// `svc #0`. The engine knows each one by its address.
 pub(super) const TRAP: u32 = 0xd400_0001;
@@ -67,9 +67,16 @@ impl Lowered {
         let function = program.function;
         let is_opaque = |instruction: &Instruction| match instruction.operation() {
             Operation::CallFrame => program.abi.has_dynamic_frame,
-            operation => operation == Operation::Unknown,
+            Operation::Copy => {
+                instruction.regs().any(|own| function.shape(own) == Shape::FLAGS && !own.implicit)
+            }
+            _ => {
+                instruction.side_effects().is_some()
+                    && !matches!(instruction.operation(), Operation::Return | Operation::TailCall)
+            }
         };
         if program.is_scalable
+            || program.prepared.slots.len() > 0
             || function
                 .located()
                 .any(|(at, instruction)| is_opaque(instruction) || function.forks_at(at))
@@ -188,7 +195,7 @@ impl Lowering<'_> {
 
     fn edge(&mut self, from: BlockId, to: BlockId) -> Option<()> {
         let function = self.program.function;
-        slots::emit_transfers(function, &Transfers::on_edge(function, from, to), &mut self.code)
+        slots::emit_transfers(function, &self.program.transfers_on_edge(from, to), &mut self.code)
     }
 
     fn jump(&mut self, from: BlockId, to: BlockId) -> Option<()> {

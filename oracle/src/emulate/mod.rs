@@ -37,7 +37,7 @@ pub(crate) fn emulate<'r>(
             let stores =
                 trace.effects.iter().filter_map(|effect| effect.observation(Place::Address));
             let stores = stores.map(|address| address.word.bits().value);
-            let mut touched = trace.loads.iter().map(|(address, _)| address.value).chain(stores);
+            let mut touched = trace.loads.iter().map(|load| load.address.value).chain(stores);
             if touched.any(|address| engine::is_near_own_memory(address as u64)) {
                 return Ok(HardwareTrace(Vec::new()));
             }
@@ -116,7 +116,7 @@ fn values_at(
             let pieces = (0..).map(Place::Piece).zip(written.chunks(bytes.into()).map(number));
             contiguous.then(|| pieces.chain([(Place::Address, start.into())]).collect())
         }
-        EffectKind::OrderedLoad { .. } => Some(Vec::new()),
+        EffectKind::OrderedLoad { .. } | EffectKind::Marker { .. } => Some(Vec::new()),
         EffectKind::Opaque { .. } => None,
         EffectKind::Control { .. } => {
             let Signal::Stop { at, registers } = signals.next()? else { return None };

@@ -1,5 +1,6 @@
 //! The values that a function finds in its registers and memory, and gets from its callees.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
@@ -18,8 +19,13 @@ pub(crate) struct Inputs {
     pub(crate) arguments: FxHashMap<Unit, u128>,
     /// By the number of calls so far, and the address.
     pub(crate) memory: FxHashMap<(u32, u64), u8>,
-    /// By the number of calls so far, this one included.
+    /// By the number of calls so far, this one included. For a way, that is the number of forks.
     pub(crate) results: FxHashMap<(u32, Place), u128>,
+    /// What an opaque instruction gives, by what it would give otherwise.
+    pub(crate) made_up: FxHashMap<u128, u128>,
+    /// The branches that go against their condition, by how many run before each. With any, this is no
+    /// longer an input that a program could have.
+    pub(crate) forced: BTreeSet<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

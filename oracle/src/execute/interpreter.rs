@@ -33,15 +33,17 @@ pub(crate) fn interpret_after(
 ) -> Run {
     let stand_in = StandIn::new(inputs, Some(&original.answers));
     let Trace { effects, end, steps, .. } = &original.trace;
-    let enough = (*end != End::Returned).then(|| (effects.len(), steps + steps / 4 + 20));
+    let enough = (*end != End::Returned)
+        .then(|| (effects.iter().filter(|own| own.kind.is_seen()).count(), steps + steps / 4 + 20));
     ConcreteWorld { stand_in, enough, ..ConcreteWorld::new(inputs) }.run(program, fuel)
 }
 
 pub(crate) struct ConcreteWorld<'i> {
     inputs: &'i Inputs,
     memory: Memory,
+    forks: u32,
     decisions: Vec<(Location, bool)>,
-    stand_in: StandIn<'i>,
+    pub(crate) stand_in: StandIn<'i>,
     made_up: Vec<u128>,
     /// The effects and steps after which a result has caught up with an original that never returned.
     enough: Option<(usize, usize)>,
@@ -52,6 +54,7 @@ impl<'i> ConcreteWorld<'i> {
         Self {
             inputs,
             memory: Memory::default(),
+            forks: 0,
             decisions: Vec::new(),
             stand_in: StandIn::new(inputs, None),
             made_up: Vec::new(),
@@ -81,14 +84,15 @@ impl World for ConcreteWorld<'_> {
         Concrete::constant(128, self.inputs.result(self.memory.calls, place))
     }
 
-    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> Concrete {
         let value = self.stand_in.value(computation, inputs);
         self.made_up.push(value);
-        value
+        Concrete::constant(128, value)
     }
 
     fn way(&mut self) -> u128 {
-        let way = self.inputs.result(self.memory.calls, Place::Way);
+        self.forks += 1;
+        let way = self.inputs.result(self.forks, Place::Way);
         self.made_up.push(way);
         way
     }
@@ -121,7 +125,8 @@ impl World for ConcreteWorld<'_> {
     }
 
     fn decide(&mut self, condition: &Value<Concrete>, at: Location) -> Option<bool> {
-        let taken = self.resolve(condition)?.value == 1;
+        let is_forced = self.inputs.forced.contains(&self.decisions.len());
+        let taken = (self.resolve(condition)?.value == 1) != is_forced;
         self.decisions.push((at, taken));
         Some(taken)
     }

@@ -9,7 +9,9 @@ mod interpreter;
 mod memory;
 mod stand_in;
 
-use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
+use std::ops::Range;
+
+use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Operand, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
 pub(crate) use compare::{Difference, first_difference, observed_pair};
@@ -19,7 +21,8 @@ pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
 pub(crate) use memory::Memory;
 
 use crate::machine::{
-    Effect, EffectKind, Input, Machine, Next, Pieces, Place, Program, Slot, State, UndefAliases,
+    Effect, EffectKind, Input, Machine, Next, Pieces, Pin, Place, Program, Slot, State,
+    UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::value::{Bits, Value};
@@ -34,8 +37,8 @@ pub(crate) trait World {
     fn call(&mut self);
     /// What the latest call left in `place`, as 128 bits.
     fn call_result(&mut self, place: Place) -> Self::Bits;
-    /// A value for an opaque computation.
-    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Self::Bits>]) -> u128;
+    /// A value for an opaque computation, as 128 bits.
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Self::Bits>]) -> Self::Bits;
     /// A number that chooses the way of the fork whose instruction has just run.
     fn way(&mut self) -> u128;
     fn load_byte(&mut self, address: &Self::Bits) -> Value<Self::Bits>;
@@ -50,7 +53,7 @@ pub(crate) trait World {
         }
     }
     /// Whether nothing that the run does from here on would be looked at.
-    fn has_seen_enough(&self, _effects: usize, _steps: usize) -> bool {
+    fn has_seen_enough(&self, _seen: usize, _steps: usize) -> bool {
         false
     }
     /// The bits of `address`, unless some are undefined.
@@ -62,19 +65,26 @@ pub(crate) trait World {
 pub(crate) struct Trace<B> {
     pub(crate) effects: Vec<Effect<Value<B>>>,
     pub(crate) loads: Vec<Read<B>>,
+    /// The stack objects that it has used, and that are gone once it returns.
+    pub(crate) locals: Vec<Range<u64>>,
     pub(crate) end: End,
     /// Where it ended.
     pub(crate) last: Location,
     pub(crate) steps: usize,
     /// How many blocks it entered.
-    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
     pub(crate) blocks: usize,
     /// The first opaque instruction whose meaning the run had to guess.
     pub(crate) first_guess: Option<Location>,
 }
 
-/// The address and the size in bytes of a load.
-pub(crate) type Read<B> = (B, u8);
+/// A load.
+#[derive(PartialEq)]
+pub(crate) struct Read<B> {
+    pub(crate) address: B,
+    pub(crate) bytes: u8,
+    /// False for one from the frame, or that says that it is dereferenceable.
+    may_fault: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
@@ -100,18 +110,23 @@ impl End {
 
 pub(crate) struct Execution<'w, W: World> {
     world: &'w mut W,
-    /// `None` is undefined throughout, as most cells are most of the time.
-    cells: Vec<Option<Slot<Value<W::Bits>>>>,
+    /// For each cell, one more than its place in `slots`. Most are never written.
+    places: Vec<u32>,
+    /// `None` is undefined throughout.
+    slots: Vec<Option<Slot<Value<W::Bits>>>>,
+    locals: Vec<Range<u64>>,
     occupied: UnitSet,
     effects: Vec<Effect<Value<W::Bits>>>,
     loads: Vec<Read<W::Bits>>,
+    /// How many of the effects a program can see.
+    seen: usize,
     lost_address: bool,
     is_blind: bool,
     has_guessed: bool,
     /// Whether memory and the latest results come of an opaque instruction.
     is_after_guess: bool,
-    /// How many effects may have changed memory, and how many the system registers.
-    changes: [u32; 2],
+    /// How many effects may have changed each [`State`]. Plain stores don't count, since they may merge.
+    changes: [u32; 3],
 }
 
 /// Runs `program` for at most `fuel` steps, and calls `watch` after each instruction.
@@ -126,7 +141,7 @@ pub(crate) fn execute<W: World>(
     let (mut at, mut steps) = (Location { block: Function::ENTRY, index: 0 }, 0);
     let (mut first_guess, mut forks, mut blocks) = (None, FxHashMap::default(), 1);
     let end = loop {
-        if steps == fuel || machine.world.has_seen_enough(machine.effects.len(), steps) {
+        if steps == fuel || machine.world.has_seen_enough(machine.seen, steps) {
             break End::OutOfFuel;
         }
         steps += 1;
@@ -136,6 +151,7 @@ pub(crate) fn execute<W: World>(
             Next::Edge(to) => Some(to),
             Next::Branch(to) => {
                 let condition = program.condition(&mut machine, &function[at], false).bit(0);
+                first_guess = first_guess.or(machine.has_guessed.then_some(at));
                 let Some(taken) = machine.world.decide(&condition, at) else {
                     break End::UndefinedBranch;
                 };
@@ -143,7 +159,12 @@ pub(crate) fn execute<W: World>(
                 taken.then_some(to)
             }
             Next::Instruction | Next::Exit | Next::Fork => {
+                let earlier = machine.loads.len();
                 program.step(&mut machine, at);
+                if let Some(load) = machine.loads.get_mut(earlier) {
+                    load.may_fault = !function[at].operands.iter().any(Operand::is_stack_object)
+                        && !program.promises(&function[at]).is_dereferenceable();
+                }
                 first_guess = first_guess.or(machine.has_guessed.then_some(at));
                 if machine.lost_address {
                     break End::UndefinedAddress;
@@ -170,6 +191,7 @@ pub(crate) fn execute<W: World>(
     Trace {
         effects: machine.effects,
         loads: machine.loads,
+        locals: machine.locals,
         end,
         last: at,
         steps,
@@ -178,28 +200,38 @@ pub(crate) fn execute<W: World>(
     }
 }
 
+/// A number that makes `fork` take way `index`, or go on.
+pub(crate) fn way_number(fork: &Fork, index: Option<usize>) -> u128 {
+    index.map_or(0, |index| if fork.may_continue { 4 * index + 3 } else { index }) as u128
+}
+
 impl<'w, W: World> Execution<'w, W> {
     fn start(program: Program, world: &'w mut W) -> Self {
-        let mut cells = vec![None; program.cell_count()];
-        let occupied = program.live_units(Function::ENTRY);
-        for unit in occupied.iter() {
-            let value = Value::defined(world.argument(unit));
-            cells[unit.index()] = Some(Slot { value, rest: Value::undefined(128) });
-        }
         let mut machine = Self {
             world,
-            cells,
-            occupied,
+            places: vec![0; program.cell_count()],
+            slots: Vec::with_capacity(32),
+            locals: Vec::new(),
+            occupied: UnitSet::EMPTY,
             effects: Vec::with_capacity(8),
             loads: Vec::new(),
+            seen: 0,
             lost_address: false,
             is_blind: program.is_blind,
             has_guessed: false,
             is_after_guess: false,
-            changes: [0; 2],
+            changes: [0; 3],
         };
+        for unit in program.live_units(Function::ENTRY).iter() {
+            let value = Value::defined(machine.world.argument(unit));
+            machine.set_slot(unit.into(), Slot { value, rest: Value::undefined(128) });
+        }
         program.enter(&mut machine, None, Function::ENTRY);
         machine
+    }
+
+    pub(crate) fn effect_count(&self) -> usize {
+        self.effects.len()
     }
 
     fn resolve(&mut self, address: &Value<W::Bits>) -> Option<W::Bits> {
@@ -209,7 +241,8 @@ impl<'w, W: World> Execution<'w, W> {
         resolved
     }
 
-    /// The block that `fork` leads to, if it doesn't go on. It mostly does where it can.
+    /// The block that `fork` leads to, if it doesn't go on. It mostly does where it can. [`way_number`]
+    /// is the reverse.
     fn choose(&mut self, fork: &Fork) -> Result<Option<BlockId>, End> {
         let number = self.world.way();
         let way =
@@ -239,13 +272,20 @@ impl<W: World> Machine for Execution<'_, W> {
     type Word = Value<W::Bits>;
 
     fn slot(&self, cell: Cell) -> Slot<Self::Word> {
-        self.cells[cell.index()]
-            .clone()
+        self.places[cell.index()]
+            .checked_sub(1)
+            .and_then(|place| self.slots[place as usize].clone())
             .unwrap_or_else(|| Slot { value: self.undefined(), rest: self.undefined() })
     }
 
     fn set_slot(&mut self, cell: Cell, slot: Slot<Self::Word>) {
-        self.cells[cell.index()] = Some(slot);
+        match self.places[cell.index()].checked_sub(1) {
+            Some(place) => self.slots[place as usize] = Some(slot),
+            None => {
+                self.slots.push(Some(slot));
+                self.places[cell.index()] = self.slots.len() as u32;
+            }
+        }
         cell.unit().into_iter().for_each(|unit| self.occupied.insert(unit));
     }
 
@@ -254,7 +294,9 @@ impl<W: World> Machine for Execution<'_, W> {
     }
 
     fn clear(&mut self, cell: Cell) {
-        self.cells[cell.index()] = None;
+        if let Some(place) = self.places[cell.index()].checked_sub(1) {
+            self.slots[place as usize] = None;
+        }
     }
 
     fn undefined(&self) -> Self::Word {
@@ -285,14 +327,25 @@ impl<W: World> Machine for Execution<'_, W> {
         self.has_guessed |= is_guess;
         let value = match self.is_blind && is_guess {
             true => Value::undefined(computation.bits),
-            false => Value::constant(computation.bits, self.world.stand_in(computation, &inputs)),
+            false => Value::defined(
+                self.world.stand_in(computation, &inputs).extract(0, computation.bits),
+            ),
         };
+        if let Some(start) = value.bits().as_constant().filter(|_| !is_guess) {
+            let local =
+                start as u64..(start as u64).saturating_add(computation.immediates[2] as u64);
+            self.locals.extend((!self.locals.contains(&local)).then_some(local));
+        }
         value.resize(128, false)
     }
 
     fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
         let address = self.resolve(address).filter(|_| !(self.is_blind && self.is_after_guess));
-        self.loads.extend(address.clone().map(|address| (address, count * bytes)));
+        self.loads.extend(address.clone().map(|address| Read {
+            address,
+            bytes: count * bytes,
+            may_fault: true,
+        }));
         let mut piece = |offset: u8| match &address {
             Some(start) => self.world.load(&start.add(&Bits::constant(64, offset.into())), bytes),
             None => Value::undefined(8 * bytes),
@@ -302,21 +355,26 @@ impl<W: World> Machine for Execution<'_, W> {
 
     fn touch(&mut self, _: &Self::Word) {}
 
+    fn pin(&mut self, _: Pin, _: &Self::Word) {}
+
     fn state(&mut self, state: State) -> Self::Word {
         Value::constant(128, self.changes[state as usize].into())
     }
 
     fn perform(&mut self, effect: Effect<Self::Word>) {
-        self.changes[State::Memory as usize] += u32::from(effect.kind.may_change_memory());
+        for state in State::ALL {
+            self.changes[state as usize] +=
+                u32::from(effect.kind.is_seen() && effect.kind.may_change(state));
+        }
         if let EffectKind::Store { .. } = effect.kind {
             self.store(&effect);
         } else if effect.kind.is_like_call() {
             self.world.call();
-            self.changes[State::System as usize] += 1;
             self.is_after_guess = effect.kind.is_guessed();
             self.has_guessed |= self.is_after_guess;
         }
         if !self.lost_address {
+            self.seen += usize::from(effect.kind.is_seen());
             self.effects.push(effect);
         }
     }

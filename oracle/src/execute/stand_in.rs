@@ -20,18 +20,20 @@ struct Calls {
     partial: FxHashMap<u128, Vec<Value<Concrete>>>,
 }
 
-pub(super) struct StandIn<'r> {
+pub(crate) struct StandIn<'r> {
     inputs: &'r Inputs,
     /// The original's answers, if this run is the result's.
     precedent: Option<&'r Answers>,
     pub(super) answers: Answers,
     /// Whether the original got two answers that both apply, so that neither is known to be right.
     pub(super) is_torn: bool,
+    /// The key in [`Inputs::made_up`] of the latest answer.
+    pub(crate) latest: u128,
 }
 
 impl<'r> StandIn<'r> {
     pub(super) fn new(inputs: &'r Inputs, precedent: Option<&'r Answers>) -> Self {
-        Self { inputs, precedent, answers: Answers::default(), is_torn: false }
+        Self { inputs, precedent, answers: Answers::default(), is_torn: false, latest: 0 }
     }
 
     pub(super) fn value(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
@@ -43,9 +45,11 @@ impl<'r> StandIn<'r> {
             key[..2].sort_unstable();
         }
         let mut own = self.inputs.random((computation, &key));
+        self.latest = own;
         if computation.port == Port::StackObject {
             own &= (1 << 47) - 16;
         }
+        own = self.inputs.made_up.get(&own).copied().unwrap_or(own);
         let Some(precedent) = self.precedent else {
             let calls = self.answers.0.entry(computation).or_default();
             match key.iter().all(|(_, undefined)| *undefined == 0) {

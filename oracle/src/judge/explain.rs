@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use copyproof_mir::{Function, Location, Unit};
+use copyproof_mir::{Function, Instruction, Location, Unit};
 
 use super::hardware::Sighting;
 use crate::execute::{ConcreteWorld, Difference, End, World, execute, observed_pair};
 use crate::machine::{Effect, Place, Program};
 use crate::refute::{Pair, Trial};
 use crate::semantics::Computation;
-use crate::value::{Concrete, Known, Value};
+use crate::value::{Bits, Concrete, Known, Value};
 use crate::verdict::{Counterexample, WrongValue};
 
 /// One line about the difference in `trial`, and the evidence for it.
@@ -28,8 +28,8 @@ pub(super) fn explain(
     };
     let (mut value, mut wrong_place) = (None, None);
     let reason = match trial.difference.expect("only differences are explained") {
-        Difference::Value { effect, place } => {
-            let (expected, actual) = (&before.effects[effect], &after.effects[effect]);
+        Difference::Value { effects, place } => {
+            let (expected, actual) = (&before.effects[effects[0]], &after.effects[effects[1]]);
             let seen = expected.observation(place).expect("a difference names an observation");
             let (wanted, found) = observed_pair(seen, expected, actual);
             let name = seen.describe(pair[0].function);
@@ -43,11 +43,37 @@ pub(super) fn explain(
             });
             reason
         }
-        Difference::Effect(effect) => {
+        Difference::Memory { effects, address, bytes } => {
+            let name = format!("the byte at {address:#x}");
+            let reason = format!("{name} differs at {}", site(0, &before.effects[effects[0]]));
+            let [wanted, found] = bytes.map(|byte| {
+                let [bits, undefined] = byte.map(|part| Concrete::constant(8, part.into()));
+                Value::new(bits, undefined)
+            });
+            let (lost_bits, interpreter) =
+                (wanted.lost_in(&found).value, [&wanted, &found].map(Known::from));
+            value = Some(WrongValue { name, lost_bits, interpreter, unicorn: None });
+            reason
+        }
+        Difference::Effect(effects) => {
+            let [ours, theirs] = [0, 1].map(|side| {
+                let (function, at) =
+                    (pair[side].prepared.given, [before, after][side].effects[effects[side]].at);
+                // Its implicit operands and debug location would bury what differs.
+                let whole = &function[at];
+                let shown = Instruction {
+                    operands: whole.explicit().into(),
+                    trailer: None,
+                    ..whole.clone()
+                };
+                [&shown, whole].map(|own| {
+                    format!("`{}` in bb.{}", function.show(own), function.blocks[at.block].number)
+                })
+            });
+            let detail = usize::from(ours[0] == theirs[0]);
             format!(
-                "the original reaches {}, but the result reaches {} instead",
-                site(0, &before.effects[effect]),
-                site(1, &after.effects[effect])
+                "the original runs {}, but the result runs {} instead",
+                ours[detail], theirs[detail]
             )
         }
         Difference::Load(address) => {
@@ -91,9 +117,19 @@ fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {
     let mut world = Recorder {
         world: ConcreteWorld::new(&trial.inputs),
         calls: 0,
+        enough: 0,
         results: Vec::new(),
         bytes: BTreeMap::new(),
     };
+    // Nothing that comes after the difference has a part in it.
+    let last = trial
+        .difference
+        .and_then(|own| own.effect(0))
+        .filter(|at| trial.runs[0].trace.effects[*at].kind.is_seen());
+    let seen = last.map(|last| {
+        trial.runs[0].trace.effects[..=last].iter().filter(|own| own.kind.is_seen()).count()
+    });
+    world.enough = seen.unwrap_or(usize::MAX);
     execute(original, &mut world, trial.runs[0].trace.steps, |_, _| {});
     all.append(&mut world.results);
     let bytes: Vec<_> =
@@ -114,6 +150,8 @@ fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {
 struct Recorder<'i> {
     world: ConcreteWorld<'i>,
     calls: u32,
+    /// How many effects that a program sees it goes on for.
+    enough: usize,
     results: Vec<(String, Known)>,
     /// `None` for a byte that was stored before it was read.
     bytes: BTreeMap<(u32, u64), Option<u8>>,
@@ -142,8 +180,12 @@ impl World for Recorder<'_> {
         result
     }
 
-    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> u128 {
+    fn stand_in(&mut self, computation: &Computation, inputs: &[Value<Concrete>]) -> Concrete {
         self.world.stand_in(computation, inputs)
+    }
+
+    fn has_seen_enough(&self, seen: usize, _: usize) -> bool {
+        seen >= self.enough
     }
 
     fn way(&mut self) -> u128 {

@@ -9,7 +9,7 @@ use crate::refute::{Pair, Trial};
 /// The side and the place of an opaque instruction, if the difference in `trial` may rest on one.
 pub(super) fn assumption(pair: Pair, trial: &Trial) -> Option<(usize, Location)> {
     let at_difference = |side: usize| {
-        let effect = trial.runs[side].trace.effects.get(trial.difference?.effect()?)?;
+        let effect = trial.runs[side].trace.effects.get(trial.difference?.effect(side)?)?;
         effect.kind.is_guessed().then_some((side, effect.at))
     };
     let first = |side: usize| Some((side, trial.runs[side].trace.first_guess?));
@@ -23,10 +23,10 @@ fn holds_for_every_meaning(pair: Pair, trial: &Trial) -> bool {
     let blind =
         Trial::run(pair.map(|side| Program { is_blind: true, ..side }), trial.inputs.clone());
     match trial.difference.filter(|_| blind.difference == trial.difference) {
-        Some(Difference::Value { effect, place }) => {
+        Some(Difference::Value { effects, place }) => {
             let [(wanted, found), (_, guessed)] = [&blind, trial].map(|trial| {
                 let [expected, actual] =
-                    trial.runs.each_ref().map(|run| &run.trace.effects[effect]);
+                    [0, 1].map(|side| &trial.runs[side].trace.effects[effects[side]]);
                 let seen = expected.observation(place).expect("a difference names an observation");
                 observed_pair(seen, expected, actual)
             });
@@ -34,7 +34,7 @@ fn holds_for_every_meaning(pair: Pair, trial: &Trial) -> bool {
             let unknown = found.undefined_bits().value & !guessed.undefined_bits().value;
             wanted.lost_in(&found).value & !unknown != 0
         }
-        Some(Difference::Effect(_)) => true,
+        Some(Difference::Effect(_) | Difference::Memory { .. }) => true,
         Some(Difference::Missing(_)) => {
             let [ours, theirs] = [&blind, trial].map(|trial| &trial.runs[1].trace);
             (ours.end, ours.steps) == (theirs.end, theirs.steps)

@@ -33,23 +33,28 @@ impl<'f> Hardware<'f> {
         };
         let traces = side(0, "original")?.into_iter().zip(side(1, "result")?);
         let sight = |(trial, (before, after)): (&Trial, (HardwareTrace, HardwareTrace))| {
-            let Some(Difference::Value { effect, place }) = trial.difference else {
+            let Some(Difference::Value { effects: [effect, twin], place }) = trial.difference
+            else {
                 // Unicorn has followed the interpreter, which stops where a value is undefined.
                 let followed = !matches!(
                     trial.runs[1].trace.end,
                     End::UndefinedBranch | End::UndefinedAddress
                 );
                 // It doesn't report loads.
-                let is_visible = !matches!(trial.difference, None | Some(Difference::Load(_)));
+                let is_visible = match trial.difference {
+                    None | Some(Difference::Load(_)) => false,
+                    Some(Difference::Memory { bytes: [_, [_, undefined]], .. }) => undefined == 0,
+                    _ => true,
+                };
                 return Sighting { differs: is_visible && followed, values: None };
             };
             let seen = trial.runs[0].trace.effects[effect]
                 .observation(place)
                 .expect("a difference names an observation");
-            let same_pieces = trial.runs[0].trace.effects[effect].kind
-                == trial.runs[1].trace.effects[effect].kind;
+            let same_pieces = trial.runs[0].trace.effects[effect]
+                .has_pieces_of(&trial.runs[1].trace.effects[twin]);
             let values =
-                before.value(effect, place).zip(after.value(effect, place)).filter(|_| same_pieces);
+                before.value(effect, place).zip(after.value(twin, place)).filter(|_| same_pieces);
             let is_lost = |(_, found)| {
                 seen.word
                     .extract(0, seen.bits)

@@ -3,14 +3,16 @@
 mod explain;
 mod guess;
 mod hardware;
+mod refutation;
 mod undef_aliases;
 mod values;
 
 use copyproof_mir::{
-    Abi, AbiOptions, Diagnostic, Form, Function, diagnose, diagnose_change, unmodelled_change,
+    Abi, AbiOptions, Diagnostic, Form, Function, Problem, Rule, describe_unmodelled_change,
+    diagnose, diagnose_change,
 };
 
-use crate::machine::Program;
+use crate::machine::{Prepared, Program};
 use crate::refute::Pair;
 use crate::verdict::{Judgement, Oracle, Verdict};
 use crate::{Cause, Obstacle, Side};
@@ -29,6 +31,10 @@ pub struct Settings {
     pub abi: AbiOptions,
     /// The forms that the original and the result must be in.
     pub forms: [Form; 2],
+    /// How many times the usual work each pair may take, at least 1. It counts steps and not seconds.
+    pub budget: u32,
+    /// Whether a pair that isn't proved should come with its first difference.
+    pub locates: bool,
 }
 
 /// When Z3 is asked.
@@ -53,13 +59,15 @@ impl Default for Settings {
             relation: false,
             abi: AbiOptions::default(),
             forms: [Form::Any; 2],
+            budget: 1,
+            locates: true,
         }
     }
 }
 
 /// Whether `after` is a correct transformation of `before`.
 pub fn judge(before: &Function, after: &Function, settings: &Settings) -> Judgement {
-    Original::check(before, settings.clone())
+    Original::admit(before, settings.clone())
         .map_or_else(|refusal| *refusal, |original| original.judge(after))
 }
 
@@ -69,12 +77,26 @@ pub struct Original<'f> {
     settings: Settings,
     abi: Abi,
     stale_flags: Vec<Diagnostic>,
+    /// What it has that is outside the model.
+    unmodelled: Option<Diagnostic>,
 }
 
 impl<'f> Original<'f> {
     /// Fails with `invalid-input` or `unsupported`.
     pub fn check(function: &'f Function, settings: Settings) -> Result<Self, Box<Judgement>> {
+        let original = Self::admit(function, settings)?;
+        original.unsupported().map_or(Ok(original), |refusal| Err(Box::new(refusal)))
+    }
+
+    /// The same, but it takes a function that is outside the model. A result for that is proved only if
+    /// it is the very same.
+    pub fn admit(function: &'f Function, settings: Settings) -> Result<Self, Box<Judgement>> {
         Self::with_abi(function, Abi::of(function, &settings.abi), settings)
+    }
+
+    /// The verdict `unsupported`, if the function is outside the model.
+    pub fn unsupported(&self) -> Option<Judgement> {
+        self.unmodelled.as_ref().map(|flaw| Judgement::of_flaw(Side::Original, self.function, flaw))
     }
 
     /// The same for `result`, which one pass made of this function and the next is to get.
@@ -83,7 +105,12 @@ impl<'f> Original<'f> {
         result: &'r Function,
         forms: [Form; 2],
     ) -> Result<Original<'r>, Box<Judgement>> {
-        Original::with_abi(result, self.abi.clone(), Settings { forms, ..self.settings.clone() })
+        let next = Original::with_abi(
+            result,
+            self.abi.clone(),
+            Settings { forms, ..self.settings.clone() },
+        )?;
+        next.unsupported().map_or(Ok(next), |refusal| Err(Box::new(refusal)))
     }
 
     /// Like [`Self::judge`]. A result that is proved also comes back as the original of a next pass
@@ -101,7 +128,11 @@ impl<'f> Original<'f> {
                 let settings = Settings { forms, ..self.settings.clone() };
                 Original::with_flaws(after, self.abi.clone(), settings, flaws)
             }
-            false => self.check_result(after, forms),
+            false => Original::with_abi(
+                after,
+                self.abi.clone(),
+                Settings { forms, ..self.settings.clone() },
+            ),
         };
         let next = forms.filter(|_| judgement.verdict == Verdict::Proved).map(next);
         (judgement, next)
@@ -122,9 +153,17 @@ impl<'f> Original<'f> {
         settings: Settings,
         flaws: Vec<Diagnostic>,
     ) -> Result<Self, Box<Judgement>> {
+        let is_unmodelled = |flaw: &Diagnostic| flaw.rule() == Rule::Unsupported;
+        let (unmodelled, flaws): (Vec<_>, Vec<_>) = flaws.into_iter().partition(is_unmodelled);
+        let unmodelled = unmodelled.into_iter().next();
         match flaws.first().filter(|flaw| !flaw.rule().is_stale_flag()) {
-            Some(flaw) => Err(Box::new(Judgement::of_flaw(Side::Original, function, flaw))),
-            None => Ok(Self { function, settings, abi, stale_flags: flaws }),
+            // What the model lacks may be what makes the rest look wrong.
+            Some(flaw) => Err(Box::new(Judgement::of_flaw(
+                Side::Original,
+                function,
+                unmodelled.as_ref().unwrap_or(flaw),
+            ))),
+            None => Ok(Self { function, settings, abi, stale_flags: flaws, unmodelled }),
         }
     }
 
@@ -151,9 +190,7 @@ impl<'f> Original<'f> {
     }
 
     fn with_pair<R>(&self, after: &Function, work: impl FnOnce(Pair) -> R) -> R {
-        let [before, after] =
-            [self.function, after].map(|side| side.with_stack_names_of(self.function));
-        work(Program::pair([&before, &after], &self.abi))
+        work(Program::pair(&Prepared::pair([self.function, after]), &self.abi))
     }
 
     /// The same as [`Self::blame_input`].
@@ -181,8 +218,25 @@ impl<'f> Original<'f> {
     }
 
     fn judge_fairly(&self, after: &Function, mut flaws: Vec<Diagnostic>) -> Judgement {
+        if let Some(refusal) = self.unsupported() {
+            let is_same = !after.blocks.is_empty()
+                && self.function.is_identical_to(after)
+                && flaws
+                    .iter()
+                    .all(|flaw| flaw.rule() == Rule::Unsupported || flaw.rule().is_stale_flag())
+                && self.unmodelled_change(after).is_none();
+            let proof = Judgement {
+                confirmed_by: vec![Oracle::Prover],
+                ..Judgement::new(Verdict::Proved, "")
+            };
+            return if is_same && self.settings.oracles.contains(&Oracle::Prover) {
+                proof
+            } else {
+                refusal
+            };
+        }
         if flaws.iter().all(|flaw| flaw.rule().is_stale_flag()) {
-            flaws.splice(..0, diagnose_change(self.function, after));
+            flaws.splice(..0, diagnose_change(self.function, after, &self.abi));
         }
         let ill_formed = |flaw| Judgement::of_flaw(Side::Result, after, flaw);
         // Passes rename registers and delete instructions, so stale flags are matched by count.
@@ -197,12 +251,24 @@ impl<'f> Original<'f> {
         }
         let mut judgement = self.with_pair(after, |pair| values::compare(pair, &self.settings));
         match (flaw, judgement.verdict) {
-            (Some(flaw), Verdict::Proved | Verdict::Unproved | Verdict::Suspect) => {
+            (
+                Some(flaw),
+                Verdict::Proved | Verdict::Unproved | Verdict::Suspect | Verdict::InvalidOutput,
+            ) => {
+                return Judgement {
+                    first_difference: judgement.first_difference,
+                    ..ill_formed(flaw)
+                };
+            }
+            // Hardware may do anything with an instruction whose registers overlap.
+            (Some(flaw), Verdict::OracleConflict)
+                if matches!(flaw.problem, Problem::Overlap(_)) =>
+            {
                 return ill_formed(flaw);
             }
             (Some(flaw), _) => judgement.warnings.push(ill_formed(flaw).reason),
             (None, Verdict::Proved) => {
-                if let Some(change) = unmodelled_change(self.function, after) {
+                if let Some(change) = self.unmodelled_change(after) {
                     let reason =
                         format!("no value differs, but the result {change}, which no proof covers");
                     let cause = Cause::NoProof(Obstacle::UnmodelledChange);
@@ -212,6 +278,10 @@ impl<'f> Original<'f> {
             (None, _) => {}
         }
         judgement
+    }
+
+    fn unmodelled_change(&self, after: &Function) -> Option<String> {
+        describe_unmodelled_change(self.function, after, &self.abi)
     }
 
     /// Where no pass is named, an original that shows itself to be in two-address form must stay so.

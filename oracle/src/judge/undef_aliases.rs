@@ -4,6 +4,7 @@
 //! either way. So it is a rule of its own.
 
 use copyproof_mir::{Function, Instruction, Location};
+use rustc_hash::FxHashSet;
 
 use crate::machine::Program;
 use crate::prove::{Effort, prove};
@@ -12,14 +13,16 @@ use crate::verdict::{Judgement, Verdict};
 use crate::{Cause, Side};
 
 /// The verdict on a pair that has no proof, if parted reads are all that stands in the way of one.
-pub(super) fn parted(pair: Pair) -> Option<Judgement> {
+pub(super) fn parted(pair: Pair, effort: Effort) -> Option<Judgement> {
     let [before, after] = pair.map(|program| program.function);
+    let mut tried = FxHashSet::default();
     let (at, _) = before.located().find(|(_, instruction)| {
-        aliases(instruction)
-            .any(|places| apart(after, instruction, places) > apart(before, instruction, places))
+        let mut new =
+            aliases(instruction).filter(|places| tried.insert((instruction.opcode, *places)));
+        new.any(|places| apart(after, instruction, places) > apart(before, instruction, places))
     })?;
     let lenient = pair.map(|program| Program { ignores_aliases: true, ..program });
-    prove(lenient, Effort { solver: true, ..Effort::default() }).ok()?;
+    prove(lenient, effort).ok()?;
     let parted =
         Judgement::because(Verdict::InvalidOutput, Cause::PartedUndefReads, reason(before, at));
     Some(parted.about((Side::Original, before), at, None))

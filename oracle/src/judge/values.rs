@@ -1,13 +1,17 @@
 //! Decides whether two functions that both have a meaning agree, cheapest oracle first.
 
+use std::cell::OnceCell;
+
+use copyproof_mir::{Instruction, Operation};
+
 use super::explain::explain;
 use super::hardware::Hardware;
-use super::{Settings, SolverUse, guess, undef_aliases};
-use crate::execute::Difference;
+use super::{Settings, SolverUse, undef_aliases};
+use crate::budget::{Budget, Work};
 use crate::machine::Program;
-use crate::prove::{Audit, Effort, Gap, Proof, prove};
-use crate::refute::{Pair, Trial, search, trials};
-use crate::verdict::{Judgement, Oracle, Verdict};
+use crate::prove::{Audit, Effort, Gap, Parting, Proof, Solving, locate, prove};
+use crate::refute::{Pair, Trial, search, steer, trials};
+use crate::verdict::{FirstDifference, Judgement, Oracle, Verdict};
 use crate::{Cause, Conflict, Obstacle, Side};
 
 /// Inputs that put a proof to the test: one of each style.
@@ -17,85 +21,223 @@ const TRIALS_OF_PROOF: usize = 3;
 const EARLY_TRIALS: usize = 8;
 const MOST_TRIALS: usize = 200;
 
-/// How many further inputs are tried for a difference that Unicorn shows too.
-const TRIALS_FOR_HARDWARE: usize = 12;
-
-/// How many are tried for a difference that rests on no opaque instruction.
-const TRIALS_WITHOUT_GUESS: usize = 16;
+/// Up to this many instructions, all of a function's paths are searched with Z3.
+const SMALL: usize = 400;
 
 pub(super) fn compare(pair: Pair, settings: &Settings) -> Judgement {
-    let judge = Judge { pair, settings };
-    judge.decide().unwrap_or_else(|(conflict, reason)| {
+    let judge = Judge::new(pair, settings);
+    let mut judgement = judge.decide().unwrap_or_else(|(conflict, reason)| {
         Judgement::because(Verdict::OracleConflict, Cause::Conflict(conflict), reason)
-    })
+    });
+    if judgement.verdict != Verdict::Proved && settings.locates {
+        let functions = pair.map(|side| side.prepared.given);
+        judgement.first_difference =
+            judge.parting().map(|own| Box::new(FirstDifference::at(functions, own.at)));
+    }
+    judgement
 }
 
 pub(super) fn cross_examine(pair: Pair) -> (Option<String>, bool) {
     const TRIALS: usize = 32;
     let differing = trials(pair, 0).take(TRIALS).find(|trial| trial.difference.is_some());
-    let is_proved = prove(pair, Effort { solver: true, ..Effort::default() }).is_ok();
+    let is_proved = Judge::new(pair, &Settings::default()).is_provable(pair);
     (differing.map(|trial| explain(pair, &trial, None).0), is_proved)
 }
 
-struct Judge<'f> {
-    pair: Pair<'f>,
+pub(super) struct Judge<'f> {
+    pub(super) pair: Pair<'f>,
     settings: &'f Settings,
+    /// Each is shared by all the work of its kind.
+    proofs: Budget,
+    pub(super) trials: Budget,
+    exploring: Budget,
+    parting: OnceCell<Option<Parting>>,
 }
 
 /// An error is a conflict between the oracles.
-type Decision = Result<Judgement, (Conflict, String)>;
+pub(super) type Decision = Result<Judgement, (Conflict, String)>;
 
 fn unproved(obstacle: Obstacle, reason: String) -> Judgement {
     Judgement::because(Verdict::Unproved, Cause::NoProof(obstacle), reason)
 }
 
-impl Judge<'_> {
+fn is_call_without_mask(instruction: &Instruction) -> bool {
+    instruction.operation() == Operation::Call && instruction.mask().is_none()
+}
+
+impl<'f> Judge<'f> {
+    fn new(pair: Pair<'f>, settings: &'f Settings) -> Self {
+        let budget = |work| Budget::new(work, pair[0].length(), settings.budget.max(1));
+        let [proofs, trials, exploring] =
+            [Work::FullProof, Work::Trials, Work::Exploring].map(budget);
+        Self { pair, settings, proofs, trials, exploring, parting: OnceCell::new() }
+    }
+
+    fn budget(&self, work: Work) -> Budget {
+        Budget::new(work, self.pair[0].length(), self.settings.budget.max(1))
+    }
+
     fn uses(&self, oracle: Oracle) -> bool {
         self.settings.oracles.contains(&oracle)
     }
 
-    fn prove(&self, solver: bool) -> Result<Proof, Option<Gap>> {
-        let audit = self.settings.solver != SolverUse::WhenNeeded;
-        let effort = Effort { solver, audit, relation: self.settings.relation };
+    fn parting(&self) -> Option<&Parting> {
+        self.parting.get_or_init(|| locate(self.pair, &self.budget(Work::Locating))).as_ref()
+    }
+
+    fn full_effort(&self) -> Effort<'_> {
+        Effort { solving: Solving::All, budget: &self.proofs, audit: None, relation: false }
+    }
+
+    /// Whether there is a proof for `pair`, which is this one as read in some way.
+    pub(super) fn is_provable(&self, pair: Pair) -> bool {
+        [Solving::None, Solving::All]
+            .into_iter()
+            .any(|solving| prove(pair, Effort { solving, ..self.full_effort() }).is_ok())
+    }
+
+    fn prove(&self, solving: Solving, budget: &Budget) -> Result<Proof, Option<Gap>> {
+        let audit =
+            (self.settings.solver != SolverUse::WhenNeeded).then(|| self.budget(Work::Audit));
+        let effort =
+            Effort { solving, budget, audit: audit.as_ref(), relation: self.settings.relation };
         if self.uses(Oracle::Prover) { prove(self.pair, effort).map_err(Some) } else { Err(None) }
     }
 
+    /// Trials of `pair`, for as long as their budget lasts.
+    pub(super) fn trials<'t>(
+        &'t self,
+        pair: Pair<'t>,
+        seed: u64,
+    ) -> impl Iterator<Item = Trial> + 't {
+        let mut all = trials(pair, seed);
+        std::iter::from_fn(move || {
+            if self.trials.is_spent() { None } else { Some(all.next()?.charged_to(&self.trials)) }
+        })
+    }
+
     fn decide(&self) -> Decision {
-        let (mut untried, mut tried) = (trials(self.pair, 0), Vec::new());
-        let mut failed_proof = None;
-        for (solver, count) in [(false, EARLY_TRIALS), (true, MOST_TRIALS - EARLY_TRIALS)] {
-            match self.prove(solver) {
-                Ok(proof) => return self.test_proof(proof),
-                Err(reason) => failed_proof = reason,
-            }
-            for trial in untried.by_ref().take(count) {
+        let (mut untried, mut tried) = (None, Vec::new());
+        let mut try_more = |count| {
+            for trial in untried.get_or_insert_with(|| self.trials(self.pair, 0)).take(count) {
                 if trial.difference.is_some() {
-                    return self.refute(trial, failed_proof);
+                    return Some(trial);
                 }
-                tried.push(trial);
+                // Only the search of a small function starts from them.
+                tried.extend((self.is_small() || tried.is_empty()).then_some(trial));
+            }
+            None
+        };
+        let mut gap = None;
+        for solving in [Solving::None, Solving::Needed, Solving::All] {
+            let quick = self.budget(Work::QuickProof);
+            match self.prove(solving, if solving == Solving::All { &self.proofs } else { &quick }) {
+                Ok(proof) => return self.test_proof(proof),
+                Err(reason) => gap = reason,
+            }
+            let found = match solving {
+                Solving::None => try_more(EARLY_TRIALS),
+                Solving::Needed if self.is_small() => None,
+                Solving::Needed => self.steered(self.pair),
+                Solving::All => try_more(MOST_TRIALS - EARLY_TRIALS),
+            };
+            if let Some(trial) = found {
+                return self.refute(trial, gap);
             }
         }
-        self.hardware().map(|hardware| hardware.run(&tried[..EARLY_TRIALS])).transpose()?;
-        let Some(gap) = failed_proof else {
-            let reason =
-                format!("no difference on {MOST_TRIALS} inputs, and the prover was left out");
+        self.hardware().map(|own| own.run(&tried[..EARLY_TRIALS.min(tried.len())])).transpose()?;
+        let Some(gap) = gap else {
+            let reason = "no input shows a difference, and the prover was left out".into();
             return Ok(unproved(Obstacle::ProverLeftOut, reason));
         };
-        if let Some(judgement) = undef_aliases::parted(self.pair) {
+        if let Some(judgement) = undef_aliases::parted(self.pair, self.full_effort()) {
             return Ok(judgement);
         }
-        match search(self.pair, tried) {
+        let found = match self.is_small() {
+            true => self.explore(self.pair, tried).or_else(|| self.steered(self.pair)),
+            false => self.forced(),
+        };
+        match found {
             Some(trial) => self.refute(trial, Some(gap)),
-            None => {
-                let original = self.pair[0].function;
-                let reason = format!("{}, and no input shows a difference", gap.describe(original));
-                Ok(unproved(gap.obstacle, reason).about((Side::Original, original), gap.at, None))
-            }
+            None => Ok(self.stuck(&gap, "")),
         }
     }
 
-    fn hardware(&self) -> Option<Hardware<'_>> {
+    fn is_small(&self) -> bool {
+        self.pair[0].length() <= SMALL
+    }
+
+    /// An input that leads to where the proof failed, and on which `pair` differs.
+    pub(super) fn steered(&self, pair: Pair) -> Option<Trial> {
+        let route = &self.parting().filter(|_| self.uses(Oracle::Prover))?.route;
+        steer(pair, route, false, &self.budget(Work::Steering))
+    }
+
+    /// A run that reaches that place against some of its branches. Both sides must have the same.
+    fn forced(&self) -> Option<Trial> {
+        let is_branch = |own: &&Instruction| matches!(own.operation(), Operation::Branch(_));
+        let [ours, theirs] =
+            self.pair.map(|side| side.function.instructions().filter(is_branch).count());
+        let route = &self.parting().filter(|own| ours == theirs && own.is_in_step)?.route;
+        steer(self.pair, route, true, &self.budget(Work::Steering))
+    }
+
+    pub(super) fn explore(&self, pair: Pair, seeds: Vec<Trial>) -> Option<Trial> {
+        if self.is_small() { search(pair, seeds, &self.exploring) } else { self.steered(pair) }
+    }
+
+    fn stuck(&self, gap: &Gap, condition: &str) -> Judgement {
+        let original = self.pair[0].prepared.given;
+        let more = if self.proofs.is_spent() {
+            "; the budget ran out, and --budget raises it"
+        } else {
+            ""
+        };
+        let reason =
+            format!("{}{condition}, and no input shows a difference{more}", gap.describe(original));
+        unproved(gap.obstacle, reason).about((Side::Original, original), gap.at[0], None)
+    }
+
+    pub(super) fn hardware(&self) -> Option<Hardware<'_>> {
         self.uses(Oracle::Unicorn).then(|| Hardware::of(self.pair))?
+    }
+
+    /// LLVM and the hardware read some instructions differently. A proof must hold either way.
+    fn doubt(&self) -> Option<Judgement> {
+        let has = |kind: fn(&Instruction) -> bool| self.pair[1].function.instructions().any(kind);
+        let readings = [
+            has(Program::is_ambiguous_move).then(|| {
+                let pair = self.pair.map(|side| Program { moves_are_copies: true, ..side });
+                (pair, " if a W move without an implicit-def is a plain copy, as it is to LLVM")
+            }),
+            has(is_call_without_mask).then(|| {
+                let pair = self.pair.map(|side| Program { calls_clobber: true, ..side });
+                (pair, " if a call without a mask destroys what the standard convention allows")
+            }),
+        ];
+        let (pair, condition) =
+            readings.into_iter().flatten().find(|(pair, _)| !self.is_provable(*pair))?;
+        let differing =
+            self.trials(pair, 0).take(EARLY_TRIALS).find(|trial| trial.difference.is_some());
+        Some(match differing.filter(|_| pair[0].calls_clobber) {
+            Some(trial) => {
+                let (reason, counterexample) = explain(pair, &trial, None);
+                let suspect = Judgement::because(
+                    Verdict::Suspect,
+                    Cause::Difference,
+                    format!("{reason}, but only{condition}"),
+                );
+                Judgement {
+                    counterexample: Some(Box::new(counterexample)),
+                    confirmed_by: vec![Oracle::Interpreter],
+                    ..suspect
+                }
+            }
+            None => self.stuck(
+                &prove(pair, Effort { solving: Solving::None, ..self.full_effort() }).err()?,
+                condition,
+            ),
+        })
     }
 
     fn test_proof(&self, proof: Proof) -> Decision {
@@ -112,6 +254,9 @@ impl Judge<'_> {
             }
             Audit::Undecided(_) => {}
             Audit::NoObjection => judgement.audited = self.settings.solver != SolverUse::WhenNeeded,
+        }
+        if let Some(doubt) = self.doubt() {
+            return Ok(doubt);
         }
         (judgement.relation, judgement.warnings) = (proof.relation, proof.warnings);
         judgement.confirmed_by.push(Oracle::Prover);
@@ -130,89 +275,4 @@ impl Judge<'_> {
         }
         Ok(judgement)
     }
-
-    /// The verdict on a pair that differs in `first`, with the most convincing input to be had.
-    fn refute(&self, first: Trial, failed_proof: Option<Gap>) -> Decision {
-        let lenient = self.pair.map(|program| Program { moves_are_copies: true, ..program });
-        let has_moves = self
-            .pair
-            .iter()
-            .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
-        let spares_moves = |trial: &Trial| {
-            !has_moves || Trial::run(lenient, trial.inputs.clone()).difference.is_some()
-        };
-        let is_firm = |trial: &Trial| {
-            trial.difference.is_some()
-                && guess::assumption(self.pair, trial).is_none()
-                && spares_moves(trial)
-        };
-        let firm = if is_firm(&first) {
-            Ok(first)
-        } else if guess::assumption(self.pair, &first).is_some() {
-            trials(self.pair, 1).take(TRIALS_WITHOUT_GUESS).find(is_firm).ok_or(first)
-        } else {
-            differ_anyway(lenient)
-                .map(|trial| Trial::run(self.pair, trial.inputs))
-                .filter(is_firm)
-                .ok_or(first)
-        };
-        let (verdict, mut best) = firm
-            .map_or_else(|trial| (Verdict::Suspect, trial), |trial| (Verdict::Miscompiled, trial));
-
-        let mut sighting = None;
-        if let Some(hardware) = self.hardware() {
-            sighting = hardware.run(std::slice::from_ref(&best))?.pop();
-            let mut others = trials(self.pair, 1).take(TRIALS_FOR_HARDWARE).filter(is_firm);
-            while sighting.as_ref().is_some_and(|seen| !seen.differs)
-                && let Some(other) = others.next()
-            {
-                if let Some(seen) =
-                    hardware.run(std::slice::from_ref(&other))?.pop().filter(|seen| seen.differs)
-                {
-                    (best, sighting) = (other, Some(seen));
-                }
-            }
-        }
-        let (mut reason, mut counterexample) = explain(self.pair, &best, sighting.as_ref());
-        let guessed = guess::assumption(self.pair, &best)
-            .map(|(side, at)| self.pair[side].function[at].name().to_string());
-        if let Some(name) = &guessed {
-            reason +=
-                &format!(", but only with made-up values for opaque instructions such as {name}");
-        } else if verdict == Verdict::Suspect {
-            reason += ", but only if a W move without an implicit-def must zero the upper half";
-        }
-        let original = self.pair[0].function;
-        counterexample.failed_proof = failed_proof.map(|gap| gap.describe(original));
-        let mut judgement = Judgement {
-            counterexample: Some(Box::new(counterexample)),
-            guessed,
-            ..Judgement::because(verdict, Cause::Difference, reason)
-        };
-        if let Some(effect) = best.difference.and_then(Difference::effect) {
-            let effect = &best.runs[0].trace.effects[effect];
-            let register = match best.difference {
-                Some(Difference::Value { place, .. }) => {
-                    effect.observation(place).and_then(|seen| seen.register(original))
-                }
-                _ => None,
-            };
-            judgement = judgement.about((Side::Original, original), effect.at, register);
-        }
-        judgement.confirmed_by.push(Oracle::Interpreter);
-        judgement
-            .confirmed_by
-            .extend(sighting.filter(|seen| seen.differs).map(|_| Oracle::Unicorn));
-        Ok(judgement)
-    }
-}
-
-/// An input on which the functions differ even if W moves are read as copies.
-fn differ_anyway(lenient: Pair) -> Option<Trial> {
-    if prove(lenient, Effort { solver: true, ..Effort::default() }).is_ok() {
-        return None;
-    }
-    let (mut differing, agreeing): (Vec<_>, Vec<_>) =
-        trials(lenient, 0).take(MOST_TRIALS).partition(|trial| trial.difference.is_some());
-    differing.pop().or_else(|| search(lenient, agreeing))
 }

@@ -1,6 +1,6 @@
 //! Where control goes.
 
-use copyproof_mir::opcode::BranchOp;
+use copyproof_mir::opcode::{BranchOp, IntegerOp, SecondOperand};
 use copyproof_mir::{
     BlockId, Function, Instruction, Location, Operand, Operation, PhysReg, RegOperand,
 };
@@ -58,6 +58,9 @@ impl Program<'_> {
         opposite: bool,
     ) -> M::Word {
         let immediate = branch.explicit().iter().find_map(Operand::imm).unwrap_or(0);
+        if branch.is_opaque_branch() && branch.name() != "BCcc" {
+            return self.compare_and_branch(machine, branch, immediate ^ i64::from(opposite));
+        }
         let op = match branch.operation() {
             Operation::Branch(BranchOp::Zero { inverted }) => {
                 BranchOp::Zero { inverted: inverted != opposite }
@@ -73,6 +76,43 @@ impl Program<'_> {
         let piece = pieces(self.function, branch.reg(0)).next().expect("a register has a piece");
         let tested = self.read_piece(machine, branch, branch.reg(0), piece);
         test(machine, op, immediate, tested)
+    }
+
+    /// Whether `branch` tests a condition code, so that another code is its opposite.
+    pub(crate) fn has_condition_code(branch: &Instruction) -> bool {
+        use Operand::{Block, Imm, Reg};
+        let name = branch.name();
+        match branch.explicit() {
+            [Imm(0..14), Block(_)] => true,
+            [Imm(0..14), Reg(_), Reg(_), Block(_)] => matches!(name, "CBWPrr" | "CBXPrr"),
+            [Imm(0..14), Reg(_), Imm(0..4096), Block(_)] => matches!(name, "CBWPri" | "CBXPri"),
+            _ => false,
+        }
+    }
+
+    /// Armv9.6's pseudo-instructions are a compare and a B.cond in one. The real ones stay opaque.
+    fn compare_and_branch<M: Machine>(
+        &self,
+        machine: &mut M,
+        branch: &Instruction,
+        code: i64,
+    ) -> M::Word {
+        let uses = branch.regs().filter(|own| !own.is_def && !own.implicit);
+        let inputs: Vec<_> = uses.map(|own| self.read(machine, own, 0)).collect();
+        if !Self::has_condition_code(branch) || inputs.iter().any(|own| own.bits != inputs[0].bits)
+        {
+            return self.opaque_condition(machine, branch, &inputs);
+        }
+        let constant = branch.operands[2].imm();
+        let second =
+            if constant.is_some() { SecondOperand::Immediate } else { SecondOperand::Shifted };
+        let compare = Computation {
+            operation: IntegerOp::Arithmetic { subtract: true, second }.into(),
+            immediates: [constant.unwrap_or(0), 0, 0],
+            ..Computation::of_port(Port::Flags, 4)
+        };
+        let word = machine.compute(&compare, &inputs, UndefAliases::NONE);
+        test(machine, BranchOp::Flags, code, Input { word, bits: 4 })
     }
 
     /// Whether condition `code` holds for the flags that `instruction` reads.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use copyproof_mir::analysis::Footprint;
 use copyproof_mir::opcode::{IntegerOp, SecondOperand};
 use copyproof_mir::{
-    Abi, Cell, Function, Instruction, InstructionFlags, Location, Operand, Operation, PhysReg, Reg,
-    RegMask, RegOperand, Shape, Unit, UnitSet,
+    Abi, AccessPromises, Cell, Function, Instruction, InstructionFlags, Location, Operand,
+    Operation, PhysReg, Reg, RegMask, RegOperand, Shape, Unit, UnitSet,
 };
 use smallvec::SmallVec;
 
-use super::opaque::Identity;
+use super::opaque::{Identity, meaningful_zeros};
 use super::registers::slot;
 use super::scalable::{Piece, named_cell, pieces};
 use super::{Machine, Program, State, UndefAliases};
@@ -30,12 +30,12 @@ pub(crate) enum EffectKind {
         bytes: u8,
         ordering: Option<Arc<str>>,
         aliases: UndefAliases,
+        promises: AccessPromises,
+        /// Whether it goes to a private slot, so that only its address is observed.
+        is_spill: bool,
     },
     /// A volatile or atomic load.
-    OrderedLoad {
-        size: u8,
-        ordering: Arc<str>,
-    },
+    OrderedLoad { size: u8, ordering: Arc<str>, promises: AccessPromises },
     /// A call, tail call, return or call-frame marker, with its symbols and immediates.
     Control {
         operation: Operation,
@@ -46,16 +46,24 @@ pub(crate) enum EffectKind {
         spoiled: UnitSet,
         /// The type that an indirect call checks its target against.
         cfi_type: Option<Box<str>>,
+        /// The operands that are the zero register, where that has a meaning of its own.
+        zeros: Vec<usize>,
     },
     /// Inline assembly, or an instruction with a side effect and no exact meaning.
     Opaque {
         identity: Identity,
         is_assembly: bool,
-        /// A label has its place among the effects, and changes nothing.
-        is_label: bool,
+        changes_mode: bool,
         ordering: Option<Arc<str>>,
         assumptions: InstructionFlags,
         aliases: UndefAliases,
+        promises: AccessPromises,
+    },
+    /// A label, a directive or the like. It has no code, but has its place among the effects.
+    Marker {
+        identity: Identity,
+        /// Whether it starts or ends the life of a stack object, which no load may cross.
+        is_lifetime: bool,
     },
 }
 
@@ -87,9 +95,10 @@ impl EffectKind {
     /// Whether the two do the same to the world, whatever they tell later passes.
     pub(crate) fn acts_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Store { count, bytes, .. }, Self::Store { count: c, bytes: b, .. }) => {
-                count * bytes == c * b
-            }
+            (
+                Self::Store { count, bytes, is_spill, .. },
+                Self::Store { count: c, bytes: b, is_spill: s, .. },
+            ) => count * bytes == c * b && is_spill == s,
             (Self::OrderedLoad { size, .. }, Self::OrderedLoad { size: s, .. }) => size == s,
             (
                 Self::Control { operation, constants, .. },
@@ -104,13 +113,39 @@ impl EffectKind {
     pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
         match (self, result) {
             (
-                Self::Store { count, bytes, ordering, aliases },
-                Self::Store { count: c, bytes: b, ordering: o, aliases: kept },
-            ) => (count, bytes, ordering) == (c, b, o) && aliases.are_kept_by(*kept),
+                Self::Store { count, bytes, ordering, aliases, promises, is_spill },
+                Self::Store {
+                    count: c,
+                    bytes: b,
+                    ordering: o,
+                    aliases: kept,
+                    promises: p,
+                    is_spill: s,
+                },
+            ) => {
+                (count, bytes, ordering, is_spill) == (c, b, o, s)
+                    && aliases.are_kept_by(*kept)
+                    && promises.cover(*p)
+            }
             (
-                Self::Opaque { identity, ordering, assumptions, aliases, .. },
-                Self::Opaque { identity: i, ordering: o, assumptions: a, aliases: kept, .. },
-            ) => (identity, ordering, assumptions) == (i, o, a) && aliases.are_kept_by(*kept),
+                Self::OrderedLoad { size, ordering, promises },
+                Self::OrderedLoad { size: s, ordering: o, promises: p },
+            ) => (size, ordering) == (s, o) && promises.cover(*p),
+            (
+                Self::Opaque { identity, ordering, assumptions, aliases, promises, .. },
+                Self::Opaque {
+                    identity: i,
+                    ordering: o,
+                    assumptions: a,
+                    aliases: kept,
+                    promises: p,
+                    ..
+                },
+            ) => {
+                (identity, ordering, assumptions) == (i, o, a)
+                    && aliases.are_kept_by(*kept)
+                    && promises.cover(*p)
+            }
             _ => self == result,
         }
     }
@@ -118,16 +153,32 @@ impl EffectKind {
     /// Whether it may change all of memory, and the system registers.
     pub(crate) fn is_like_call(&self) -> bool {
         use Operation::Call;
-        matches!(self, Self::Control { operation: Call, .. } | Self::Opaque { is_label: false, .. })
+        matches!(self, Self::Control { operation: Call, .. } | Self::Opaque { .. })
     }
 
     /// Whether the interpreter must guess what it does. A callee or assembly may do anything.
     pub(crate) fn is_guessed(&self) -> bool {
-        matches!(self, Self::Opaque { is_assembly: false, is_label: false, .. })
+        matches!(self, Self::Opaque { is_assembly: false, .. })
     }
 
-    pub(crate) fn may_change_memory(&self) -> bool {
-        self.is_like_call() || matches!(self, Self::Store { .. } | Self::OrderedLoad { .. })
+    /// Whether a program can see it happen, and memory as it then is.
+    pub(crate) fn is_seen(&self) -> bool {
+        match self {
+            Self::Store { ordering, .. } => ordering.is_some(),
+            Self::Control { operation, .. } => *operation != Operation::CallFrame,
+            Self::OrderedLoad { .. } | Self::Opaque { .. } => true,
+            Self::Marker { .. } => false,
+        }
+    }
+
+    /// [`Program::may_change`] must say so too.
+    pub(crate) fn may_change(&self, state: State) -> bool {
+        match (state, self) {
+            (State::Mode, _) => matches!(self, Self::Opaque { changes_mode: true, .. }),
+            (State::Memory, Self::Store { .. } | Self::OrderedLoad { .. }) => true,
+            (State::Memory, Self::Marker { is_lifetime, .. }) => *is_lifetime,
+            _ => self.is_like_call(),
+        }
     }
 
     pub(crate) fn noun(&self) -> &'static str {
@@ -138,7 +189,7 @@ impl EffectKind {
             Self::Control { operation: Operation::CallFrame, .. } => "call-frame marker",
             Self::Control { .. } => "call",
             Self::Opaque { is_assembly: true, .. } => "inline assembly",
-            Self::Opaque { is_label: true, .. } => "label",
+            Self::Marker { .. } => "label or directive",
             Self::Opaque { .. } => "opaque instruction",
         }
     }
@@ -235,6 +286,23 @@ pub(crate) fn call_results(function: &Function, abi: &Abi, call: &Instruction) -
 }
 
 impl Program<'_> {
+    /// False only if the instruction at `at` surely leaves `state` alone.
+    pub(crate) fn may_change(&self, state: State, at: Location) -> bool {
+        let instruction = &self.function[at];
+        match (state, instruction.operation()) {
+            (State::Mode, _) => self.changes_mode && instruction.changes_streaming_mode(),
+            (State::Memory, Operation::Memory(op)) => {
+                let is_private = self.prepared.slots.at(at).is_some_and(|access| !access.is_placed);
+                op.store && !is_private || instruction.ordering().is_some()
+            }
+            (_, Operation::Call) => true,
+            _ => {
+                instruction.side_effects().is_some_and(|own| own.is_observed())
+                    && self.prepared.slots.at(at).is_none()
+            }
+        }
+    }
+
     /// Runs a call, tail call, return or call-frame marker.
     pub(super) fn step_control<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
@@ -248,20 +316,37 @@ impl Program<'_> {
                 .cloned()
                 .collect(),
             mask: instruction.operands.iter().find_map(Operand::mask).cloned(),
-            spoiled: instruction.mask().map_or(UnitSet::EMPTY, |mask| {
-                Footprint::of(instruction).defs - mask.destroyed() - UnitSet::of(Unit::SP)
-            }),
+            spoiled: match instruction.operation() {
+                Operation::Call | Operation::TailCall => {
+                    let destroyed = instruction.mask().map_or(UnitSet::EMPTY, RegMask::destroyed);
+                    Footprint::of(instruction).defs - destroyed - UnitSet::of(Unit::SP)
+                }
+                _ => UnitSet::EMPTY,
+            },
+            zeros: meaningful_zeros(instruction),
             cfi_type: instruction.trailing("cfi-type ").map(Into::into),
         };
         let is_call = kind.is_like_call();
-        self.observe(machine, kind, at, observed_operands(self.function, self.abi, instruction));
+        let mut observed = observed_operands(self.function, self.abi, instruction);
+        if self.keeps_physical {
+            // A callee finds its arguments in their registers, whether or not the call names them.
+            observed.retain(|(place, ..)| !matches!(place, Place::Unit(_)));
+            observed.extend(
+                self.units().iter().map(|unit| (Place::Unit(unit), unit.into(), unit.bits())),
+            );
+        }
+        self.observe(machine, kind, at, observed);
         if self.abi.has_dynamic_frame && instruction.operation() == Operation::CallFrame {
             self.move_stack_pointer(machine, instruction);
         }
-        let Some(mask) = instruction.mask().filter(|_| is_call) else {
+        if !is_call {
             return self.apply_implicit_defs(machine, instruction);
-        };
-        self.apply_mask(machine, mask);
+        }
+        match instruction.mask() {
+            Some(mask) => self.apply_mask(machine, mask),
+            None if self.calls_clobber => self.apply_mask(machine, &RegMask::standard()),
+            None => {}
+        }
         self.discard_for_undef_defs(machine, instruction);
         self.write_call_results(machine, instruction);
     }

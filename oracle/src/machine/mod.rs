@@ -9,37 +9,23 @@ mod control;
 mod effect;
 mod opaque;
 mod predicate;
+mod program;
 mod registers;
 mod scalable;
+mod slots;
 mod step;
 
-use copyproof_mir::{Abi, Cell, Function, Operand, UnitSet};
+use copyproof_mir::{Cell, Opcode, UnitSet};
 use smallvec::SmallVec;
 
 pub(crate) use control::Next;
-pub(crate) use effect::{Effect, EffectKind, Observation, Place};
+pub(crate) use effect::{Effect, EffectKind, Observation, Place, observed_operands};
 #[cfg(feature = "unicorn")]
-pub(crate) use effect::{Places, call_results, observed_operands};
-pub(crate) use scalable::pieces;
+pub(crate) use effect::{Places, call_results};
+pub(crate) use program::{Prepared, Program};
+pub(crate) use scalable::{Piece, pieces};
 
 use crate::semantics::Computation;
-
-/// A function, and how to read it.
-#[derive(Clone, Copy)]
-pub(crate) struct Program<'f> {
-    pub(crate) function: &'f Function,
-    pub(crate) abi: &'f Abi,
-    /// Read a W move that lacks an `implicit-def` of the X register as a COPY, as LLVM does.
-    pub(crate) moves_are_copies: bool,
-    /// Let two `undef` reads of one register in one instruction differ.
-    pub(crate) ignores_aliases: bool,
-    /// Have the interpreter call undefined what it would otherwise make up for an opaque instruction.
-    pub(crate) is_blind: bool,
-    /// Whether it names an SVE register, or must preserve one.
-    pub(crate) is_scalable: bool,
-    /// Whether the length of vectors may change while it runs. Both sides of a pair must agree.
-    pub(crate) changes_vector_length: bool,
-}
 
 /// What an opaque instruction may read besides its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,9 +33,37 @@ pub(crate) enum State {
     Memory,
     /// The system registers, such as `$fpcr`.
     System,
+    /// Whether SME's streaming mode is on, which decides the length of vectors.
+    Mode,
 }
 
-#[derive(Clone)]
+/// Why an instruction that nothing observes may still not come and go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pin {
+    /// It may raise a floating-point exception.
+    Raises,
+    /// It is a load that is only there to fault.
+    Probes,
+    /// It has this opcode, which may be illegal in the other streaming mode.
+    InMode(Opcode),
+}
+
+impl State {
+    pub(crate) const ALL: [Self; 3] = [Self::Memory, Self::System, Self::Mode];
+}
+
+impl Pin {
+    /// The state across whose changes it may not move.
+    pub(crate) fn state(self) -> State {
+        match self {
+            Self::Raises => State::System,
+            Self::Probes => State::Memory,
+            Self::InMode(_) => State::Mode,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Slot<W> {
     pub(crate) value: W,
     pub(crate) rest: W,
@@ -101,37 +115,13 @@ pub(crate) trait Machine {
     ) -> Pieces<Self::Word>;
     /// Notes an opaque load. `access` stands for all that its address depends on.
     fn touch(&mut self, access: &Self::Word);
+    /// Notes a pinned instruction. `word` stands for all that it depends on.
+    fn pin(&mut self, pin: Pin, word: &Self::Word);
     /// A word that changes whenever `state` may.
     fn state(&mut self, state: State) -> Self::Word;
     fn perform(&mut self, effect: Effect<Self::Word>);
     /// What the latest call or opaque effect left in `place`.
     fn call_result(&mut self, place: Place) -> Self::Word;
-}
-
-impl<'f> Program<'f> {
-    /// By the rules, with no leniency.
-    pub(crate) fn new(function: &'f Function, abi: &'f Abi) -> Self {
-        let is_scalable = function.uses_scalable_registers()
-            || abi.restored.iter().any(|reg| reg.shape().is_scalable());
-        let mut operands = function.instructions().flat_map(|instruction| &instruction.operands);
-        let sets_length = |operand: &Operand| operand.system_register() == Some(("$vg", true));
-        Self {
-            function,
-            abi,
-            moves_are_copies: false,
-            ignores_aliases: false,
-            is_blind: false,
-            is_scalable,
-            changes_vector_length: operands.any(sets_length),
-        }
-    }
-
-    /// The original and the result.
-    pub(crate) fn pair(functions: [&'f Function; 2], abi: &'f Abi) -> [Self; 2] {
-        let pair = functions.map(|function| Self::new(function, abi));
-        let changes_vector_length = pair.iter().any(|side| side.changes_vector_length);
-        pair.map(|side| Self { changes_vector_length, ..side })
-    }
 }
 
 impl UndefAliases {

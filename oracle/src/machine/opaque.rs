@@ -7,7 +7,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use copyproof_mir::opcode::SideEffects;
 use copyproof_mir::{
-    Instruction, Location, Opcode, Operand, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+    Bank, Instruction, Location, Opcode, Operand, Operation, PhysReg, RegMask, RegOperand, Unit,
+    UnitSet,
 };
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ use super::effect::places;
 use super::predicate::Recipe;
 use super::registers::vouched_bits;
 use super::scalable::{Piece, pieces};
-use super::{EffectKind, Input, Machine, Place, Program, Slot, State, UndefAliases};
+use super::{EffectKind, Input, Machine, Pin, Place, Program, Slot, State, UndefAliases};
 use crate::semantics::{Computation, Port};
 
 /// Tells an instruction from every other that doesn't do the same with its registers.
@@ -44,6 +45,22 @@ pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Com
     let identity = identity((Computation { promises: Default::default(), ..exact }, constants));
     let port = Port::Opaque { output: 0, commutes: false };
     Computation { promises: exact.promises, ..unknown(port, exact.bits, identity) }
+}
+
+/// What a CFI directive says.
+pub(super) fn directive(instruction: &Instruction) -> EffectKind {
+    let text = instruction.trailer.as_deref().unwrap_or_default().replace("<mcsymbol >", "");
+    let words = text.split([' ', ',']).filter(|word| !word.is_empty());
+    let words: Vec<_> = words.take_while(|word| *word != "debug-location").collect();
+    EffectKind::Marker { identity: identity(words), is_lifetime: false }
+}
+
+/// The places at which the zero register stands for something else than its value.
+pub(super) fn meaningful_zeros(instruction: &Instruction) -> Vec<usize> {
+    let zeros = instruction
+        .indexed_regs()
+        .filter(|(_, own)| !own.implicit && own.phys().is_some_and(PhysReg::is_zero));
+    zeros.map(|(place, _)| place).filter(|place| instruction.minds_zero_register(*place)).collect()
 }
 
 /// Whether `operand` carries a value, where other implicit operands only speak of liveness.
@@ -83,7 +100,9 @@ impl Program<'_> {
         let object = instruction.operands.iter().find(|operand| operand.is_stack_object())?;
         let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
         let bases: SmallVec<[_; 2]> = self.abi.frame_registers.iter().map(base).collect();
-        let address = unknown(Port::StackObject, 64, identity(object));
+        let mut address = unknown(Port::StackObject, 64, identity(object));
+        let size = object.stack_object().and_then(|id| self.prepared.locals.get(&id));
+        address.immediates[2] = size.map_or(0, |size| *size as i64);
         Some(Input { word: machine.compute(&address, &bases, UndefAliases::NONE), bits: 64 })
     }
 
@@ -96,6 +115,11 @@ impl Program<'_> {
         )
     }
 
+    /// Directives and labels speak of the stack pointer as it is where they stand.
+    pub(super) fn mark<M: Machine>(&self, machine: &mut M, at: Location, marker: EffectKind) {
+        self.observe(machine, marker, at, [(Place::Unit(Unit::SP), Unit::SP.into(), 64)]);
+    }
+
     pub(super) fn step_opaque<M: Machine>(
         &self,
         machine: &mut M,
@@ -104,11 +128,41 @@ impl Program<'_> {
     ) {
         let instruction = &self.function[at];
         let [uses, defs] = [false, true].map(|is_def| operands(instruction, effects, is_def));
-        let values = match effects.is_observed() {
-            true => self.perform_opaque(machine, at, effects, [&uses, &defs]),
-            false => self.calculate_opaque(machine, instruction, effects, [&uses, &defs]),
+        if effects.is_marker && instruction.regs().next().is_none() {
+            let identity = self.identify(instruction.name(), instruction, &[]);
+            let is_lifetime = instruction.name().starts_with("LIFETIME");
+            return self.mark(machine, at, EffectKind::Marker { identity, is_lifetime });
+        }
+        let recipe = Recipe::of(self.function, instruction);
+        let name = recipe.as_ref().map_or(instruction.name(), |recipe| &recipe.name);
+        // The form that also sets the flags is the same instruction.
+        let own_defs: SmallVec<[_; 4]> =
+            defs.iter().copied().filter(|def| recipe.is_none() || !def.implicit).collect();
+        let mut inputs = Vec::new();
+        for operand in &uses {
+            for piece in pieces(self.function, operand) {
+                inputs.push(self.read_piece(machine, instruction, operand, piece));
+            }
+        }
+        let mut values = match effects.is_observed() {
+            true => self.perform_opaque(machine, at, (name, effects), [&uses, &own_defs]),
+            false => self.calculate_opaque(
+                machine,
+                instruction,
+                (name, effects),
+                [&uses, &own_defs],
+                inputs.clone(),
+            ),
         };
+        if let Some(recipe) = &recipe {
+            values = recipe.refine(machine, &inputs, &defs, &values);
+        }
         self.discard_for_undef_defs(machine, instruction);
+        if instruction.changes_streaming_mode() {
+            self.scalable_cells().into_iter().for_each(|cell| machine.clear(cell));
+        } else if instruction.leaves_funclet() {
+            self.lose_all(machine);
+        }
         if let Some(mask) = instruction.mask() {
             self.apply_mask(machine, mask);
             return self.write_call_results(machine, instruction);
@@ -135,7 +189,7 @@ impl Program<'_> {
     }
 
     /// What is the same in every instruction that does what this one does.
-    fn identify(
+    pub(super) fn identify(
         &self,
         name: &str,
         instruction: &Instruction,
@@ -158,14 +212,20 @@ impl Program<'_> {
             (self.function.shape(operand), operand.phys().filter(|_| operand.implicit))
         };
         let kinds: Vec<_> = registers.iter().map(kind).collect();
-        identity((name, constants.collect::<Vec<_>>(), system.collect::<Vec<_>>(), kinds))
+        identity((
+            name,
+            constants.collect::<Vec<_>>(),
+            system.collect::<Vec<_>>(),
+            kinds,
+            meaningful_zeros(instruction),
+        ))
     }
 
     fn perform_opaque<M: Machine>(
         &self,
         machine: &mut M,
         at: Location,
-        effects: SideEffects,
+        (name, effects): (&str, SideEffects),
         [uses, defs]: [&[RegOperand]; 2],
     ) -> Vec<M::Word> {
         let instruction = &self.function[at];
@@ -175,7 +235,16 @@ impl Program<'_> {
                 || *unit != Unit::ZERO && effects.is_variadic
                 || has_object && self.abi.frame_registers.contains(*unit)
         });
-        let unnamed = unnamed.map(|unit| RegOperand::read(unit.whole()).implicitly());
+        let may_throw = effects.calls && instruction.unnamed_defs().contains(Unit::LR);
+        let is_restored = |reg: &&PhysReg| {
+            instruction.leaves_funclet() || may_throw && self.abi.pristine.contains(reg.unit(0))
+        };
+        let restored = self.abi.restored.iter().filter(is_restored).copied();
+        // Once it has an epilogue, a handler returns the address to go on from.
+        let resumes = instruction.name() == "CATCHRET" && !self.abi.restored.is_empty();
+        let resumed_at = resumes.then(|| Unit::new(Bank::General, 0).whole());
+        let unnamed = unnamed.map(Unit::whole).chain(restored).chain(resumed_at);
+        let unnamed = unnamed.map(|reg| RegOperand::read(reg).implicitly());
         let narrowed = |operand: &RegOperand| {
             let part = operand.phys().zip(vouched_bits(instruction, operand));
             part.map_or(*operand, |(wide, bits)| RegOperand {
@@ -196,9 +265,10 @@ impl Program<'_> {
             |operand: &&RegOperand| !(effects.calls && operand.implicit) || spoils(operand);
         let fixed: Vec<_> = uses.iter().chain(defs).filter(is_fixed).collect();
         let kind = EffectKind::Opaque {
-            identity: self.identify(instruction.name(), instruction, &fixed),
+            identity: self.identify(name, instruction, &fixed),
             is_assembly: instruction.is_assembly(),
-            is_label: instruction.name().ends_with("_LABEL"),
+            changes_mode: instruction.changes_streaming_mode(),
+            promises: self.promises(instruction),
             ordering: instruction.ordering(),
             assumptions: instruction.flags.assumptions(),
             aliases: if effects.calls && !instruction.is_assembly() {
@@ -225,28 +295,27 @@ impl Program<'_> {
         &self,
         machine: &mut M,
         instruction: &Instruction,
-        effects: SideEffects,
+        (name, effects): (&str, SideEffects),
         [uses, defs]: [&[RegOperand]; 2],
+        mut inputs: Vec<Input<M::Word>>,
     ) -> Vec<M::Word> {
-        let mut inputs = Vec::new();
-        for operand in uses {
-            for piece in pieces(self.function, operand) {
-                inputs.push(self.read_piece(machine, instruction, operand, piece));
-            }
-        }
         inputs.extend(self.stack_object(machine, instruction));
         let aliases = self.aliases(uses);
         let mut system = instruction.operands.iter().filter_map(Operand::system_register);
-        let reads_system = system.any(|(name, _)| name != "$vg" || self.changes_vector_length);
-        for (state, is_read) in [(State::System, reads_system), (State::Memory, effects.loads)] {
+        let reads_system = system.any(|(name, _)| name != "$vg");
+        // Old versions don't say which instructions read the vector length. One that names a symbol doesn't.
+        let is_symbol = |own: &Operand| own.is_symbolic() && !own.is_stack_object();
+        let reads_mode = self.changes_mode && !instruction.operands.iter().any(is_symbol);
+        for (state, is_read) in [
+            (State::System, reads_system),
+            (State::Memory, effects.loads),
+            (State::Mode, reads_mode),
+        ] {
             inputs.extend(is_read.then(|| Input { word: machine.state(state), bits: 128 }));
         }
 
-        let recipe = Recipe::of(self.function, instruction);
-        let name = recipe.as_ref().map_or(instruction.name(), |recipe| &recipe.name);
-        let own_defs = defs.iter().filter(|def| recipe.is_none() || !def.implicit);
         let identity =
-            self.identify(name, instruction, &uses.iter().chain(own_defs).collect::<Vec<_>>());
+            self.identify(name, instruction, &uses.iter().chain(defs).collect::<Vec<_>>());
         let commutes = effects.commutes && self.can_exchange_first_two(uses);
         let mut compute = |output: u8, bits: u8| {
             let computation = unknown(Port::Opaque { output, commutes }, bits, identity);
@@ -254,16 +323,28 @@ impl Program<'_> {
             machine.compute(&Computation { promises, ..computation }, &inputs, aliases)
         };
         let written = defs.iter().flat_map(|def| pieces(self.function, def));
-        let mut values: Vec<_> =
-            (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
-        if effects.loads {
-            let access = compute(u8::MAX, 64);
-            machine.touch(&access);
-        }
-        if let Some(recipe) = recipe {
-            recipe.refine(machine, &inputs, defs, &mut values);
+        let values = (0..).zip(written).map(|(n, piece)| compute(n, piece.bits)).collect();
+        if effects.loads || effects.may_raise {
+            let whole = compute(u8::MAX, 64);
+            effects.loads.then(|| machine.touch(&whole));
+            effects.may_raise.then(|| machine.pin(Pin::Raises, &whole));
         }
         values
+    }
+
+    /// Whether a branch with no exact meaning is taken.
+    pub(super) fn opaque_condition<M: Machine>(
+        &self,
+        machine: &mut M,
+        branch: &Instruction,
+        inputs: &[Input<M::Word>],
+    ) -> M::Word {
+        let identity = self.identify(branch.name(), branch, &branch.regs().collect::<Vec<_>>());
+        machine.compute(
+            &unknown(Port::Opaque { output: 0, commutes: false }, 1, identity),
+            inputs,
+            UndefAliases::NONE,
+        )
     }
 
     fn can_exchange_first_two(&self, uses: &[RegOperand]) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! Which elements come out true stays opaque. Which can't, and the flags, are exact.
 
-use copyproof_mir::{Function, Instruction, Opcode, Operation, PhysReg, RegOperand, Shape};
+use copyproof_mir::{Function, Instruction, Opcode, PhysReg, RegOperand, Shape};
 
 use super::{Input, Machine, UndefAliases};
 use crate::semantics::{Computation, Port, PredicateOp};
@@ -32,8 +32,10 @@ pub(super) struct Recipe {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    Test,
+    Test(PredicateOp),
     AllTrue,
+    /// Its result says which elements are active.
+    SelfGoverned,
     /// Every element is active.
     Ungoverned,
     /// The first input says which elements are active. The others come out false.
@@ -59,56 +61,63 @@ impl Recipe {
         let is_logic = LOGIC.contains(&plain.trim_end_matches("_REAL"));
         let compares = mnemonic.starts_with("CMP") || mnemonic.ends_with("MATCH");
         let kind = match mnemonic {
-            "PTEST" if is_predicate(1) => Kind::Test,
-            "PTRUE" if form.len() == 1 && instruction.operands.get(1)?.imm() == Some(31) => {
-                Kind::AllTrue
-            }
+            "PTEST" if is_predicate(1) => Kind::Test(match form {
+                "PP" => PredicateOp::Test,
+                "PP_ANY" => PredicateOp::TestFor(2),
+                "PP_FIRST" => PredicateOp::TestFor(3),
+                _ => return None,
+            }),
+            "PTRUE" | "PTRUES" if form.len() == 1 => match instruction.operands.get(1)?.imm()? {
+                31 => Kind::AllTrue,
+                _ => Kind::SelfGoverned,
+            },
+            "BRKN" | "BRKNS" => Kind::Ungoverned,
             _ if mnemonic.starts_with("WHILE") && form.starts_with('P') && element.is_some() => {
                 Kind::Ungoverned
             }
             _ if (is_logic || compares && element.is_some()) && is_predicate(1) => Kind::Governed,
             _ => return None,
         };
-        let name = if is_logic { plain } else { instruction.name().into() };
+        let has_two_forms =
+            is_logic || ["PTRUE", "BRKN"].iter().any(|own| mnemonic.starts_with(own));
+        let name =
+            if has_two_forms { plain.trim_end_matches("_REAL") } else { instruction.name() }.into();
         Some(Self { name, kind, element_bytes: 1 << element.unwrap_or(0) })
     }
 
-    /// Replaces the opaque `values` of `defs`.
+    /// The values of `defs`, from the opaque `values` of those that are explicit.
     pub(super) fn refine<M: Machine>(
         &self,
         machine: &mut M,
         inputs: &[Input<M::Word>],
         defs: &[RegOperand],
-        values: &mut [M::Word],
-    ) {
+        values: &[M::Word],
+    ) -> Vec<M::Word> {
         let mut compute = |op, words: &[&M::Word]| {
-            let computation = Computation {
-                operation: Operation::Unknown,
-                port: Port::Predicate(op),
-                bits: if op == PredicateOp::Test { 4 } else { 128 },
-                immediates: [0; 3],
-                promises: Default::default(),
-            };
+            let is_test = matches!(op, PredicateOp::Test | PredicateOp::TestFor(_));
+            let computation =
+                Computation::of_port(Port::Predicate(op), if is_test { 4 } else { 128 });
             let words: Vec<_> =
                 words.iter().map(|word| Input { word: (*word).clone(), bits: 128 }).collect();
             machine.compute(&computation, &words, UndefAliases::NONE)
         };
         let elements = compute(PredicateOp::AllTrue(self.element_bytes), &[]);
         let active = match self.kind {
-            Kind::Test => inputs[0].word.clone(),
+            Kind::Test(_) => inputs[0].word.clone(),
             Kind::Governed => compute(PredicateOp::And, &[&inputs[0].word, &elements]),
+            Kind::SelfGoverned => compute(PredicateOp::And, &[&values[0], &elements]),
             Kind::AllTrue | Kind::Ungoverned => elements,
         };
         let result = match self.kind {
-            Kind::Test => inputs[1].word.clone(),
-            Kind::AllTrue => active.clone(),
+            Kind::Test(_) => inputs[1].word.clone(),
+            Kind::AllTrue | Kind::SelfGoverned => active.clone(),
             _ => compute(PredicateOp::And, &[&active, &values[0]]),
         };
-        for (def, value) in defs.iter().zip(values) {
-            *value = match def.phys() {
-                Some(PhysReg::NZCV) => compute(PredicateOp::Test, &[&active, &result]),
-                _ => result.clone(),
-            };
-        }
+        let test = if let Kind::Test(op) = self.kind { op } else { PredicateOp::Test };
+        let value = |def: &RegOperand| match def.phys() {
+            Some(PhysReg::NZCV) => compute(test, &[&active, &result]),
+            _ => result.clone(),
+        };
+        defs.iter().map(value).collect()
     }
 }

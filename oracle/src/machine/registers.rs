@@ -10,6 +10,10 @@ use super::{Input, Machine, Place, Program, Slot};
 use crate::transfer::{Transfer, Transfers};
 
 impl Program<'_> {
+    fn is_undef(&self, operand: &RegOperand) -> bool {
+        operand.undef && !(self.keeps_physical && operand.phys().is_some())
+    }
+
     /// The value of one member of `operand`.
     pub(super) fn read<M: Machine>(
         &self,
@@ -18,7 +22,7 @@ impl Program<'_> {
         member: usize,
     ) -> Input<M::Word> {
         let lanes = self.function.lanes(operand);
-        let word = if operand.undef {
+        let word = if self.is_undef(operand) {
             machine.undefined()
         } else {
             slot(machine, lanes.cells()[member]).value
@@ -35,7 +39,7 @@ impl Program<'_> {
         piece: Piece,
     ) -> Input<M::Word> {
         let (value, undefined) = (slot(machine, piece.cell).value, machine.undefined());
-        let word = match operand.undef.then(|| vouched_bits(instruction, operand)) {
+        let word = match self.is_undef(operand).then(|| vouched_bits(instruction, operand)) {
             None => value,
             Some(Some(bits)) if piece.cell == piece.low => machine.splice(&value, bits, &undefined),
             Some(_) => undefined,
@@ -46,14 +50,18 @@ impl Program<'_> {
     /// Passes from block `from`, or from the caller, into block `to`.
     pub(crate) fn enter<M: Machine>(&self, machine: &mut M, from: Option<BlockId>, to: BlockId) {
         if let Some(from) = from {
-            self.copy(machine, &Transfers::on_edge(self.function, from, to), |_| {});
+            self.copy(machine, &self.transfers_on_edge(from, to), |_| {});
             if self.function.blocks[to].is_landing_pad() {
                 self.unwind(machine, from, to);
             }
         }
         let live_bits = self.live_bits(to);
         for unit in (machine.occupied() & self.units()).iter() {
-            keep_low_bits(machine, unit, live_bits[unit.index()]);
+            match live_bits[unit.index()] {
+                0 => machine.clear(unit.into()),
+                bits if bits < unit.bits() => narrow(machine, unit.into(), bits, 128),
+                _ => {}
+            }
         }
     }
 
@@ -66,7 +74,16 @@ impl Program<'_> {
                 pieces(self.function, def).for_each(|piece| machine.clear(piece.cell));
             }
         }
-        if self.abi.unwinds_as_standard {
+        if self.function.blocks[to].is_funclet() {
+            // It is called like a function, and must give back the callee-saved registers that it gets.
+            self.lose_all(machine);
+            for reg in
+                self.abi.restored.iter().filter(|reg| !self.abi.pristine.contains(reg.unit(0)))
+            {
+                let value = machine.call_result(Place::Thrown(reg.unit(0)));
+                self.write_foreign(machine, reg.unit(0).into(), value, reg.shape().bits.min(128));
+            }
+        } else if self.abi.unwinds_as_standard {
             let standard = RegMask::standard();
             for unit in (self.units() - self.abi.reserved).iter() {
                 keep_low_bits(machine, unit, standard.kept_bits(unit));
@@ -78,16 +95,27 @@ impl Program<'_> {
         }
     }
 
+    /// On the way into a funclet or out of one.
+    pub(super) fn lose_all<M: Machine>(&self, machine: &mut M) {
+        let lost = machine.occupied() & (self.units() - self.abi.reserved - self.abi.pristine);
+        lost.iter().for_each(|unit| machine.clear(unit.into()));
+    }
+
     pub(super) fn apply_mask<M: Machine>(&self, machine: &mut M, mask: &RegMask) {
         for unit in (machine.occupied() & self.units()).iter() {
             keep_low_bits(machine, unit, mask.kept_bits(unit));
+        }
+        // A callee leaves its results in their registers, whether or not the call names them.
+        for unit in mask.destroyed().iter().filter(|_| self.keeps_physical) {
+            let value = machine.call_result(Place::Unit(unit));
+            self.write_foreign(machine, unit.into(), value, unit.bits());
         }
     }
 
     /// How many low bits of each hardware register are still defined on entry to `block`.
     pub(crate) fn live_bits(&self, block: BlockId) -> [u8; Unit::WITH_SCALABLE] {
         let mut bits = [0; Unit::WITH_SCALABLE];
-        if !self.function.tracks_liveness {
+        if !self.function.tracks_liveness || self.keeps_physical {
             self.units().iter().for_each(|unit| bits[unit.index()] = unit.bits());
         }
         let listed = self.function.blocks[block].live_registers();
@@ -118,8 +146,9 @@ impl Program<'_> {
         }
     }
 
-    /// An `implicit-def` gives no value. It ends the lanes that the instruction neither wrote
-    /// nor names in an implicit use.
+    /// An `implicit-def` gives no value. It ends the lanes that the instruction neither writes
+    /// nor reads. In an original, a lane whose explicit read is `killed` ends too: that is how the
+    /// allocator starts a tuple over the source of its first member.
     pub(super) fn apply_implicit_defs<M: Machine>(
         &self,
         machine: &mut M,
@@ -131,10 +160,13 @@ impl Program<'_> {
             let written = instruction.defs().any(|def| !def.implicit && writes(def))
                 || cell == Unit::NZCV.into() && instruction.opcode.facts().sets_flags()
                 || cell == Unit::SP.into() && instruction.operation() == Operation::CallFrame;
-            if written {
+            if written
+                || self.keeps_physical && cell.unit().is_some() && !is_scratch(instruction, low)
+            {
                 continue;
             }
-            let uses = instruction.reads().filter(|operand| operand.implicit);
+            let uses =
+                instruction.reads().filter(|own| own.implicit || self.is_result || !own.ends_value);
             let used = uses.flat_map(|operand| pieces(self.function, operand));
             let kept = used.filter(|piece| piece.cell == cell).map(|piece| piece.bits).max();
             let halves = instruction.operands.iter().filter_map(Operand::upper_half);
@@ -142,8 +174,23 @@ impl Program<'_> {
                 halves.filter(|half| cell == half.unit.into() && !half.is_def && !half.is_undef);
             let above = |kept: &u8| Some(halves.clone().find(|half| half.start == *kept)?.end);
             let kept = std::iter::successors(Some(kept.unwrap_or(0)), above).last().unwrap_or(0);
-            if kept < bits {
-                undefine(machine, cell, kept, bits);
+            match kept {
+                0 => undefine(machine, cell, 0, bits),
+                _ if kept < bits => narrow(machine, cell, kept, bits),
+                _ => {}
+            }
+        }
+    }
+
+    /// KILL gives no value either. It ends each register that it defines and reads no part of.
+    pub(super) fn step_kill<M: Machine>(&self, machine: &mut M, kill: &Instruction) {
+        let cells = |operand| pieces(self.function, operand);
+        let read: SmallVec<[Cell; 8]> =
+            kill.reads().flat_map(cells).map(|piece| piece.low).collect();
+        for Piece { cell, low, bits } in kill.defs().flat_map(cells) {
+            let is_kept = read.contains(&low) || self.keeps_physical && cell.unit().is_some();
+            if !is_kept {
+                undefine(machine, cell, 0, bits);
             }
         }
     }
@@ -159,6 +206,7 @@ impl Program<'_> {
                         || pieces.any(|own| own.cell == half.unit.into() && own.bits > half.start))
             };
             if half.is_def
+                && !self.keeps_physical
                 && self.units().contains(half.unit)
                 && !instruction.defs().any(is_written)
             {
@@ -237,6 +285,7 @@ impl Program<'_> {
                     machine.set_slot(*to, Slot { value, rest });
                 }
                 Some(source) => self.write_foreign(machine, *to, source.value, shape.bits),
+                None if self.keeps_physical && to.unit().is_some() => {}
                 None => self.clear(machine, *to),
             }
         }
@@ -268,6 +317,28 @@ fn keep_low_bits<M: Machine>(machine: &mut M, unit: Unit, bits: u8) {
     } else if bits < unit.bits() {
         undefine(machine, unit.into(), bits, 128);
     }
+}
+
+/// Whether `instruction` declares that it spoils `cell`, and doesn't just widen one of its results.
+fn is_scratch(instruction: &Instruction, cell: Cell) -> bool {
+    let results = instruction.defs().filter(|def| !def.implicit);
+    let results = results.fold(UnitSet::EMPTY, |all, def| all | def.units());
+    let has = |def: &RegOperand| cell.unit().is_some_and(|unit| def.units().contains(unit));
+    !instruction.is_move()
+        && !matches!(
+            instruction.operation(),
+            Operation::Copy | Operation::Kill | Operation::ImplicitDef
+        )
+        && instruction.defs().any(|def| has(def) && !def.units().intersects(results))
+}
+
+/// Leaves of bits `start` up to `end` only the zeros that a narrow write has put there. LLVM can't say
+/// that those are live, and relies on them all the same.
+fn narrow<M: Machine>(machine: &mut M, cell: Cell, start: u8, end: u8) {
+    let Slot { value, rest } = machine.slot(cell);
+    let upper = machine.splice(&rest, end, &value);
+    let value = machine.splice(&value, start, &upper);
+    machine.set_slot(cell, Slot { value, rest });
 }
 
 /// Makes bits `start` up to `end` of `cell` undefined.

@@ -58,7 +58,8 @@ impl Program<'_> {
     }
 
     pub(crate) fn cell_count(&self) -> usize {
-        Cell::count(self.function.virtuals.len() << u8::from(self.is_scalable))
+        let (virtuals, slots) = (self.function.virtuals.len(), self.prepared.slots.len());
+        Cell::count((virtuals << u8::from(self.is_scalable || slots > 0)) + slots)
     }
 
     /// The hardware registers that the function can tell apart.

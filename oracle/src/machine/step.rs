@@ -2,15 +2,15 @@
 
 use copyproof_mir::opcode::{Addressing, IntegerOp, Layout, MemoryOp, Role};
 use copyproof_mir::{
-    Cell, Instruction, Location, Operand, Operation, PhysReg, RegOperand, Shape, Unit,
+    Bank, Cell, Instruction, Location, Opcode, Operand, Operation, PhysReg, RegOperand, Shape, Unit,
 };
 use smallvec::SmallVec;
 
-use super::opaque::with_symbols;
+use super::opaque::{directive, with_symbols};
 use super::registers::{slot, vouched_bits};
 use super::scalable::pieces;
 use super::{
-    Effect, EffectKind, Input, Machine, Observation, Pieces, Place, Program, UndefAliases,
+    Effect, EffectKind, Input, Machine, Observation, Pieces, Pin, Place, Program, UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
@@ -23,8 +23,39 @@ type Results<W> = SmallVec<[(Cell, Shape, W); 2]>;
 impl Program<'_> {
     /// Runs the instruction at `at`, which isn't a branch.
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
+        let instruction = &self.function[at];
+        if self.changes_mode && self.depends_on_mode(at) {
+            machine.pin(Pin::InMode(instruction.opcode), &machine.zero());
+        }
         self.run(machine, at);
-        self.end_upper_halves(machine, &self.function[at]);
+        self.end_upper_halves(machine, instruction);
+    }
+
+    /// Copies, spills and reloads work in either mode.
+    fn depends_on_mode(&self, at: Location) -> bool {
+        let instruction = &self.function[at];
+        let is_vector = |own: &RegOperand| {
+            let shape = self.function.shape(own);
+            !own.implicit && (shape.bank == Bank::Vector || shape.is_scalable())
+        };
+        use Operation::{Integer, Memory, Unknown, Vector};
+        matches!(instruction.operation(), Integer(_) | Vector(_) | Memory(_) | Unknown)
+            && instruction.regs().any(is_vector)
+            && self.prepared.slots.at(at).is_none()
+    }
+
+    /// MRS and MSR keep the flags in bits 28 to 31 of an X register.
+    fn copy_flags<M: Machine>(&self, machine: &mut M, copy: &Instruction) -> Results<M::Word> {
+        let (to, source) = (self.function.lanes(copy.reg(0)), self.read(machine, copy.reg(1), 0));
+        let shift = Computation::shift(if to.shape == Shape::FLAGS { -28 } else { 28 });
+        let value = machine.compute(&shift, &[source], UndefAliases::NONE);
+        [(to.cells()[0], to.shape, value)].into_iter().collect()
+    }
+
+    /// Whether it is a COPY between the flags and an X register.
+    pub(crate) fn copies_flags(&self, instruction: &Instruction) -> bool {
+        let is_flags = |place| self.function.shape(instruction.reg(place)) == Shape::FLAGS;
+        instruction.opcode == Opcode::COPY && is_flags(0) != is_flags(1)
     }
 
     fn run<M: Machine>(&self, machine: &mut M, at: Location) {
@@ -41,13 +72,21 @@ impl Program<'_> {
                 let (mut source, _) = self.read_all(machine, instruction, [instruction.reg(2)]);
                 [(to.cells()[0], to.shape, source.remove(0).word)].into_iter().collect()
             }
+            Operation::Copy => self.copy_flags(machine, instruction),
             Operation::Integer(_) | Operation::Vector(_) => self.calculate(machine, instruction),
             Operation::Memory(op) => self.access(machine, op, at),
             Operation::Call | Operation::TailCall | Operation::Return | Operation::CallFrame => {
                 return self.step_control(machine, at);
             }
-            Operation::Kill | Operation::Phi | Operation::Debug | Operation::Annotation => return,
+            Operation::Kill => return self.step_kill(machine, instruction),
+            Operation::Annotation if instruction.name() != "BUNDLE" => {
+                return self.mark(machine, at, directive(instruction));
+            }
+            Operation::Phi | Operation::Debug | Operation::Annotation => return,
             _ => {
+                if let Some(access) = self.prepared.slots.at(at) {
+                    return self.step_scalable_slot(machine, at, access.stores);
+                }
                 let effects =
                     instruction.side_effects().expect("a direct branch is not run as a step");
                 return self.step_opaque(machine, at, effects);
@@ -63,7 +102,8 @@ impl Program<'_> {
     /// An X move is a COPY in all but name. A W move also zeroes the upper half.
     fn transfers(&self, instruction: &Instruction) -> Option<Transfers> {
         if !instruction.is_move() {
-            return Transfers::of(self.function, instruction);
+            return Transfers::of(self.function, instruction)
+                .filter(|_| !self.copies_flags(instruction));
         }
         let result = instruction.reg(0);
         let is_copy = self.function.shape(result) == Shape::X
@@ -160,7 +200,23 @@ impl Program<'_> {
     }
 
     fn access<M: Machine>(&self, machine: &mut M, op: MemoryOp, at: Location) -> Results<M::Word> {
-        let instruction = &self.function[at];
+        let (instruction, private) = (&self.function[at], self.prepared.slots.at(at));
+        let mut results = Results::new();
+        let (data, data_aliases) =
+            self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
+        let mut stored =
+            if op.store { store_pieces(machine, op, instruction, &data) } else { Pieces::new() };
+        if let Some(access) = private {
+            if op.store {
+                self.spill(machine, at, &std::mem::take(&mut stored));
+            } else {
+                let pieces = self.reload(machine, at);
+                self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
+            }
+            if !access.is_placed {
+                return results;
+            }
+        }
         let by_size = |offset: &RegOperand| {
             op.addressing == Addressing::BaseThenAdvance && offset.phys() == Some(PhysReg::XZR)
         };
@@ -179,27 +235,40 @@ impl Program<'_> {
             aliases,
         );
 
-        let mut results = Results::new();
         for def in Self::operands(instruction, Role::Base, true) {
             let advanced =
                 machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, aliases);
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (data, aliases) =
-            self.read_all(machine, instruction, Self::operands(instruction, Role::Data, false));
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
-        let (kind, stored) = if op.store {
-            (
-                Some(EffectKind::Store { count, bytes, ordering, aliases }),
-                store_pieces(machine, op, instruction, &data),
-            )
+        let kind = if op.store {
+            let (promises, is_spill) = (self.promises(instruction), private.is_some());
+            Some(EffectKind::Store {
+                count,
+                bytes,
+                ordering,
+                aliases: data_aliases,
+                promises,
+                is_spill,
+            })
         } else {
             let pieces = machine.load(&address, count, bytes, ordering.is_some());
-            self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
-            (
-                ordering.map(|ordering| EffectKind::OrderedLoad { size: op.size(), ordering }),
-                Pieces::new(),
-            )
+            if private.is_none() {
+                self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
+            }
+            // LLVM takes a load without a memory operand for volatile. This one has no other purpose.
+            let is_lost = |def: &RegOperand| def.phys().is_some_and(PhysReg::is_zero);
+            if Self::operands(instruction, Role::Data, true).all(is_lost)
+                && instruction.memory_operands().next().is_none()
+            {
+                machine.pin(Pin::Probes, &address);
+            }
+            let size = op.size();
+            ordering.map(|ordering| EffectKind::OrderedLoad {
+                size,
+                ordering,
+                promises: self.promises(instruction),
+            })
         };
         if let Some(kind) = kind {
             let seen = |place, cell, bits, word| Observation { place, cell, bits, word };

@@ -7,12 +7,13 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::build::Layout;
 use super::claim::Claim;
+use super::dominance::Layout;
 use super::evaluate::{Evaluator, z3_unknown};
 use super::graph::{Graph, Node, NodeId};
 use super::pairing::SegmentId;
 use super::search::{Goal, Search, Step};
+use crate::budget::Budget;
 use crate::machine::UndefAliases;
 use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
 
@@ -35,6 +36,7 @@ pub(super) fn audit(
     search: &Search,
     layout: &Layout,
     roots: &[(SegmentId, Claim)],
+    budget: &Budget,
 ) -> Result<(), Objection> {
     let graph = &*search.graph;
     let mut shares: IndexVec<SegmentId, Share> =
@@ -48,11 +50,11 @@ pub(super) fn audit(
         let edges = layout.segments[home].predecessors.iter().filter(|_| is_split(goal));
         edges.zip(&goal.premises).for_each(|(from, claim)| shares[*from].required.push(*claim));
     }
-    in_fresh_context(|| {
+    in_fresh_context(budget, || {
         shares.iter_enumerated().try_for_each(|(segment, share)| {
             let auditor = Auditor { graph, layout, about: &about, segment, share };
             // Where the operations are too much for Z3, it gets them as unknown functions.
-            let mut answers = [true, false].into_iter().map(|exact| auditor.ask(exact));
+            let mut answers = [true, false].into_iter().map(|exact| auditor.ask(exact, budget));
             match answers.find(|answer| !matches!(answer, Answer::Unknown)) {
                 Some(Answer::Impossible) => Ok(()),
                 Some(_) => Err(Objection::Refuted(segment)),
@@ -87,7 +89,7 @@ struct Auditor<'a> {
 }
 
 impl Auditor<'_> {
-    fn ask(&self, exact: bool) -> Answer {
+    fn ask(&self, exact: bool, budget: &Budget) -> Answer {
         let can_open = |id: NodeId| match &self.graph[id] {
             Node::Computed(computation, _, UndefAliases::NONE) if exact => {
                 !computation.is_beyond_solver() && !computation.has_doubtful_promise()
@@ -118,7 +120,7 @@ impl Auditor<'_> {
         let given = |id| {
             let applies = |goal: &&&Goal| match goal.claim.def_point(self.graph).segment {
                 home if home == self.segment => !is_derived(goal),
-                home => self.layout.dominance.dominates(home, self.segment),
+                home => self.layout.dominates(home, self.segment),
             };
             self.about
                 .get(&id)
@@ -130,6 +132,6 @@ impl Auditor<'_> {
         };
         let refutation =
             Evaluator::new(self.graph, &opens, &given, &z3_unknown).refutation(&required);
-        satisfy(&refutation, if exact { Patience::Short } else { Patience::Long })
+        satisfy(&refutation, if exact { Patience::Short } else { Patience::Long }, budget)
     }
 }

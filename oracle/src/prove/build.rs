@@ -1,14 +1,16 @@
 //! Runs one function over the segments, with nodes of the graph as its words.
 
-use copyproof_mir::{Cell, Function, Location, Unit, UnitSet};
+use copyproof_mir::{AccessPromises, Cell, Function, Location, Unit, UnitSet};
 use index_vec::IndexVec;
 
-use super::dominance::Dominance;
-use super::graph::{Access, DefPoint, Graph, MemoryVersion, Node, NodeId, UNDEFINED, ZERO};
+use super::dominance::Layout;
+use super::graph::{Access, DefPoint, Graph, Node, NodeId, UNDEFINED, Version, ZERO};
 use super::merges::merged_cells;
-use super::pairing::{Ending, Move, SegmentId, Segments};
+use super::pairing::{Ending, Move, ROOT, SegmentId};
+use super::provenance::Provenance;
+use super::timeline::Timeline;
 use crate::machine::{
-    Effect, Input, Machine, Pieces, Place, Program, Slot, State, UndefAliases, pieces,
+    Effect, Input, Machine, Pieces, Pin, Place, Program, Slot, State, UndefAliases, pieces,
 };
 use crate::semantics::Computation;
 
@@ -17,6 +19,7 @@ use crate::semantics::Computation;
 pub(super) struct Behaviour {
     pub(super) effects: Vec<Effect<NodeId>>,
     pub(super) loads: Vec<Load>,
+    pub(super) pins: Vec<Pinned>,
     /// Whether the original's branch is taken, as this function computes it.
     pub(super) condition: Option<NodeId>,
     pub(super) debug_values: Vec<DebugValue>,
@@ -24,16 +27,26 @@ pub(super) struct Behaviour {
     pub(super) states: Vec<(Location, Vec<NodeId>)>,
 }
 
+pub(super) type Behaviours = IndexVec<SegmentId, Behaviour>;
+
 pub(super) struct Load {
     pub(super) at: Location,
-    /// How many effects come before it in its segment.
-    pub(super) effects: usize,
+    pub(super) version: Version,
     /// Zero for an opaque load.
     pub(super) size: u8,
     pub(super) address: NodeId,
     pub(super) stack_pointer: NodeId,
     /// What lets later passes move it.
-    pub(super) assumptions: [bool; 2],
+    pub(super) promises: AccessPromises,
+}
+
+/// An instruction that is no effect, but that isn't free to come and go.
+pub(super) struct Pinned {
+    pub(super) at: Location,
+    pub(super) pin: Pin,
+    /// That of the state which it must stay in.
+    pub(super) version: Version,
+    pub(super) word: NodeId,
 }
 
 /// What the registers of a debug instruction hold.
@@ -43,127 +56,140 @@ pub(super) struct DebugValue {
     pub(super) registers: Vec<(usize, Vec<Input<NodeId>>)>,
 }
 
-pub(super) struct Layout {
-    pub(super) segments: Segments,
-    pub(super) dominance: Dominance,
+/// What to note besides the behaviour.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Notes {
+    pub(super) states: bool,
+    pub(super) provenance: bool,
 }
 
 struct Builder<'g> {
+    program: Program<'g>,
     graph: &'g mut Graph,
-    cells: Vec<Slot<NodeId>>,
+    layout: &'g Layout,
+    cells: Timeline<Slot<NodeId>>,
+    provenance: Option<Provenance>,
     /// The hardware registers that have ever held anything.
     occupied: UnitSet,
-    /// Overwritten slots, to put back on leaving a subtree of the dominator tree.
-    undo: Vec<(Cell, Slot<NodeId>)>,
-    def_point: DefPoint,
-    /// How many effects of the segment may have changed memory, and how many the system registers.
-    changes: [u32; 2],
+    segment: SegmentId,
+    /// That of each [`State`].
+    versions: [Version; 3],
+    /// How many effects and ordered loads the segment has had.
+    events: u32,
     at: Location,
     behaviour: Behaviour,
 }
 
 const EMPTY: Slot<NodeId> = Slot { value: UNDEFINED, rest: UNDEFINED };
 
+/// `merged_states` says at which joins each [`State`] gets a version of its own.
 pub(super) fn build(
     program: Program,
     side: usize,
-    layout: &Layout,
+    (layout, merged_states): (&Layout, &IndexVec<SegmentId, [bool; 3]>),
     graph: &mut Graph,
-    keep_states: bool,
-) -> IndexVec<SegmentId, Behaviour> {
-    let Layout { segments, dominance } = layout;
-    let function = program.function;
-    let def_point = |segment, inside| DefPoint { depth: dominance.depth[segment], inside, segment };
-    let mut phis: IndexVec<SegmentId, Vec<(Cell, Slot<NodeId>)>> = IndexVec::new();
-    for (join, cells) in merged_cells(program, side, layout).into_iter_enumerated() {
-        let mut phi = || graph.add_phi(def_point(join, false), side == 1);
-        phis.push(
-            cells.into_iter().map(|cell| (cell, Slot { value: phi(), rest: phi() })).collect(),
-        );
-    }
-
-    let mut cells = vec![EMPTY; program.cell_count()];
-    let occupied = program.live_units(Function::ENTRY);
-    for unit in occupied.iter() {
-        cells[unit.index()].value = graph.derive(Node::Argument(unit));
-    }
-    let (at, behaviour) = (Location { block: Function::ENTRY, index: 0 }, Behaviour::default());
-    let mut builder = Builder {
-        def_point: graph.def_point(UNDEFINED),
-        graph,
-        cells,
-        occupied,
-        undo: Vec::with_capacity(2 * function.instruction_count()),
-        changes: [0; 2],
-        at,
-        behaviour,
+    notes: Notes,
+) -> (Behaviours, Option<Provenance>) {
+    let (segments, merged) = (&layout.segments, merged_cells(program, side, layout));
+    // A PHI must be older than all that is computed from it.
+    let mut add_phis = |(join, cells): (SegmentId, &Vec<Cell>)| {
+        let def_point = DefPoint { depth: layout.depth[join], inside: false, segment: join };
+        let phis = cells.iter().map(|cell| graph.add_phis(def_point, *cell, side));
+        phis.collect::<Vec<_>>()
     };
-
-    let mut behaviours: IndexVec<SegmentId, _> =
-        segments.iter().map(|_| Behaviour::default()).collect();
-    let mut undo_marks = Vec::new();
-    for &id in &dominance.preorder {
-        let (segment, depth) = (&segments[id], dominance.depth[id] as usize);
-        builder.rewind(undo_marks.get(depth).copied().unwrap_or(builder.undo.len()));
-        undo_marks.truncate(depth);
-        undo_marks.push(builder.undo.len());
-        (builder.def_point, builder.changes) = (def_point(id, true), [0; 2]);
-        if let Some(blocks) = segment.join {
-            (builder.occupied & program.units()).iter().for_each(|unit| builder.clear(unit.into()));
-            phis[id].iter().for_each(|(cell, slot)| builder.set_slot(*cell, slot.clone()));
-            builder.keep_state(Location { block: blocks[side], index: 0 }, keep_states);
+    let phis: IndexVec<SegmentId, _> = merged.iter_enumerated().map(&mut add_phis).collect();
+    let mut builder = Builder {
+        program,
+        graph,
+        layout,
+        cells: Timeline::new(program.cell_count(), EMPTY, &merged),
+        provenance: notes.provenance.then(|| Provenance::new(program, &merged)),
+        occupied: program.live_units(Function::ENTRY),
+        segment: ROOT,
+        versions: [Version { segment: ROOT, event: 0 }; 3],
+        events: 0,
+        at: Location { block: Function::ENTRY, index: 0 },
+        behaviour: Behaviour::default(),
+    };
+    for unit in builder.occupied.iter() {
+        let value = builder.graph.derive(Node::Argument(unit));
+        builder.cells.set(unit.into(), Slot { value, ..EMPTY });
+    }
+    let mut behaviours: Behaviours = segments.iter().map(|_| Behaviour::default()).collect();
+    // How each dominator of the current segment left things.
+    let mut above: Vec<(usize, usize, [Version; 3])> = Vec::new();
+    for id in layout.preorder() {
+        above.truncate(layout.depth[id] as usize);
+        if let Some(&(cells, writers, versions)) = above.last() {
+            builder.cells.rewind(cells);
+            builder.provenance.iter_mut().for_each(|own| own.writers.rewind(writers));
+            builder.versions = versions;
         }
+        (builder.segment, builder.events) = (id, 0);
+        if let Some(blocks) = segments[id].join {
+            (builder.occupied & program.units()).iter().for_each(|unit| builder.clear(unit.into()));
+            merged[id]
+                .iter()
+                .zip(&phis[id])
+                .for_each(|(cell, slot)| builder.set_slot(*cell, *slot));
+            builder.provenance.iter_mut().for_each(|own| own.merge(id, &merged[id]));
+            State::ALL
+                .into_iter()
+                .filter(|own| merged_states[id][*own as usize])
+                .for_each(|own| builder.change(own));
+            builder.keep_state(Location { block: blocks[side], index: 0 }, notes.states);
+        }
+        builder.run(side, notes.states);
+        behaviours[id] = std::mem::take(&mut builder.behaviour);
+        let writers = builder.provenance.as_ref().map_or(0, |own| own.writers.mark());
+        above.push((builder.cells.mark(), writers, builder.versions));
+    }
+    builder.graph.cells[side] = builder.cells;
+    (behaviours, builder.provenance)
+}
+
+impl Builder<'_> {
+    fn run(&mut self, side: usize, keeps_states: bool) {
+        let (program, id) = (self.program, self.segment);
+        let (function, segment) = (program.function, &self.layout.segments[id]);
         for (count, step) in segment.moves[side].iter().enumerate() {
+            self.provenance.iter_mut().for_each(|own| own.note(program, id, *step, &self.cells));
             match *step {
-                Move::Run(at) if function[at].is_debug() => builder.note_debug_value(function, at),
+                Move::Run(at) if function[at].is_debug() => self.note_debug_value(function, at),
                 Move::Run(at) => {
-                    builder.at = at;
-                    let earlier = builder.behaviour.loads.len();
-                    program.step(&mut builder, at);
-                    for load in &mut builder.behaviour.loads[earlier..] {
-                        load.assumptions = function[at].load_assumptions();
-                    }
+                    self.at = at;
+                    program.step(self, at);
                 }
                 Move::Enter { from, to } => {
-                    program.enter(&mut builder, from, to);
-                    let is_join = matches!(segment.end, Ending::Join(_))
+                    program.enter(self, from, to);
+                    let is_join = matches!(segment.end, Ending::Join)
                         && count + 1 == segment.moves[side].len();
-                    builder.keep_state(Location { block: to, index: 0 }, keep_states && !is_join);
+                    self.keep_state(Location { block: to, index: 0 }, keeps_states && !is_join);
                 }
             }
         }
         match segment.end {
             Ending::Stop | Ending::Fork => {}
             Ending::Branch { crossed, .. } => {
-                let branch = &function[segment.last[side]];
-                builder.behaviour.condition =
-                    Some(program.condition(&mut builder, branch, crossed && side == 1));
+                let at = segment.last[side];
+                self.provenance
+                    .iter_mut()
+                    .for_each(|own| own.note(program, id, Move::Run(at), &self.cells));
+                self.behaviour.condition =
+                    Some(program.condition(self, &function[at], crossed && side == 1));
             }
-            Ending::Join(join) => {
-                for (cell, phi) in &phis[join] {
-                    let Slot { value, rest } = builder.slot(*cell);
-                    builder
-                        .graph
-                        .incoming
-                        .extend([((phi.value, id), value), ((phi.rest, id), rest)]);
-                }
+            Ending::Join => {
+                self.cells.end(id);
+                self.provenance.iter_mut().for_each(|own| own.writers.end(id));
             }
-        }
-        behaviours[id] = std::mem::take(&mut builder.behaviour);
-    }
-    behaviours
-}
-
-impl Builder<'_> {
-    fn rewind(&mut self, mark: usize) {
-        for (cell, slot) in self.undo.drain(mark..).rev() {
-            self.cells[cell.index()] = slot;
         }
     }
 
     fn keep_state(&mut self, at: Location, wanted: bool) {
         if wanted {
-            self.behaviour.states.push((at, self.cells.iter().map(|slot| slot.value).collect()));
+            self.behaviour
+                .states
+                .push((at, self.cells.all().iter().map(|slot| slot.value).collect()));
         }
     }
 
@@ -182,14 +208,26 @@ impl Builder<'_> {
     }
 
     fn note_load(&mut self, address: NodeId, size: u8) {
-        let (effects, stack_pointer) =
-            (self.behaviour.effects.len(), self.slot(Unit::SP.into()).value);
-        let (at, assumptions) = (self.at, [false; 2]);
-        self.behaviour.loads.push(Load { at, effects, size, address, stack_pointer, assumptions });
+        let (at, stack_pointer) = (self.at, self.slot(Unit::SP.into()).value);
+        let (version, promises) = (
+            self.versions[State::Memory as usize],
+            self.program.promises(&self.program.function[at]),
+        );
+        self.behaviour.loads.push(Load { at, version, size, address, stack_pointer, promises });
     }
 
-    fn version(&self, state: State) -> MemoryVersion {
-        MemoryVersion { segment: self.def_point.segment, changes: self.changes[state as usize] }
+    /// This very point of the segment.
+    fn now(&self) -> Version {
+        Version { segment: self.segment, event: self.events }
+    }
+
+    fn change(&mut self, state: State) {
+        self.versions[state as usize] = self.now();
+    }
+
+    /// A node that takes its value when `version` begins.
+    fn add(&mut self, node: Node, Version { segment, .. }: Version) -> NodeId {
+        self.graph.add(node, DefPoint { depth: self.layout.depth[segment], inside: true, segment })
     }
 }
 
@@ -197,15 +235,15 @@ impl Machine for Builder<'_> {
     type Word = NodeId;
 
     fn slot(&self, cell: Cell) -> Slot<NodeId> {
-        self.cells[cell.index()].clone()
+        self.cells.get(cell)
     }
 
     fn set_slot(&mut self, cell: Cell, slot: Slot<NodeId>) {
-        let old = &mut self.cells[cell.index()];
-        if (old.value, old.rest) != (slot.value, slot.rest) {
-            self.undo.push((cell, std::mem::replace(old, slot)));
-            cell.unit().into_iter().for_each(|unit| self.occupied.insert(unit));
-        }
+        self.cells.set(cell, slot);
+        cell.unit()
+            .filter(|_| slot != EMPTY)
+            .into_iter()
+            .for_each(|unit| self.occupied.insert(unit));
     }
 
     fn occupied(&self) -> UnitSet {
@@ -213,7 +251,7 @@ impl Machine for Builder<'_> {
     }
 
     fn clear(&mut self, cell: Cell) {
-        self.set_slot(cell, EMPTY);
+        self.cells.set(cell, EMPTY);
     }
 
     fn undefined(&self) -> NodeId {
@@ -238,32 +276,43 @@ impl Machine for Builder<'_> {
     }
 
     fn load(&mut self, address: &NodeId, count: u8, bytes: u8, is_ordered: bool) -> Pieces<NodeId> {
-        // An ordered load gets a version of its own: no other load is known to see what it sees.
-        self.changes[State::Memory as usize] += u32::from(is_ordered);
-        let (address, version) = (*address, self.version(State::Memory));
-        if !is_ordered {
-            self.note_load(address, count * bytes);
+        if is_ordered {
+            // It gets a version of its own: no other load is known to see what it sees.
+            self.events += 1;
+            self.change(State::Memory);
+        } else {
+            self.note_load(*address, count * bytes);
         }
+        let version = self.versions[State::Memory as usize];
         let piece =
-            |index: u8| Node::Load(Access { version, offset: index * bytes, bytes }, address);
-        (0..count).map(|index| self.graph.add(piece(index), self.def_point)).collect()
+            |index: u8| Node::Load(Access { version, offset: index * bytes, bytes }, *address);
+        (0..count).map(|index| self.add(piece(index), version)).collect()
     }
 
     fn touch(&mut self, access: &NodeId) {
         self.note_load(*access, 0);
     }
 
+    fn pin(&mut self, pin: Pin, word: &NodeId) {
+        let version = self.versions[pin.state() as usize];
+        self.behaviour.pins.push(Pinned { at: self.at, pin, version, word: *word });
+    }
+
     fn state(&mut self, state: State) -> NodeId {
-        self.graph.add(Node::CallResult(self.version(state), Place::State(state)), self.def_point)
+        let version = self.versions[state as usize];
+        self.add(Node::CallResult(version, Place::State(state)), version)
     }
 
     fn perform(&mut self, effect: Effect<NodeId>) {
-        self.changes[State::Memory as usize] += u32::from(effect.kind.may_change_memory());
-        self.changes[State::System as usize] += u32::from(effect.kind.is_like_call());
+        self.events += 1;
+        for state in State::ALL.into_iter().filter(|own| effect.kind.may_change(*own)) {
+            debug_assert!(self.program.may_change(state, effect.at), "joins would miss it");
+            self.change(state);
+        }
         self.behaviour.effects.push(effect);
     }
 
     fn call_result(&mut self, place: Place) -> NodeId {
-        self.graph.add(Node::CallResult(self.version(State::Memory), place), self.def_point)
+        self.add(Node::CallResult(self.now(), place), self.now())
     }
 }

@@ -1,54 +1,58 @@
 //! The dominator tree of the segments, and where values that meet need a PHI.
 
+use std::sync::OnceLock;
+
+use copyproof_mir::BlockId;
+use copyproof_mir::analysis::{Cfg, Dominators};
 use index_vec::{IndexVec, index_vec};
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::{DiGraph, NodeIndex};
+use smallvec::SmallVec;
 
-use super::pairing::{ROOT, SegmentId, Segments};
+use super::pairing::{SegmentId, Segments};
 
-pub(super) struct Dominance {
-    /// The immediate dominators. The root is its own.
-    parent: IndexVec<SegmentId, SegmentId>,
+/// The segments, and how they lie.
+pub(super) struct Layout {
+    pub(super) segments: Segments,
+    /// Over a graph in which each segment is the block of its number.
+    tree: Dominators,
     pub(super) depth: IndexVec<SegmentId, u32>,
-    /// Each segment comes before those that it dominates, and they follow it without a gap.
-    pub(super) preorder: Vec<SegmentId>,
-    frontier: IndexVec<SegmentId, Vec<SegmentId>>,
+    /// A nest of loops makes it quadratic, and many functions don't need it.
+    frontier: OnceLock<IndexVec<SegmentId, Vec<SegmentId>>>,
 }
 
-impl Dominance {
-    pub(super) fn of(segments: &Segments) -> Self {
-        let parent = immediate_dominators(segments);
-        let mut children: IndexVec<SegmentId, Vec<SegmentId>> =
-            index_vec![Vec::new(); segments.len()];
-        segments.indices().skip(1).for_each(|id| children[parent[id]].push(id));
+fn block(id: SegmentId) -> BlockId {
+    BlockId::new(id.index())
+}
 
-        let (mut depth, mut preorder) =
-            (index_vec![0; segments.len()], Vec::with_capacity(segments.len()));
-        let mut pending = vec![(ROOT, 0)];
-        while let Some((id, level)) = pending.pop() {
-            depth[id] = level;
-            preorder.push(id);
-            pending.extend(children[id].iter().rev().map(|child| (*child, level + 1)));
-        }
+fn segment(id: BlockId) -> SegmentId {
+    SegmentId::new(id.index())
+}
 
-        let mut frontier: IndexVec<SegmentId, Vec<SegmentId>> =
-            index_vec![Vec::new(); segments.len()];
-        for (join, segment) in segments.iter_enumerated() {
-            for mut above in segment.predecessors.iter().copied() {
-                while above != parent[join] && frontier[above].last() != Some(&join) {
-                    frontier[above].push(join);
-                    above = parent[above];
-                }
-            }
+impl Layout {
+    pub(super) fn of(segments: Segments) -> Self {
+        let mut successors: IndexVec<BlockId, _> = index_vec![SmallVec::new(); segments.len()];
+        for (to, own) in segments.iter_enumerated() {
+            own.predecessors.iter().for_each(|from| successors[block(*from)].push(block(to)));
         }
-        Self { parent, depth, preorder, frontier }
+        let tree = Dominators::of(&Cfg::with_successors(successors));
+        let mut depth: IndexVec<SegmentId, u32> = index_vec![0; segments.len()];
+        for id in tree.preorder().iter().skip(1) {
+            depth[segment(*id)] = depth[segment(tree.parent(*id))] + 1;
+        }
+        Self { segments, tree, depth, frontier: OnceLock::new() }
     }
 
-    pub(super) fn dominates(&self, upper: SegmentId, mut lower: SegmentId) -> bool {
-        while self.depth[lower] > self.depth[upper] {
-            lower = self.parent[lower];
-        }
-        lower == upper
+    /// Each segment comes before those that it dominates, and they follow it without a gap.
+    pub(super) fn preorder(&self) -> impl Iterator<Item = SegmentId> {
+        self.tree.preorder().iter().copied().map(segment)
+    }
+
+    /// The immediate dominator. The root is its own.
+    pub(super) fn parent(&self, id: SegmentId) -> SegmentId {
+        segment(self.tree.parent(block(id)))
+    }
+
+    pub(super) fn dominates(&self, upper: SegmentId, lower: SegmentId) -> bool {
+        self.tree.dominates(block(upper), block(lower))
     }
 
     /// The iterated frontier of `definers`. `is_new` is asked about each join in it, perhaps
@@ -59,22 +63,21 @@ impl Dominance {
         mut is_new: impl FnMut(SegmentId) -> bool,
     ) {
         while let Some(id) = definers.pop() {
-            definers.extend(self.frontier[id].iter().copied().filter(|join| is_new(*join)));
+            let frontier = &self.frontier.get_or_init(|| self.frontiers())[id];
+            definers.extend(frontier.iter().copied().filter(|join| is_new(*join)));
         }
     }
-}
 
-fn immediate_dominators(segments: &Segments) -> IndexVec<SegmentId, SegmentId> {
-    if segments.len() == 1 {
-        return index_vec![ROOT];
+    fn frontiers(&self) -> IndexVec<SegmentId, Vec<SegmentId>> {
+        let mut frontier: IndexVec<SegmentId, Vec<_>> = index_vec![Vec::new(); self.segments.len()];
+        for (join, segment) in self.segments.iter_enumerated() {
+            for mut above in segment.predecessors.iter().copied() {
+                while above != self.parent(join) && frontier[above].last() != Some(&join) {
+                    frontier[above].push(join);
+                    above = self.parent(above);
+                }
+            }
+        }
+        frontier
     }
-    let edges = segments.iter_enumerated().flat_map(|(to, segment)| {
-        segment.predecessors.iter().map(move |from| (from.raw(), to.raw()))
-    });
-    let tree = simple_fast(&DiGraph::<(), ()>::from_edges(edges), NodeIndex::new(ROOT.index()));
-    let parent = |id: SegmentId| tree.immediate_dominator(NodeIndex::new(id.index()));
-    segments
-        .indices()
-        .map(|id| parent(id).map_or(ROOT, |node| SegmentId::new(node.index())))
-        .collect()
 }

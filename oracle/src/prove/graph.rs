@@ -3,13 +3,14 @@
 //! Register names and copies leave no trace in it. A node stands for the *latest* value that it
 //! took, so it means something wherever its def point dominates.
 
-use copyproof_mir::Unit;
+use copyproof_mir::{Cell, Unit};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::pairing::{ROOT, SegmentId};
-use crate::machine::{Input, Place, UndefAliases};
+use super::pairing::{ROOT, SegmentId, Sides};
+use super::timeline::Timeline;
+use crate::machine::{Input, Place, Slot, UndefAliases};
 use crate::semantics::Computation;
 
 index_vec::define_index_type! {
@@ -25,7 +26,7 @@ pub(super) enum Node {
     Undefined,
     Zero,
     Argument(Unit),
-    CallResult(MemoryVersion, Place),
+    CallResult(Version, Place),
     Load(Access, NodeId),
     Computed(Computation, SmallVec<[Input<NodeId>; 3]>, UndefAliases),
     Splice {
@@ -33,25 +34,27 @@ pub(super) enum Node {
         bits: u8,
         high: NodeId,
     },
-    /// Each PHI is distinct from every other. Its inputs are in [`Graph::incoming`].
+    /// The value of `cell` at the top of a join, or its rest. Each PHI is distinct from every other.
     Phi {
-        number: u32,
-        in_result: bool,
+        cell: Cell,
+        is_rest: bool,
+        side: usize,
     },
 }
 
-/// A state of memory: a segment, and how many of its effects have changed memory so far. The two
+/// A version of memory or of another [`State`](crate::machine::State), by the effect that began it: a
+/// segment, and the number of the effect in it. Number 0 is the join, where versions meet. The two
 /// functions have the same effects, so they have the same versions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct MemoryVersion {
+pub(super) struct Version {
     pub(super) segment: SegmentId,
-    pub(super) changes: u32,
+    pub(super) event: u32,
 }
 
 /// A read of `bytes` bytes, `offset` above an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Access {
-    pub(super) version: MemoryVersion,
+    pub(super) version: Version,
     pub(super) offset: u8,
     pub(super) bytes: u8,
 }
@@ -76,8 +79,8 @@ struct Entry {
 pub(super) struct Graph {
     entries: IndexVec<NodeId, Entry>,
     numbers: FxHashMap<Node, NodeId>,
-    /// The input of a PHI on the edge from a segment.
-    pub(super) incoming: FxHashMap<(NodeId, SegmentId), NodeId>,
+    /// What each side's cells held, which is where PHIs get their inputs.
+    pub(super) cells: Sides<Timeline<Slot<NodeId>>>,
 }
 
 impl Graph {
@@ -87,7 +90,7 @@ impl Graph {
         let mut graph = Self {
             entries: IndexVec::with_capacity(2 * nodes),
             numbers: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
-            incoming: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
+            cells: Default::default(),
         };
         graph.derive(Node::Undefined);
         graph.derive(Node::Zero);
@@ -123,9 +126,17 @@ impl Graph {
         })
     }
 
-    pub(super) fn add_phi(&mut self, def_point: DefPoint, in_result: bool) -> NodeId {
-        let node = Node::Phi { number: self.len() as u32, in_result };
-        self.entries.push(Entry { node, def_point, result_only: in_result })
+    pub(super) fn add_phis(
+        &mut self,
+        def_point: DefPoint,
+        cell: Cell,
+        side: usize,
+    ) -> Slot<NodeId> {
+        let [value, rest] = [false, true].map(|is_rest| {
+            let node = Node::Phi { cell, is_rest, side };
+            self.entries.push(Entry { node, def_point, result_only: side == 1 })
+        });
+        Slot { value, rest }
     }
 
     /// The simplest node that has the same bits as `id` from `start` up to `end`.
@@ -180,7 +191,9 @@ impl Graph {
         }
         *budget = budget.checked_sub(1)?;
         match self[id].clone() {
-            Node::Phi { .. } => self.incoming.get(&(id, from)).copied(),
+            Node::Phi { cell, is_rest, side } => self.cells[side]
+                .at_end(cell, from)
+                .map(|own| if is_rest { own.rest } else { own.value }),
             Node::Splice { low, bits, high } => {
                 let (low, high) = (
                     self.carry_back(low, join, from, budget)?,

@@ -1,15 +1,15 @@
-//! Decides which cells get a PHI at each join.
+//! Decides which cells get a PHI at each join, and where the world's state may have changed.
 
-use copyproof_mir::{Bank, Cell, Function, Instruction};
+use copyproof_mir::{Bank, Cell, Instruction, Location};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::build::Layout;
+use super::dominance::Layout;
 use super::pairing::{Move, SegmentId};
-use crate::machine::Program;
+use crate::machine::{Program, State};
 
-/// The cells that need a PHI at each join: live hardware registers, and virtual ones where
-/// different defs may meet.
+/// The cells that need a PHI at each join: live hardware registers, and others where different defs
+/// may meet.
 pub(super) fn merged_cells(
     program: Program,
     side: usize,
@@ -21,24 +21,51 @@ pub(super) fn merged_cells(
         return merged;
     }
     let mut definers: FxHashMap<Cell, Vec<SegmentId>> = FxHashMap::default();
+    // The instruction that defines each virtual register, if only one does. Every path to a read of
+    // it has passed that, so it needs no PHI. A PHI of the function is one def on each edge.
+    let mut only_def: Vec<Option<Option<Location>>> = vec![None; function.virtuals.len()];
+    let mut owners = FxHashMap::default();
     for (id, segment) in layout.segments.iter_enumerated() {
         if let Some(blocks) = segment.join {
             merged[id].extend(program.live_units(blocks[side]).iter().map(Cell::from));
         }
-        let instructions = instructions_of(function, &segment.moves[side]);
-        for def in instructions.flat_map(Instruction::defs).filter(|def| def.virt().is_some()) {
-            let lanes = if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
-            let uppers = lanes.cells().iter().filter_map(|cell| program.upper(*cell));
-            let cells = lanes
-                .cells()
-                .iter()
-                .copied()
-                .chain(uppers.filter(|_| lanes.shape.bank == Bank::Vector));
-            cells.for_each(|cell| definers.entry(cell).or_default().push(id));
+        for step in &segment.moves[side] {
+            let (instructions, at) = match *step {
+                Move::Run(at) => (std::slice::from_ref(&function[at]), Some(at)),
+                Move::Enter { to, .. } => (function.blocks[to].phis(), None),
+            };
+            let mut define = |cell| definers.entry(cell).or_default().push(id);
+            at.into_iter().flat_map(|at| program.spilled_cells(at)).for_each(&mut define);
+            if program.changes_mode && instructions.iter().any(Instruction::changes_streaming_mode)
+            {
+                program.scalable_cells().into_iter().for_each(&mut define);
+            }
+            for def in instructions.iter().flat_map(Instruction::defs) {
+                let Some(reg) = def.virt() else { continue };
+                let only = &mut only_def[reg.index()];
+                *only = Some(at.filter(|_| only.is_none_or(|earlier| earlier == at)));
+                let lanes =
+                    if def.undef { function.whole_lanes(def.reg) } else { function.lanes(def) };
+                let uppers = lanes.cells().iter().filter_map(|cell| program.upper(*cell));
+                for cell in lanes
+                    .cells()
+                    .iter()
+                    .copied()
+                    .chain(uppers.filter(|_| lanes.shape.bank == Bank::Vector))
+                {
+                    define(cell);
+                    owners.insert(cell, reg);
+                }
+            }
         }
     }
     for (cell, segments) in definers {
-        layout.dominance.visit_merges(segments, |join| {
+        let has_one_def =
+            owners.get(&cell).is_some_and(|reg| only_def[reg.index()].flatten().is_some());
+        if has_one_def && segments.iter().all(|own| *own == segments[0]) && !program.changes_mode {
+            continue;
+        }
+        layout.visit_merges(segments, |join| {
             let is_new = merged[join].last() != Some(&cell);
             merged[join].extend(is_new.then_some(cell));
             is_new
@@ -47,12 +74,21 @@ pub(super) fn merged_cells(
     merged
 }
 
-fn instructions_of<'f>(
-    function: &'f Function,
-    moves: &[Move],
-) -> impl Iterator<Item = &'f Instruction> {
-    moves.iter().flat_map(|step| match *step {
-        Move::Run(at) => std::slice::from_ref(&function[at]),
-        Move::Enter { to, .. } => function.blocks[to].phis(),
-    })
+/// For each join and each [`State`], whether the paths into it may have left different versions. It
+/// goes by the original, whose effects the result must match.
+pub(super) fn merged_states(original: Program, layout: &Layout) -> IndexVec<SegmentId, [bool; 3]> {
+    let mut merged = index_vec![[false; 3]; layout.segments.len()];
+    if layout.segments.iter().all(|segment| segment.join.is_none()) {
+        return merged;
+    }
+    for state in State::ALL {
+        let changes =
+            |step: &Move| matches!(*step, Move::Run(at) if original.may_change(state, at));
+        let all = layout.segments.iter_enumerated();
+        let changers = all.filter(|(_, own)| own.moves[0].iter().any(changes)).map(|(id, _)| id);
+        layout.visit_merges(changers.collect(), |join| {
+            !std::mem::replace(&mut merged[join][state as usize], true)
+        });
+    }
+    merged
 }

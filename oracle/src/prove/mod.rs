@@ -2,11 +2,11 @@
 //!
 //! 1. [`pairing`] cuts both functions into segments that run in step.
 //! 2. [`build`] turns each into the shared value [`graph`].
-//! 3. [`claim`] lists what must agree: effects, branch conditions and the addresses of loads.
+//! 3. [`obligations`] lists what must agree: effects, branch conditions and the addresses of loads.
 //! 4. [`search`] proves those claims backwards, and has [`solve`] ask Z3 where structure differs.
 //! 5. [`audit`], on request, has Z3 check every segment of the result.
 //!
-//! A failed proof refutes nothing: it only says where it got stuck.
+//! A failed proof refutes nothing: it only says where it got stuck, and [`locate`] where that began.
 //!
 #![doc = include_str!("soundness.md")]
 
@@ -17,34 +17,46 @@ mod debug;
 mod dominance;
 mod evaluate;
 mod graph;
+mod locate;
 mod merges;
+mod obligations;
 mod pairing;
+mod provenance;
 mod relation;
 mod search;
 mod solve;
+mod timeline;
+mod twins;
 
 use copyproof_mir::{Function, Location};
 
 use self::audit::Objection;
-use self::build::{Behaviour, Layout, build};
-use self::claim::{Obligation, Subject};
-use self::dominance::Dominance;
+use self::build::{Behaviour, Behaviours, Notes, build};
+use self::dominance::Layout;
 use self::graph::Graph;
+use self::locate::Locator;
+pub(crate) use self::locate::Parting;
+use self::obligations::{Obligation, Subject, obligations};
 use self::pairing::{Ending, Segments, Sides};
-use self::search::{Search, Solving};
+use self::provenance::Provenance;
+use self::search::Search;
+pub(crate) use self::search::Solving;
+use self::twins::Twins;
 use crate::Obstacle;
-use crate::machine::Program;
+use crate::budget::Budget;
+use crate::machine::{Pin, Program};
 use crate::verdict::BlockRelation;
 
 /// How many doubtful branches are tried the other way round.
 const MOST_FLIPS: usize = 4;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Effort {
-    /// Ask Z3 where structure differs.
-    pub(crate) solver: bool,
-    /// Have Z3 check every segment of the finished proof.
-    pub(crate) audit: bool,
+#[derive(Clone, Copy)]
+pub(crate) struct Effort<'e> {
+    /// What to ask Z3 where structure differs. With all of it, doubtful branches are tried both ways.
+    pub(crate) solving: Solving,
+    pub(crate) budget: &'e Budget,
+    /// With this, Z3 checks every segment of the finished proof.
+    pub(crate) audit: Option<&'e Budget>,
     pub(crate) relation: bool,
 }
 
@@ -62,9 +74,9 @@ pub(crate) enum Audit {
     Refuted(String),
 }
 
-/// Where in the original a proof got stuck, and on what.
+/// Where on each side a proof got stuck, and on what.
 pub(crate) struct Gap {
-    pub(crate) at: Location,
+    pub(crate) at: Sides<Location>,
     pub(crate) obstacle: Obstacle,
     /// The same in words.
     problem: String,
@@ -72,7 +84,7 @@ pub(crate) struct Gap {
 
 impl Gap {
     pub(crate) fn describe(&self, original: &Function) -> String {
-        format!("{} {}", self.problem, place(original, self.at))
+        format!("{} {}", self.problem, place(original, self.at[0]))
     }
 }
 
@@ -88,7 +100,7 @@ pub(crate) fn prove(programs: Sides<Program>, effort: Effort) -> Result<Proof, G
     let mut flips: Vec<Vec<Location>> =
         doubtful.iter().take(MOST_FLIPS).map(|at| vec![*at]).collect();
     flips.extend((doubtful.len() > 1).then_some(doubtful));
-    let flipped = flips.iter().filter(|_| effort.solver).find_map(|flipped| {
+    let flipped = flips.iter().filter(|_| effort.solving == Solving::All).find_map(|flipped| {
         let (segments, gap) = pairing::pair(functions, flipped);
         gap.is_none().then(|| prove_paired(programs, segments, effort).ok())?
     });
@@ -102,39 +114,75 @@ fn doubtful_branches(segments: &Segments) -> Vec<Location> {
     doubtful.map(|segment| segment.last[0]).collect()
 }
 
+/// Where the two functions part, if they aren't proved equal. `budget` is for Z3.
+pub(crate) fn locate(programs: Sides<Program>, budget: &Budget) -> Option<Parting> {
+    let functions = programs.map(|program| program.function);
+    let at_gap = |gap: Gap| Some(Parting { at: gap.at, route: vec![gap.at[0]], is_in_step: false });
+    let layout = match pairing::pair(functions, &[]) {
+        (segments, None) => Layout::of(segments),
+        (_, Some(gap)) => return at_gap(gap),
+    };
+    let (mut graph, behaviours, sides) =
+        build_both(programs, &layout, Notes { provenance: true, ..Notes::default() });
+    let obligations = match obligations(functions, &layout, &behaviours) {
+        Ok(obligations) => obligations,
+        Err(gap) => return at_gap(gap),
+    };
+    let mut search = Search::new(&mut graph, &layout.segments, Solving::Needed, budget);
+    let is_open = |own: &&Obligation| {
+        !own.alternatives.iter().any(|all| all.iter().all(|claim| search.prove(*claim)))
+    };
+    let failed: Vec<_> = obligations.iter().filter(is_open).collect();
+    let first = gap_at(failed.first()?, &layout, functions[0], &behaviours[0][failed[0].segment]);
+    let sides = [sides[0].as_ref()?, sides[1].as_ref()?];
+    let locator = Locator::new(&mut search, &layout, sides, Twins::of(functions, sides));
+    locator.locate(&failed).or_else(|| at_gap(first))
+}
+
+fn build_both(
+    programs: Sides<Program>,
+    layout: &Layout,
+    notes: Notes,
+) -> (Graph, Sides<Behaviours>, Sides<Option<Provenance>>) {
+    let mut graph = Graph::new(programs[0].function.instruction_count());
+    let states = merges::merged_states(programs[0], layout);
+    let [(before, ours), (after, theirs)] =
+        [0, 1].map(|side| build(programs[side], side, (layout, &states), &mut graph, notes));
+    (graph, [before, after], [ours, theirs])
+}
+
 fn prove_paired(
     programs: Sides<Program>,
     segments: Segments,
     effort: Effort,
 ) -> Result<Proof, Gap> {
-    let original = programs[0].function;
-    let layout = Layout { dominance: Dominance::of(&segments), segments };
-    let mut graph = Graph::new(original.instruction_count());
-    let behaviours =
-        [0, 1].map(|side| build(programs[side], side, &layout, &mut graph, effort.relation));
-    let obligations = claim::obligations(&layout.segments, &behaviours)?;
+    let (original, layout) = (programs[0].function, Layout::of(segments));
+    let (mut graph, behaviours, _) =
+        build_both(programs, &layout, Notes { states: effort.relation, ..Notes::default() });
+    let obligations = obligations(programs.map(|side| side.function), &layout, &behaviours)?;
     let meet_all = |search: &mut Search| {
         let mut roots = Vec::new();
         for obligation in &obligations {
             let mut alternatives = obligation.alternatives.iter();
             let proved =
                 alternatives.find(|claims| claims.iter().all(|claim| search.prove(*claim)));
-            let proved = proved
-                .ok_or_else(|| gap_at(obligation, original, &behaviours[0][obligation.segment]))?;
+            let proved = proved.ok_or_else(|| {
+                gap_at(obligation, &layout, original, &behaviours[0][obligation.segment])
+            })?;
             roots.extend(proved.iter().map(|claim| (obligation.segment, *claim)));
         }
         Ok(roots)
     };
-    let solving = if effort.solver { Solving::Needed } else { Solving::None };
-    let mut search = Search::new(&mut graph, &layout.segments, solving);
+    let solving = if effort.solving == Solving::All { Solving::Needed } else { effort.solving };
+    let mut search = Search::new(&mut graph, &layout.segments, solving, effort.budget);
     let mut roots = meet_all(&mut search);
-    if roots.is_err() && effort.solver {
-        search = Search::new(&mut graph, &layout.segments, Solving::All);
+    if roots.is_err() && solving != effort.solving {
+        search = Search::new(&mut graph, &layout.segments, Solving::All, effort.budget);
         roots = meet_all(&mut search);
     }
     let roots: Vec<_> = roots?;
     let end_of = |segment: pairing::SegmentId| place(original, layout.segments[segment].last[0]);
-    let audit = match effort.audit.then(|| audit::audit(&search, &layout, &roots)) {
+    let audit = match effort.audit.map(|budget| audit::audit(&search, &layout, &roots, budget)) {
         None | Some(Ok(())) => Audit::NoObjection,
         Some(Err(Objection::Undecided(segment))) => Audit::Undecided(end_of(segment)),
         Some(Err(Objection::Refuted(segment))) => Audit::Refuted(end_of(segment)),
@@ -148,7 +196,12 @@ fn prove_paired(
     Ok(Proof { audit, relation, warnings })
 }
 
-fn gap_at(obligation: &Obligation, original: &Function, behaviour: &Behaviour) -> Gap {
+fn gap_at(
+    obligation: &Obligation,
+    layout: &Layout,
+    original: &Function,
+    behaviour: &Behaviour,
+) -> Gap {
     let (obstacle, problem) = match obligation.subject {
         Subject::Condition => {
             (Obstacle::Condition, "no proof that both branch the same way".into())
@@ -156,13 +209,22 @@ fn gap_at(obligation: &Obligation, original: &Function, behaviour: &Behaviour) -
         Subject::Load => {
             (Obstacle::Load, "no proof that the original also makes each load of the result".into())
         }
+        Subject::Pinned(_, pin) => {
+            let problem = match pin {
+                Pin::Raises => "no proof that both raise the same floating-point exceptions",
+                Pin::Probes => "no proof that the result makes the load that probes memory",
+                Pin::InMode(_) => "the result runs an instruction in another streaming mode",
+            };
+            (Obstacle::Effects, problem.into())
+        }
         Subject::Observation { effect, index } => {
             let effect = &behaviour.effects[effect];
             let what = effect.observations[index].describe(original);
             (Obstacle::Value, format!("no proof that {what} is kept at the {}", effect.kind.noun()))
         }
     };
-    Gap { at: obligation.at, obstacle, problem }
+    let in_result = obligation.in_result.unwrap_or(layout.segments[obligation.segment].last[1]);
+    Gap { at: [obligation.at, in_result], obstacle, problem }
 }
 
 fn place(function: &Function, at: Location) -> String {

@@ -12,7 +12,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Gap;
 use crate::Obstacle;
-use crate::machine::Next;
+use crate::machine::{Next, Program};
 
 index_vec::define_index_type! {
     pub(super) struct SegmentId = u32;
@@ -45,7 +45,7 @@ pub(super) enum Move {
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
     Stop,
-    Join(SegmentId),
+    Join,
     /// Both take the way of the same name.
     Fork,
     /// With `crossed`, the result's branch is taken when the original's isn't. It is `doubtful`
@@ -95,7 +95,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
                 let join: Option<SegmentId> =
                     partners[0][ours].filter(|join| partners[1][theirs] == Some(*join));
                 edges.extend(join.map(|join| (id, join)));
-                join.map(Ending::Join)
+                join.map(|_| Ending::Join)
             }
             (Stop::Branch(ours), Stop::Branch(theirs)) => {
                 let (guess, doubtful) = guess_polarity(functions, last);
@@ -134,7 +134,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
             return (
                 segments,
                 Some(Gap {
-                    at,
+                    at: last,
                     obstacle: Obstacle::ControlFlow,
                     problem: "the two control-flow graphs part".into(),
                 }),
@@ -194,7 +194,7 @@ fn walk(
     joins: &IndexVec<BlockId, bool>,
     mut start: Start,
 ) -> (Vec<Move>, Location, Stop) {
-    let mut moves = Vec::with_capacity(16);
+    let mut moves = Vec::with_capacity(4);
     loop {
         let at = match start {
             Start::At(at) => at,
@@ -229,7 +229,7 @@ fn immediate(branch: &Instruction) -> i64 {
 
 /// The condition codes AL and NV both always hold.
 fn has_opposite(branch: &Instruction) -> bool {
-    branch.operation() != Operation::Branch(BranchOp::Flags) || immediate(branch) < 14
+    branch.operation() != Operation::Branch(BranchOp::Flags) || Program::has_condition_code(branch)
 }
 
 /// Whether the branches seem to be opposites, and whether that is in doubt.

@@ -14,6 +14,7 @@ use super::claim::{Claim, Claims};
 use super::graph::{Graph, Node, NodeId, UNDEFINED};
 use super::pairing::Segments;
 use super::solve::Query;
+use crate::budget::Budget;
 use crate::machine::{Input, UndefAliases};
 
 index_vec::define_index_type! {
@@ -26,9 +27,8 @@ const REWRITES_PER_SPLIT: u32 = 12;
 /// Through how many joins operations may be carried, one after another. Each join multiplies them.
 const MOST_CARRIES: u8 = 2;
 
-/// How many goals one proof may put to Z3, and how many nodes earn it one more.
-const MOST_QUERIES: u32 = 2000;
-const NODES_PER_QUERY: u32 = 8;
+/// What it costs to find the guesses about one claim, in the units of a [`Budget`].
+const COST_OF_GUESSING: usize = 30;
 
 /// The ways to prove a goal, in the order in which they are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub(super) enum Step {
 
 /// Which goals may be put to Z3.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Solving {
+pub(crate) enum Solving {
     None,
     /// Not the guesses about a query's parts. Most are false, and each has guesses of its own.
     Needed,
@@ -89,7 +89,8 @@ pub(super) struct Search<'p> {
     /// Goals that wait for Z3, the one about the earliest nodes first.
     unsolved: BinaryHeap<std::cmp::Reverse<(NodeId, NodeId, GoalId)>>,
     most_goals: usize,
-    queries_left: u32,
+    /// For Z3, and for the trials that come before it.
+    budget: &'p Budget,
 }
 
 impl Step {
@@ -106,15 +107,16 @@ impl Step {
 }
 
 impl<'p> Search<'p> {
-    pub(super) fn new(graph: &'p mut Graph, segments: &'p Segments, solving: Solving) -> Self {
+    pub(super) fn new(
+        graph: &'p mut Graph,
+        segments: &'p Segments,
+        solving: Solving,
+        budget: &'p Budget,
+    ) -> Self {
         Self {
             solving,
             most_goals: 2000 + (50 * graph.len()).min(100_000) + 4 * graph.len(),
-            queries_left: if solving != Solving::None {
-                MOST_QUERIES + graph.len() as u32 / NODES_PER_QUERY
-            } else {
-                0
-            },
+            budget,
             goals: IndexVec::with_capacity(graph.len() / 4),
             known: FxHashMap::with_capacity_and_hasher(graph.len() / 4, Default::default()),
             graph,
@@ -212,7 +214,8 @@ impl<'p> Search<'p> {
     fn advance(&mut self, id: GoalId) {
         loop {
             let Goal { claim, step, origin, .. } = self.goals[id];
-            let may_solve = self.queries_left > 0 && !origin.is_guess;
+            let may_solve =
+                self.solving != Solving::None && !self.budget.is_spent() && !origin.is_guess;
             let has_phi = [claim.before, claim.after]
                 .iter()
                 .any(|side| matches!(self.graph[*side], Node::Phi { .. }));
@@ -234,6 +237,7 @@ impl<'p> Search<'p> {
                 }
                 Step::Solved if may_solve => {
                     let origin = self.origin_of_premises(id);
+                    self.budget.spend(COST_OF_GUESSING);
                     // Settle what can be said about its parts first.
                     Query::new(self.graph, claim)
                         .guesses()
@@ -267,7 +271,7 @@ impl<'p> Search<'p> {
         let query = Query::new(self.graph, self.goals[id].claim);
         let premises: Claims =
             query.guesses().into_iter().filter(|guess| self.stands(*guess)).collect();
-        if !(query.follows_from(&premises, &mut self.queries_left) && self.rest_on(id, premises)) {
+        if !(query.follows_from(&premises, self.budget) && self.rest_on(id, premises)) {
             self.goals[id].step = Step::Solved.next();
             self.pending.push(id);
         }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use super::claim::Claim;
 use super::evaluate::{Evaluator, z3_unknown};
 use super::graph::{Graph, Node, NodeId};
+use crate::budget::Budget;
 use crate::execute::Inputs;
 use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
 use crate::value::{Bits, Concrete};
@@ -22,9 +23,8 @@ const MOST_NODES: usize = 24;
 /// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.
 const TRIALS: u64 = 36;
 
-/// What the other answers cost in time, where a proof costs one query.
-const COST_OF_A_MODEL: u32 = 20;
-const COST_OF_GIVING_UP: u32 = 700;
+/// What each of those costs, in the units of a [`Budget`].
+const COST_OF_A_TRIAL: usize = 10;
 
 pub(super) struct Query<'g> {
     graph: &'g Graph,
@@ -90,7 +90,7 @@ impl<'g> Query<'g> {
     }
 
     /// Whether the claim is true whenever `premises` are.
-    pub(super) fn follows_from(&self, premises: &[Claim], queries_left: &mut u32) -> bool {
+    pub(super) fn follows_from(&self, premises: &[Claim], budget: &Budget) -> bool {
         // What the sides have in common needs opening only when, say, one side takes its flags.
         // Each operation that is opened makes the query far slower, so the nearest come first.
         let common = self
@@ -103,31 +103,26 @@ impl<'g> Query<'g> {
             |limits: &[u8]| depths.iter().any(|depth| (limits[0]..limits[1]).contains(depth));
         let deeper = [[0, NEAR], [NEAR, DEPTH]].into_iter().filter(|limits| adds_any(limits));
         [0].into_iter().chain(deeper.map(|[_, limit]| limit)).any(|open_common| {
-            if *queries_left == 0 || !self.survives_trials(premises, open_common) {
+            if budget.is_spent() || !self.survives_trials(premises, open_common, budget) {
                 return false;
             }
-            let (follows, cost) = in_fresh_context(|| {
+            in_fresh_context(budget, || {
                 let [agree, broken] = self.test(premises, open_common, &z3_unknown);
-                match satisfy(&agree.and(&broken), Patience::Long) {
-                    Answer::Impossible => (true, 1),
-                    Answer::Possible(_) => (false, COST_OF_A_MODEL),
-                    Answer::Unknown => (false, COST_OF_GIVING_UP),
-                }
-            });
-            *queries_left = queries_left.saturating_sub(cost);
-            follows
+                matches!(satisfy(&agree.and(&broken), Patience::Long, budget), Answer::Impossible)
+            })
         })
     }
 
     /// Whether the claim holds on each concrete trial that fits the premises, and some trial does.
     /// Premises that none fits are guesses that are about to fall.
-    fn survives_trials(&self, premises: &[Claim], open_common: u8) -> bool {
+    fn survives_trials(&self, premises: &[Claim], open_common: u8, budget: &Budget) -> bool {
         // Values that one value refines must agree, which random ones never would.
         let leader = |id: NodeId| {
             let after = premises.iter().find(|premise| premise.before == id)?.after;
             premises.iter().find(|premise| premise.after == after).map(|first| first.before)
         };
         let outcomes = (0..TRIALS).map(|trial| {
+            budget.spend(COST_OF_A_TRIAL);
             let inputs = Inputs::for_trial(0, trial, Default::default());
             // Sums of bytes don't overflow, which under `nsw` would make any claim true.
             let kept = if trial % 3 != 0 { u128::MAX } else { 0xff };

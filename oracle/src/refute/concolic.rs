@@ -7,18 +7,17 @@ use copyproof_mir::Location;
 use rustc_hash::FxHashSet;
 
 use super::symbolic::SymbolicRun;
-use super::{Pair, Trial, length};
+use super::{Pair, Trial};
+use crate::budget::Budget;
 use crate::execute::observed_pair;
 use crate::smt::{Answer, Patience, Term, in_fresh_context, satisfy};
 use crate::value::Bits;
 
+/// How many queries one search makes at most.
 const MOST_QUERIES: u32 = 96;
 
-/// A longer function gets fewer queries, since each costs more.
-const USUAL_LENGTH: u32 = 300;
-
-/// A query that Z3 gives up on takes as long as many that it answers.
-const COST_OF_GIVING_UP: u32 = 24;
+/// What a step on Z3's terms costs, in the units of a [`Budget`].
+const COST_OF_A_STEP: usize = 30;
 
 /// Deeper arithmetic can cost Z3 minutes and gigabytes.
 const MOST_DEPTH: u32 = 64;
@@ -38,24 +37,25 @@ struct Explorer<'f> {
     tried: FxHashSet<Path>,
     covered: FxHashSet<(Location, bool)>,
     queries_left: u32,
+    budget: &'f Budget,
 }
 
 /// A trial that shows a difference, starting from `seeds`, which don't.
-pub(crate) fn search(pair: Pair, mut seeds: Vec<Trial>) -> Option<Trial> {
+pub(crate) fn search(pair: Pair, mut seeds: Vec<Trial>, budget: &Budget) -> Option<Trial> {
     let mut explorer = Explorer {
         pair,
         queue: VecDeque::new(),
         queued: FxHashSet::default(),
         tried: FxHashSet::default(),
         covered: FxHashSet::default(),
-        queries_left: (MOST_QUERIES * USUAL_LENGTH / (length(pair[0]) as u32).max(USUAL_LENGTH))
-            .max(8),
+        queries_left: MOST_QUERIES,
+        budget,
     };
     seeds.sort_by_key(|trial| trial.runs[0].trace.steps);
     seeds.into_iter().for_each(|trial| explorer.enqueue(trial));
-    while explorer.queries_left > 0 {
+    while explorer.queries_left > 0 && !budget.is_spent() {
         let (trial, is_searched) = explorer.queue.pop_front()?;
-        if let Some(found) = in_fresh_context(|| explorer.explore(trial, is_searched)) {
+        if let Some(found) = in_fresh_context(budget, || explorer.explore(trial, is_searched)) {
             return Some(found);
         }
     }
@@ -78,10 +78,11 @@ impl Explorer<'_> {
     }
 
     fn explore(&mut self, trial: Trial, is_searched: bool) -> Option<Trial> {
-        let fuel = 200 + 2 * length(self.pair[0]);
+        let fuel = 200 + 2 * self.pair[0].length();
         let runs =
             [0, 1].map(|side| SymbolicRun::along(self.pair[side], &trial.runs[side], fuel << side));
         let [before, after] = &runs;
+        self.budget.spend(COST_OF_A_STEP * (before.trace.steps + after.trace.steps));
         let all = |turns: &[[Term; 2]]| {
             turns.iter().fold(Term::constant(1, 1), |all, [same, _]| all.and(same))
         };
@@ -125,16 +126,13 @@ impl Explorer<'_> {
             return None;
         }
         self.queries_left = self.queries_left.checked_sub(1)?;
-        match satisfy(condition, Patience::Short) {
+        match satisfy(condition, Patience::Short, self.budget) {
             Answer::Possible(solution) => {
                 let mut inputs = base.inputs.clone();
                 runs.iter().for_each(|run| run.adopt(&solution, &mut inputs));
-                return Some(Trial::run(self.pair, inputs));
+                return Some(Trial::run(self.pair, inputs).charged_to(self.budget));
             }
-            Answer::Unknown => {
-                self.queries_left = self.queries_left.saturating_sub(COST_OF_GIVING_UP)
-            }
-            Answer::Impossible => {}
+            Answer::Unknown | Answer::Impossible => {}
         }
         None
     }

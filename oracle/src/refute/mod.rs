@@ -1,18 +1,26 @@
 //! Looks for an input on which two functions differ.
 //!
-//! Chosen and random inputs come first, then [`concolic`] search. Whatever proposes an input, it
+//! Chosen and random inputs come first, then one that is [`steer`]ed to where a proof failed, then
+//! [`concolic`] search of all paths. Whatever proposes an input, it
 //! counts only once the interpreter has replayed it as a [`Trial`].
 
 mod concolic;
+mod steer;
 mod symbolic;
+mod traced;
 
 use std::sync::Arc;
 
 use copyproof_mir::Operand;
 
 pub(crate) use self::concolic::search;
+pub(crate) use self::steer::steer;
+use crate::budget::Budget;
 use crate::execute::{Difference, Inputs, Run, first_difference, interpret, interpret_after};
 use crate::machine::Program;
+
+/// A function of up to so many instructions gets fuel for ten trips through all of them.
+const LONG: usize = 2000;
 
 /// The original and the result.
 pub(crate) type Pair<'f> = [Program<'f>; 2];
@@ -26,18 +34,20 @@ pub(crate) struct Trial {
 
 impl Trial {
     pub(crate) fn run(pair: Pair, inputs: Inputs) -> Self {
-        let before = interpret(pair[0], &inputs, 1000 + 10 * length(pair[0]));
-        // Enough for any result that takes the original's path, and far more besides.
-        let fuel = (before.decisions.len() + 2) * length(pair[1]) + 8 * before.trace.steps;
-        let after = interpret_after(&before, pair[1], &inputs, fuel + 2000);
-        let difference = first_difference(&before.trace, &after.trace).filter(|_| !after.is_torn);
+        let lengths = pair.map(|side| side.length());
+        let before = interpret(pair[0], &inputs, 1000 + 10 * lengths[0].min(LONG) + 2 * lengths[0]);
+        // Enough for any result that takes the original's path, unless it is far slower.
+        let fuel = 16 * before.trace.steps + 2 * lengths[1] + 2000;
+        let after = interpret_after(&before, pair[1], &inputs, fuel);
+        let difference =
+            first_difference(&before.trace, &after.trace, &inputs).filter(|_| !after.is_torn);
         Self { inputs, runs: [before, after], difference }
     }
-}
 
-/// The most steps that a path without a loop can take.
-fn length(program: Program) -> usize {
-    program.function.instruction_count() + program.function.blocks.len()
+    pub(crate) fn charged_to(self, budget: &Budget) -> Self {
+        budget.spend(20 + (self.runs[0].trace.steps + self.runs[1].trace.steps) / 2);
+        self
+    }
 }
 
 /// An endless series of trials, the same for the same seed.

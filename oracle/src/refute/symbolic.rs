@@ -6,7 +6,7 @@ use crate::execute::{Inputs, Run, Trace, World, execute};
 use crate::machine::{Place, Program};
 use crate::semantics::Computation;
 use crate::smt::{Solution, Term};
-use crate::value::Value;
+use crate::value::{Bits, Value};
 
 /// How many of the latest stored bytes a load may turn out to read. Each costs a comparison.
 const REMEMBERED_BYTES: usize = 96;
@@ -93,8 +93,8 @@ impl World for SymbolicWorld<'_> {
     }
 
     /// As in the concrete run. An input that changes it is weeded out when it is replayed.
-    fn stand_in(&mut self, _: &Computation, _: &[Value<Term>]) -> u128 {
-        self.way()
+    fn stand_in(&mut self, _: &Computation, _: &[Value<Term>]) -> Term {
+        Term::constant(128, self.way())
     }
 
     fn way(&mut self) -> u128 {

@@ -9,7 +9,9 @@ mod memory;
 mod predicate;
 mod vector;
 
-use copyproof_mir::opcode::{IntegerOp, LaneOp, LogicOp, SecondOperand, VectorKind, VectorOp};
+use copyproof_mir::opcode::{
+    IntegerOp, LaneOp, Layout, LogicOp, SecondOperand, ShiftOp, VectorKind, VectorOp,
+};
 use copyproof_mir::{InstructionFlags, Operation};
 
 pub(crate) use self::predicate::PredicateOp;
@@ -51,14 +53,37 @@ pub(crate) enum Port {
         output: u8,
         commutes: bool,
     },
-    /// The address of the stack object that the immediates identify.
+    /// Its one input, moved up by so many bits, or down if they are negative.
+    Shifted(i8),
+    /// The address of the stack object that the first two immediates identify. The third is its size if
+    /// it is gone once the function returns.
     StackObject,
 }
 
 impl Computation {
+    /// One that belongs to no opcode.
+    pub(crate) fn of_port(port: Port, bits: u8) -> Self {
+        Self {
+            operation: Operation::Unknown,
+            port,
+            bits,
+            immediates: [0; 3],
+            promises: Default::default(),
+        }
+    }
+
+    pub(crate) fn shift(bits: i8) -> Self {
+        Self::of_port(Port::Shifted(bits), 128)
+    }
+
     pub(crate) fn evaluate<B: Bits>(&self, inputs: &[Value<B>]) -> Value<B> {
-        if let Port::Predicate(op) = self.port {
-            return predicate::evaluate(op, inputs);
+        match self.port {
+            Port::Predicate(op) => return predicate::evaluate(op, inputs),
+            Port::Shifted(bits) => {
+                let direction = if bits < 0 { ShiftOp::Right } else { ShiftOp::Left };
+                return inputs[0].resize(128, false).shift(direction, bits.unsigned_abs());
+            }
+            _ => {}
         }
         let result = match self.operation {
             Operation::Integer(op) => integer::evaluate(op, self, inputs),
@@ -141,6 +166,10 @@ impl Computation {
         match self.operation {
             _ if !self.promises.is_empty() || self.port == Port::Flags => None,
             Operation::Integer(IntegerOp::MoveBits) => Some(0),
+            Operation::Memory(op) if matches!(self.port, Port::Result(_)) => {
+                (matches!(op.layout, Layout::Plain { .. }) && 8 * op.bytes == self.bits)
+                    .then_some(0)
+            }
             Operation::Integer(op) if op == or && self.immediates[0] == 0 && is_zero(0) => Some(1),
             _ => None,
         }

@@ -14,6 +14,8 @@ pub(crate) enum PredicateOp {
     And,
     /// The flags of PTEST, from the governing predicate and the tested one.
     Test,
+    /// The same, where only the flag of this bit is promised.
+    TestFor(u8),
 }
 
 pub(super) fn evaluate<B: Bits>(op: PredicateOp, inputs: &[Value<B>]) -> Value<B> {
@@ -26,6 +28,9 @@ pub(super) fn evaluate<B: Bits>(op: PredicateOp, inputs: &[Value<B>]) -> Value<B
             // The two share no bit, so the greater has the last active element.
             let last = clear.less_than(&set, false);
             first.concat(&set.is_zero()).concat(&last.not()).concat(&Value::zero(1))
+        }
+        (PredicateOp::TestFor(bit), _) => {
+            Value::undefined(4).insert(bit, &evaluate(PredicateOp::Test, inputs).bit(bit))
         }
         _ => unreachable!("{op:?} does not take {} inputs", inputs.len()),
     }

@@ -8,6 +8,7 @@ mod opaque;
 mod registers;
 mod scalable;
 mod undefined;
+mod unusual;
 mod wrong_pairs;
 
 use copyproof_mir::{Function, parse};

@@ -85,7 +85,7 @@ fn loads_and_stores_need_no_memory_operand() {
     let end = "RET_ReallyLR implicit $q0";
     proved(&format!("liveins: $x0, $q0; {{{load}|}}; RET_ReallyLR"));
     unproved(&format!("liveins: $x0, $q0; {{|{load}}}; RET_ReallyLR"));
-    suspect(&format!("liveins: $x0; {{{load}|}}; STRXui $x0, $x0, 0; {{|{load}}}; {end}"));
+    unproved(&format!("liveins: $x0; {{{load}|}}; STRXui $x0, $x0, 0; {{|{load}}}; {end}"));
     suspect("liveins: $x0, $q0; {STNPQi $q0, $q0, $x0, 0|}; RET_ReallyLR");
     suspect("liveins: $x0, $q0; STNPQi $q0, $q0, $x0, {0|1}; RET_ReallyLR");
 }
@@ -99,7 +99,9 @@ fn an_opcode_that_the_table_lacks_has_every_side_effect() {
     suspect(&body("{$x0 = LDRXui $x1, 0|}; FROM_THE_FUTURE; {|$x0 = LDRXui $x1, 0}"));
     // The table's FABSDr has one input, so this one is a stranger too.
     suspect(&body("{$x3 = FABSDr $x2, 7|}"));
-    expect(Verdict::Unsupported, "FROM_THE_FUTURE %bb.1; bb.1:; RET_ReallyLR");
+    let branching = |line| format!("{line}; FROM_THE_FUTURE %bb.1; bb.1:; RET_ReallyLR");
+    expect(Verdict::Unsupported, &branching("{$x0 = MOVi64imm 1|}"));
+    proved(&branching("$x0 = MOVi64imm 1"));
 }
 
 #[test]
@@ -130,7 +132,7 @@ fn stack_objects_may_be_numbered_afresh() {
         format!(
             "yaml fixedStack: [ <id: 0, offset: {{0|8}}, size: 8>, <id: 1, offset: {{8|0}}, size: 8> ]
              yaml stack: [ <id: {{3|0}}, name: a, size: 8> ]
-             $x0 = LDRXui {used}, 0; STRXui $x0, %stack.{{3.a|0}}, 0; RET_ReallyLR"
+             $x0 = LDRXui {used}, 0; STRXui $x0, %stack.{{3.a|0}}, 0; RET_ReallyLR implicit $x0"
         )
     };
     proved(&body("%fixed-stack.{0|1}"));

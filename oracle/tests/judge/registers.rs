@@ -77,7 +77,7 @@ fn an_implicit_def_ends_the_lanes_that_no_implicit_use_keeps() {
              RET_ReallyLR implicit $q0, implicit $q1"
         )
     };
-    miscompiled(&pair(""));
+    expect(Verdict::InvalidOutput, &pair(""));
     proved(&pair(", implicit $q1"));
 }
 
@@ -95,7 +95,10 @@ fn a_call_keeps_the_low_half_of_a_saved_vector_register() {
 
 #[test]
 fn lanes_outside_the_live_ins_are_lost() {
-    miscompiled("liveins: $q0; bb.1:; liveins: {$q0|$d0}; RET_ReallyLR implicit $q0");
+    expect(
+        Verdict::InvalidOutput,
+        "liveins: $q0; bb.1:; liveins: {$q0|$d0}; RET_ReallyLR implicit $q0",
+    );
 }
 
 #[test]

@@ -14,7 +14,10 @@ fn a_z_register_is_wider_than_its_q_register() {
     proved(&copy("$q0"));
     miscompiled(&copy("$z0"));
     miscompiled("liveins: $z0; {|$q0 = ORRv16i8 $q0, $q0}; RET_ReallyLR implicit $z0");
-    miscompiled("liveins: $z0; bb.1:; liveins: {$z0|$q0}; RET_ReallyLR implicit $z0");
+    expect(
+        Verdict::InvalidOutput,
+        "liveins: $z0; bb.1:; liveins: {$z0|$q0}; RET_ReallyLR implicit $z0",
+    );
 }
 
 #[test]

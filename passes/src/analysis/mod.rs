@@ -1,7 +1,6 @@
 //! Analyses that several passes share.
 
 mod copy_like;
-mod dominators;
 mod intervals;
 mod live_range;
 mod loops;
@@ -11,7 +10,7 @@ mod values;
 mod versions;
 
 pub(crate) use copy_like::CopyLike;
-pub(crate) use dominators::Dominators;
+pub(crate) use copyproof_mir::analysis::Dominators;
 pub(crate) use intervals::Intervals;
 pub(crate) use live_range::{LiveRange, Segment};
 pub(crate) use loops::Loops;

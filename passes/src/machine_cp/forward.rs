@@ -74,8 +74,15 @@ impl Walk<'_> {
             return self.context.counts.fire(Mechanism::ForwardUndef);
         }
         let Some(source) = self.tracker.source_of(reg) else { return };
-        let loses_zeros = instruction.operation() == Operation::Copy && self.tracker.is_zeroed(reg);
+        // To later passes, a move that doesn't declare its zeros is a copy too.
+        let is_bare_move = instruction.is_move() && instruction.defs().all(|def| !def.implicit);
+        let is_copy = instruction.operation() == Operation::Copy || is_bare_move;
+        let loses_zeros = is_copy && self.tracker.is_zeroed(reg);
+        // Under an implicit def, it is the read that keeps a register alive.
+        let is_kept =
+            instruction.defs().any(|def| def.implicit && def.units().intersects(reg.units()));
         if !loses_zeros
+            && !is_kept
             && source.reg.units().intersects(self.defined)
             && self.context.may_rename(instruction, operand, source.reg)
         {

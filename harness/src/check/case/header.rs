@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use copyproof_mir::{Module, parse};
-use copyproof_oracle::Verdict;
+use copyproof_oracle::{Settings, Verdict};
 use copyproof_passes::Fault;
 
 use crate::check::{Checked, Checker};
 use crate::error::{Error, Result};
-use crate::target::{Chain, PassInfo, PassKind, PassRef, RunLine, TargetKind, join_flags};
+use crate::target::{Chain, PassInfo, PassKind, PassRef, RunLine, TargetKind, UNNAMED, join_flags};
 
 const FORMAT_KEY: &str = "copyproof-format";
 const FORMAT: &str = "1";
@@ -78,20 +78,29 @@ impl Header {
 
     /// Says that `checker` came to `checked`.
     pub(super) fn recording(checker: &Checker, checked: &Checked) -> Self {
-        let (target, judgement) = (&checker.target, &checked.judgement);
-        let (name, words) = judgement.cause.key();
+        let target = &checker.target;
         Self {
             target: target.kind(),
             llc_args: target.args().into(),
             fault: target.fault(),
-            after_prologue: checker.settings.abi.after_prologue,
-            expect: judgement.verdict,
             llvm_versions: target.llvm_version().into_iter().collect(),
+            ..Self::of_pair(checker.chain.clone(), &checker.settings, checked)
+        }
+    }
+
+    /// Says that some program of the user's came to `checked`.
+    pub(crate) fn of_pair(chain: Chain, settings: &Settings, checked: &Checked) -> Self {
+        let judgement = &checked.judgement;
+        let (name, words) = judgement.cause.key();
+        Self {
+            target: TargetKind::Exec,
+            after_prologue: settings.abi.after_prologue,
+            expect: judgement.verdict,
             reason: judgement.reason.clone(),
             cause: (!name.is_empty()).then(|| (name.into(), words.into())),
             stage: checked.stage,
             result: checked.after.clone().map(Module::from),
-            ..Self::new(checker.chain.clone())
+            ..Self::new(chain)
         }
     }
 
@@ -106,6 +115,7 @@ impl Header {
             FORMAT_KEY if value != FORMAT => {
                 return Err(format!("this release reads case format {FORMAT}, not `{value}`"));
             }
+            "pass" if value == UNNAMED.name => self.chain = Chain::of(&[&UNNAMED]),
             "pass" => self.chain = value.parse()?,
             "target" => {
                 let kinds = [TargetKind::Builtin, TargetKind::Llc, TargetKind::Exec];

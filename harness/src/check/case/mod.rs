@@ -14,7 +14,8 @@ use super::{Checked, Checker};
 use crate::error::{Error, Result};
 use crate::files::{read_text, write_whole};
 use crate::target::{
-    Llc, RunLine, Source, TargetChoice, TargetKind, flag_parts, is_harmless, run_line, understands,
+    Llc, RunLine, Source, TargetChoice, TargetKind, UNNAMED, flag_parts, is_harmless, run_line,
+    understands,
 };
 
 /// A `.mir` file, with whatever its leading comments say about running it.
@@ -93,7 +94,8 @@ impl Case {
                 version,
                 self.module.functions.first(),
             );
-            format!("# RUN: {command}\n{header}")
+            let is_named = header.chain.rows() != [&UNNAMED];
+            if is_named { format!("# RUN: {command}\n{header}") } else { header.to_string() }
         });
         format!("{}{}", comments.unwrap_or_default(), self.module)
     }

@@ -12,6 +12,7 @@ use copyproof_mir::Function;
 use self::change::Change;
 pub(crate) use self::known::known_cases;
 pub(crate) use self::symptom::Symptom;
+use self::symptom::VALUE_ENDED;
 use super::Case;
 use crate::target::Chain;
 
@@ -25,7 +26,10 @@ impl Symptom {
     pub(crate) fn id(&self, chain: &Chain, before: &Function, after: Option<&Function>) -> String {
         self.id_without_case(chain).unwrap_or_else(|| {
             let change = Change { before, after: after.unwrap_or(before) };
-            self.hashed(chain, &mechanism::describe(&change, &self.phrase))
+            let mechanism = mechanism::describe(&change, &self.phrase);
+            // One change of flags may end a value, or only leave a flag stale.
+            let kind = if self.phrase.contains(VALUE_ENDED) { VALUE_ENDED } else { "" };
+            self.hashed(chain, &(mechanism + kind))
         })
     }
 

@@ -55,10 +55,13 @@ const FLAWS: &[(&str, &str)] = &[
 /// What stands before each of those.
 const OF_A_FLAW: &str = "in the result, ";
 
+pub(super) const VALUE_ENDED: &str = "liveness flags end a value that is needed";
+
 const NOT_MIR: &str = "the result is not MIR";
 
 /// The phrases for other causes. A program's own words follow after a colon.
-const OTHERS: [(&str, &str); 6] = [
+const OTHERS: [(&str, &str); 7] = [
+    ("value-ended", VALUE_ENDED),
     ("parted-undef-reads", "undef reads of one register must agree, but the result gives them two"),
     ("result-rejected", "LLVM's verifier rejects the result"),
     ("not-mir", NOT_MIR),
@@ -133,7 +136,9 @@ impl Symptom {
             Verdict::Miscompiled | Verdict::Suspect => (Vec::new(), true),
             Verdict::Hung => (Vec::new(), false),
             // Our verifier's rules are few and broad. LLVM's abort with a message, as a crash does.
-            Verdict::InvalidOutput => (words.collect(), phrase.contains(OF_A_FLAW)),
+            Verdict::InvalidOutput => {
+                (words.collect(), phrase.contains(OF_A_FLAW) || phrase.contains(VALUE_ENDED))
+            }
             _ => (words.collect(), false),
         };
         Self { verdict, phrase: words.join(" "), is_broad }

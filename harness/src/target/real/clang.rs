@@ -18,6 +18,8 @@ pub struct Frontend {
     pub clang: Option<PathBuf>,
     /// They come after those of a compilation database.
     pub flags: Vec<String>,
+    /// A folder in which to keep what llc has before and after each pass, for IR as well.
+    pub keep_dumps: Option<PathBuf>,
 }
 
 pub(super) struct Job<'j> {

@@ -8,6 +8,7 @@ use copyproof_mir::{Module, parse};
 
 use super::is_bitcode;
 use crate::error::{Error, Result};
+use crate::files::write_whole;
 use crate::target::process::{self, End, Finished};
 use crate::target::{Llc, flag_parts};
 
@@ -27,6 +28,7 @@ pub(super) struct Dumper {
     pub(super) passes: Vec<String>,
     ir: PathBuf,
     pub(super) limit: Duration,
+    pub(super) keep_in: Option<PathBuf>,
 }
 
 impl Dumper {
@@ -40,7 +42,7 @@ impl Dumper {
     ) -> Result<Self> {
         let bytes = std::fs::read(&ir).map_err(Error::at(shown))?;
         let limit = timeout.saturating_mul(1 + (bytes.len() as u64 / BYTES_PER_TIMEOUT) as u32);
-        let mut dumper = Self { llc, args, passes: Vec::new(), ir, limit };
+        let mut dumper = Self { llc, args, passes: Vec::new(), ir, limit, keep_in: None };
         let text = match is_bitcode(&bytes) {
             true => dumper.disassemble(shown)?,
             false => String::from_utf8_lossy(&bytes).into(),
@@ -127,12 +129,23 @@ impl Dumper {
         if finished.end != End::Code(0) {
             return Ok(Err(finished));
         }
+        if let (Some(folder), Some(path)) = (&self.keep_in, self.kept(stop, shown)) {
+            std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+            write_whole(&path, &finished.output)?;
+        }
         parse(&finished.output).map(Ok).map_err(|error| {
             Error::Usage(format!(
                 "{}: what llc prints with {stop} can't be read: {error}",
                 shown.display()
             ))
         })
+    }
+
+    /// Where that module is kept, if it is. Units of one name in two folders get two names.
+    pub(super) fn kept(&self, stop: &str, shown: &Path) -> Option<PathBuf> {
+        let unit = shown.to_string_lossy().trim_start_matches(['.', '/']).replace('/', "_");
+        let stage = stop.trim_start_matches("-stop-").replace(['=', ','], "-");
+        Some(self.keep_in.as_ref()?.join(format!("{unit}.{stage}.mir")))
     }
 
     /// What llc said, about `shown` and not about our copy of it.

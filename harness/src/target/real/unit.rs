@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use copyproof_mir::Module;
+use copyproof_mir::{Module, Position};
 use tempfile::TempDir;
 
 use super::clang::{Compiled, Job};
@@ -78,7 +78,8 @@ impl Unit {
         let is_open = |arg: &String| choice.llc_args.iter().all(|given| name(given) != name(arg));
         let args =
             own_args.into_iter().filter(is_open).chain(choice.llc_args.iter().cloned()).collect();
-        let dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
+        let mut dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
+        dumper.keep_in.clone_from(&frontend.keep_dumps);
         Ok(Self { shown, dumper, note, newer_clang, _folder: folder })
     }
 
@@ -105,10 +106,23 @@ impl Unit {
         among.iter().filter(|name| *name == pass.llc_name(self.dumper.llc.version)).count()
     }
 
+    fn stop_before(&self, pass: PassRef, instance: usize) -> String {
+        format!("-stop-before={},{instance}", pass.llc_name(self.dumper.llc.version))
+    }
+
+    /// Says where `at` is, which is a place in [`Self::before`].
+    pub(crate) fn place_in_dump(&self, pass: PassRef, instance: usize, at: Position) -> String {
+        let (stop, Position { line, column }) = (self.stop_before(pass, instance), at);
+        match self.dumper.kept(&stop, &self.shown) {
+            Some(path) => format!("{}:{line}:{column}", path.display()),
+            None => format!("line {line} of what llc prints with {stop}, which --keep-dumps saves"),
+        }
+    }
+
     /// What run number `instance` of `pass` gets.
     pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Module> {
         let version = self.dumper.llc.version;
-        let stop = format!("-stop-before={},{instance}", pass.llc_name(version));
+        let stop = self.stop_before(pass, instance);
         self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
             let error = self.dumper.failure(&finished, &self.shown);
             match &self.newer_clang {

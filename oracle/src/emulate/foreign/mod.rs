@@ -10,7 +10,7 @@ use copyproof_mir::{Abi, Function, Unit};
 use super::engine::{self, Signal};
 use super::values_at;
 use crate::execute::{Inputs, Trace, interpret};
-use crate::machine::{Effect, EffectKind, Place, Program};
+use crate::machine::{Effect, EffectKind, Place, Prepared, Program};
 use crate::value::{Concrete, Known, Value};
 use crate::verdict::Counterexample;
 
@@ -57,7 +57,7 @@ pub fn run_foreign(
     counterexample: &Counterexample,
 ) -> Result<Option<Deviation>, String> {
     let (original, inputs) = (code[0].function, &counterexample.environment);
-    let trace = interpret(Program::new(original, abi), inputs, FUEL).trace;
+    let trace = interpret(Program::new(&Prepared::alone(original), abi), inputs, FUEL).trace;
     let deviations = |code: &ForeignCode| {
         Ok::<_, String>(deviations(
             original,

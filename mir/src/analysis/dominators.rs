@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use copyproof_mir::analysis::Cfg;
-use copyproof_mir::{BlockId, Function};
 use index_vec::{IndexVec, index_vec};
+
+use super::Cfg;
+use crate::{BlockId, Function};
 
 /// Which blocks lie on every path from the entry to which others. An unreachable block is outside
 /// the tree: it dominates nothing, and nothing dominates it.
-pub(crate) struct Dominators {
+pub struct Dominators {
     preorder: Vec<BlockId>,
+    parents: IndexVec<BlockId, BlockId>,
     /// The places in `preorder` of each block and of those that it dominates.
     subtree: IndexVec<BlockId, Range<usize>>,
 }
@@ -22,7 +24,8 @@ index_vec::define_index_type! {
 const ROOT: Visit = Visit::from_raw_unchecked(0);
 
 impl Dominators {
-    pub(crate) fn of(cfg: &Cfg) -> Self {
+    /// In about linear time.
+    pub fn of(cfg: &Cfg) -> Self {
         let search = Search::of(cfg);
         let dominator = search.immediate_dominators(cfg);
         // A block is visited after its dominators, so each of these takes one sweep.
@@ -32,24 +35,31 @@ impl Dominators {
         }
         let mut preorder = search.blocks.raw.clone();
         let mut subtree = index_vec![0..0; cfg.successors.len()];
+        let mut parents: IndexVec<BlockId, _> = cfg.successors.indices().collect();
         let mut next_free: IndexVec<Visit, usize> = index_vec![0; dominator.len()];
         for (visit, block) in search.blocks.iter_enumerated() {
             let start = next_free[dominator[visit]];
             next_free[dominator[visit]] += size[visit];
             next_free[visit] = start + 1;
             preorder[start] = *block;
+            parents[*block] = search.blocks[dominator[visit]];
             subtree[*block] = start..start + size[visit];
         }
-        Self { preorder, subtree }
+        Self { preorder, parents, subtree }
     }
 
     /// The reachable blocks, each directly followed by the others that it dominates.
-    pub(crate) fn preorder(&self) -> &[BlockId] {
+    pub fn preorder(&self) -> &[BlockId] {
         &self.preorder
     }
 
+    /// The immediate dominator. The entry is its own, and so is an unreachable block.
+    pub fn parent(&self, block: BlockId) -> BlockId {
+        self.parents[block]
+    }
+
     /// A reachable block dominates itself.
-    pub(crate) fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
+    pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
         let lower = &self.subtree[lower];
         !lower.is_empty() && self.subtree[upper].contains(&lower.start)
     }
@@ -123,7 +133,13 @@ impl Forest {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::graph;
+
+    fn graph(count: usize, edges: impl Iterator<Item = (usize, usize)>) -> Cfg {
+        let mut successors: IndexVec<BlockId, smallvec::SmallVec<_>> =
+            index_vec![Default::default(); count];
+        edges.for_each(|(from, to)| successors[from].push(BlockId::new(to)));
+        Cfg::with_successors(successors)
+    }
 
     /// Every graph of four blocks, irreducible ones included.
     #[test]

@@ -1,0 +1,198 @@
+//! A function, with all that is worked out about it before it runs.
+
+use std::borrow::Cow;
+
+use copyproof_mir::analysis::SpillSlots;
+use copyproof_mir::{
+    Abi, AccessPromises, BlockId, Cell, Function, Instruction, Operand, Operation, Reg, StackRef,
+};
+use rustc_hash::FxHashMap;
+
+use super::slots::SlotCells;
+use crate::transfer::Transfers;
+
+/// A PHI with more inputs is not searched for each edge.
+const MANY_INPUTS: usize = 16;
+
+/// What a [`Program`] refers to.
+pub(crate) struct Prepared<'f> {
+    /// As the user knows it.
+    pub(crate) given: &'f Function,
+    /// The same, with names for stack objects and blocks that mean the same on both sides.
+    function: Cow<'f, Function>,
+    pub(crate) slots: SlotCells,
+    /// The original's name for each stack object, unless they all have the same.
+    partners: Option<FxHashMap<StackRef, StackRef>>,
+    /// The size of each object that is gone once the function returns, by its name in `function`.
+    pub(super) locals: FxHashMap<StackRef, u64>,
+    /// Which input of a wide PHI belongs to an edge.
+    phi_inputs: FxHashMap<[BlockId; 2], usize>,
+    is_scalable: bool,
+    changes_mode: bool,
+}
+
+/// A function, and how to read it.
+#[derive(Clone, Copy)]
+pub(crate) struct Program<'f> {
+    pub(crate) function: &'f Function,
+    pub(crate) abi: &'f Abi,
+    pub(crate) prepared: &'f Prepared<'f>,
+    /// Whether it is a pass's output.
+    pub(crate) is_result: bool,
+    /// Read a W move that lacks an `implicit-def` of the X register as a COPY, as LLVM does.
+    pub(crate) moves_are_copies: bool,
+    /// Let a call without a register mask destroy all that the standard convention allows.
+    pub(crate) calls_clobber: bool,
+    /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
+    pub(crate) keeps_physical: bool,
+    /// Let two `undef` reads of one register in one instruction differ.
+    pub(crate) ignores_aliases: bool,
+    /// Have the interpreter call undefined what it would otherwise make up for an opaque instruction.
+    pub(crate) is_blind: bool,
+    /// Whether it names an SVE register, or must preserve one.
+    pub(crate) is_scalable: bool,
+    /// Whether either side of its pair enters or leaves streaming mode.
+    pub(crate) changes_mode: bool,
+}
+
+impl<'f> Prepared<'f> {
+    pub(crate) fn alone(function: &'f Function) -> Self {
+        Self::new(function, function, SpillSlots::of(function))
+    }
+
+    /// The original and the result.
+    pub(crate) fn pair([before, after]: [&'f Function; 2]) -> [Self; 2] {
+        let [mut old, mut new] = [before, after].map(SpillSlots::of);
+        // A placed slot's spills are matched one for one, so it is private on both sides or neither.
+        let is_alike = after.has_stack_objects_of(before);
+        old.retain_placed(|object| is_alike && new.contains(object));
+        new.retain_placed(|object| is_alike && old.contains(object));
+        [Self::new(before, before, old), Self::new(after, before, new)]
+    }
+
+    fn new(given: &'f Function, original: &Function, slots: SpillSlots) -> Self {
+        let mut function = given.with_stack_names_of(original);
+        if given.instructions().any(takes_block_address) {
+            name_blocks(function.to_mut());
+        }
+        let mut locals = FxHashMap::default();
+        if given.uses_stack_objects() {
+            let objects = original.frame().objects.into_iter().filter(|own| !own.id.is_fixed);
+            locals.extend(objects.map(|object| (object.id, object.size)));
+        }
+        let mut phi_inputs = FxHashMap::default();
+        for (to, block) in given.blocks.iter_enumerated() {
+            for phi in
+                block.phis().iter().take(1).filter(|own| own.operands.len() > 2 * MANY_INPUTS)
+            {
+                phi_inputs.extend((0..).zip(phi.incoming()).map(|(n, (_, from))| ([from, to], n)));
+            }
+        }
+        Self {
+            slots: SlotCells::new(
+                given,
+                slots,
+                [given, original].iter().any(|side| side.declaration.is_big_endian()),
+            ),
+            partners: (!given.has_stack_objects_of(original))
+                .then(|| given.stack_partners(original)),
+            locals,
+            phi_inputs,
+            is_scalable: given.uses_scalable_registers(),
+            changes_mode: given.instructions().any(Instruction::changes_streaming_mode),
+            given,
+            function,
+        }
+    }
+}
+
+/// As ADRP does for the block that a funclet returns to.
+fn takes_block_address(instruction: &Instruction) -> bool {
+    matches!(instruction.operation(), Operation::Integer(_) | Operation::Unknown)
+        && instruction.operands.iter().any(|operand| operand.block().is_some())
+        && !instruction.is_assembly()
+}
+
+/// Turns each block whose address is taken into a symbol: its label, and its rank among its like.
+fn name_blocks(function: &mut Function) {
+    let mut counts = FxHashMap::<_, usize>::default();
+    let mut name = |label: &Option<_>| {
+        let count = counts.entry(label.clone()).or_default();
+        *count += 1;
+        Operand::Symbol(format!("{label:?} {count}").into())
+    };
+    let names: Vec<_> = function.blocks.iter().map(|block| name(&block.label)).collect();
+    for instruction in function.instructions_mut().filter(|own| takes_block_address(own)) {
+        for operand in &mut instruction.operands {
+            *operand = operand.block().map_or(&*operand, |id| &names[id.index()]).clone();
+        }
+    }
+}
+
+impl<'f> Program<'f> {
+    /// By the rules, with no leniency.
+    pub(crate) fn new(prepared: &'f Prepared, abi: &'f Abi) -> Self {
+        Self {
+            function: &prepared.function,
+            abi,
+            prepared,
+            is_result: false,
+            moves_are_copies: false,
+            calls_clobber: false,
+            keeps_physical: false,
+            ignores_aliases: false,
+            is_blind: false,
+            is_scalable: prepared.is_scalable
+                || abi.restored.iter().any(|reg| reg.shape().is_scalable()),
+            changes_mode: prepared.changes_mode,
+        }
+    }
+
+    /// The original and the result.
+    pub(crate) fn pair(prepared: &'f [Prepared; 2], abi: &'f Abi) -> [Self; 2] {
+        let changes_mode = prepared.iter().any(|side| side.changes_mode);
+        [0, 1].map(|side| Self {
+            changes_mode,
+            is_result: side == 1,
+            ..Self::new(&prepared[side], abi)
+        })
+    }
+
+    /// The number of steps that a path without a loop takes at most.
+    pub(crate) fn length(&self) -> usize {
+        self.function.instruction_count() + self.function.blocks.len()
+    }
+
+    pub(crate) fn promises(&self, instruction: &Instruction) -> AccessPromises {
+        let partners = self.prepared.partners.as_ref();
+        instruction
+            .access_promises(|id| partners.and_then(|all| all.get(&id)).copied().unwrap_or(id))
+    }
+
+    /// The operand that `phi`, of block `to`, reads on the edge from block `from`.
+    pub(crate) fn phi_input(&self, phi: &Instruction, from: BlockId, to: BlockId) -> usize {
+        let likely = self.prepared.phi_inputs.get(&[from, to]).copied().into_iter();
+        let mut places = likely.chain(0..phi.operands.len() / 2).map(|input| 1 + 2 * input);
+        let is_ours = |place: &usize| phi.operands.get(place + 1) == Some(&Operand::Block(from));
+        places.find(is_ours).expect("the verifier checks PHIs")
+    }
+
+    /// What the PHIs of block `to` move on the edge from block `from`.
+    pub(crate) fn transfers_on_edge(&self, from: BlockId, to: BlockId) -> Transfers {
+        let of_phi = |phi: &Instruction| {
+            Transfers::copy(self.function, phi.reg(0), phi.reg(self.phi_input(phi, from, to))).0
+        };
+        Transfers(self.function.blocks[to].phis().iter().flat_map(of_phi).collect())
+    }
+
+    /// The cells, other than hardware registers, that lose their values when vectors change length.
+    pub(crate) fn scalable_cells(&self) -> Vec<Cell> {
+        let classed = self.function.virtuals.iter_enumerated();
+        let scalable =
+            classed.filter(|(_, info)| info.class.is_some_and(|own| own.shape.is_scalable()));
+        let lows = scalable
+            .flat_map(|(reg, _)| self.function.whole_lanes(Reg::Virt(reg)).cells().to_vec());
+        let cells = lows.flat_map(|cell| [cell].into_iter().chain(self.upper(cell)));
+        cells.chain(self.prepared.slots.scalable_cells()).collect()
+    }
+}
