@@ -7,7 +7,7 @@
 //! ```
 
 use copyproof_mir::analysis::Footprint;
-use copyproof_mir::{Operation, Unit, UnitSet};
+use copyproof_mir::{Operation, PhysReg, Unit, UnitSet};
 
 use super::Mechanism;
 use super::body::Body;
@@ -77,7 +77,9 @@ impl Walk<'_> {
         // To later passes, a move that doesn't declare its zeros is a copy too.
         let is_bare_move = instruction.is_move() && instruction.defs().all(|def| !def.implicit);
         let is_copy = instruction.operation() == Operation::Copy || is_bare_move;
-        let loses_zeros = is_copy && self.tracker.is_zeroed(reg);
+        let becomes_move =
+            source.reg == PhysReg::WZR && operand == 1 && instruction.name().starts_with("ORRW");
+        let loses_zeros = is_copy && self.tracker.is_zeroed(reg) || becomes_move;
         // Under an implicit def, it is the read that keeps a register alive.
         let is_kept =
             instruction.defs().any(|def| def.implicit && def.units().intersects(reg.units()));

@@ -259,3 +259,25 @@ fn overwritten_member_of_an_overlapping_copy_is_not_forwarded() {
         "#]],
     );
 }
+
+#[test]
+fn zero_is_not_forwarded_where_it_would_make_a_move() {
+    check_unchanged(
+        PLAIN,
+        "liveins: $w1
+         %w8 = COPY $wzr
+         %w0 = ORRWrr %w8, %w1
+         RET implicit $x0",
+    );
+}
+
+#[test]
+fn a_read_that_keeps_a_lane_under_an_implicit_def_stays() {
+    check_unchanged(
+        PLAIN,
+        "liveins: $d0
+         %d1 = COPY %d0
+         %d2 = COPY %d1, implicit-def $d1_d2
+         RET implicit $d1, implicit $d2",
+    );
+}
