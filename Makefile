@@ -1,4 +1,6 @@
-COPYPROOF := target/release/copyproof
+# With `dev`, the demo uses the libraries that the tests have built.
+PROFILE ?= release
+COPYPROOF := target/$(PROFILE:dev=debug)/copyproof
 PYTHON := ci/pin-api.py mir/tables/merge.py
 
 # Where rustup puts cargo, should ci/setup have to install it.
@@ -8,7 +10,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 
 demo:
 	ci/setup build
-	cargo build --release --locked
+	cargo build --profile $(PROFILE) --locked
 	$(COPYPROOF) fuzz --pass machine-cp --count 10000 --seed 1
 	@echo; echo "The same pass with a seeded fault, which must be caught (exit code 1):"
 	$(COPYPROOF) fuzz --fault ignore-regmask --count 10000 --seed 1 --fail-fast; test $$? -eq 1
@@ -30,7 +32,7 @@ lint:
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features --locked -- -D warnings
 	shellcheck $$(grep -rl '^#!/bin/sh' .ci ci tests mir/tables)
 	target/python/bin/ruff check --no-cache $(PYTHON)
 	target/python/bin/mypy --strict --cache-dir target/mypy $(PYTHON)

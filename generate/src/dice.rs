@@ -24,6 +24,12 @@ impl Dice {
         Self { record, rolled: 0, overflow: whole as u64 ^ (whole >> 64) as u64 }
     }
 
+    /// Choices that follow from the next record, which stays for its own step.
+    pub(crate) fn peek(u: &Unstructured) -> Self {
+        let next = u.peek_bytes(Self::RECORD).unwrap_or_default();
+        Self { rolled: Self::RECORD, ..Self::take(&mut Unstructured::new(next)) }
+    }
+
     pub(crate) fn byte(&mut self) -> u8 {
         self.rolled += 1;
         self.record.get(self.rolled - 1).copied().unwrap_or_else(|| {

@@ -1,6 +1,6 @@
 //! Names for what a function contains, whoever made it.
 
-use copyproof_mir::{Function, Instruction, Opcode, Operation, RegOperand};
+use copyproof_mir::{Block, Function, Instruction, Opcode, Operand, Operation, RegOperand};
 
 /// The features that `function` uses, each once, in a fixed order.
 pub fn features(function: &Function) -> impl Iterator<Item = &'static str> {
@@ -9,6 +9,8 @@ pub fn features(function: &Function) -> impl Iterator<Item = &'static str> {
     let graph = [
         ("branch", function.blocks.indices().any(has_branch)),
         ("loop", function.blocks.indices().any(has_loop)),
+        ("landing-pad", function.blocks.iter().any(Block::is_landing_pad)),
+        ("sve", function.uses_scalable_registers()),
     ];
     let code = FEATURES
         .iter()
@@ -47,4 +49,7 @@ const FEATURES: &[(&str, Test)] = &[
     ("subreg-to-reg", |_, i| i.opcode == Opcode::SUBREG_TO_REG),
     ("kill", |_, i| i.opcode == Opcode::KILL),
     ("debug-value", |_, i| i.is_debug()),
+    ("stack-object", |_, i| i.operands.iter().any(Operand::is_stack_object)),
+    ("inline-assembly", |_, i| i.is_assembly()),
+    ("asm-goto", |_, i| i.name() == "INLINEASM_BR"),
 ];

@@ -48,7 +48,7 @@ pub(crate) fn mark_renamable(
         operand.renamable = dice.chance(percent) && !operand.units().intersects(reserved);
     }
     // Tied operands come from one virtual register, so the allocator marks both or neither.
-    for (def, used) in instruction.opcode.facts().ties() {
+    for (def, used) in instruction.ties().collect::<Vec<_>>() {
         instruction.reg_mut(used).renamable = instruction.reg(def).renamable;
     }
 }

@@ -15,6 +15,7 @@
 //! println!("{function}");
 //! ```
 
+mod aim;
 mod builder;
 mod catalog;
 mod dice;
@@ -33,10 +34,11 @@ mod state;
 mod undefined_lanes;
 
 use arbitrary::Unstructured;
-use copyproof_mir::{AbiOptions, Dialect, Form, Function};
+use copyproof_mir::{AbiOptions, Dialect, Form, Function, RegOperand, Unit};
 use rand::RngCore;
 use rand_pcg::Pcg64;
 
+pub use aim::Aim;
 use builder::Builder;
 use dice::Dice;
 pub use features::features;
@@ -63,6 +65,64 @@ pub struct Config {
     pub abi: AbiOptions,
 }
 
+/// Makes the functions for one pass on one target.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Generator {
+    /// The form and the dialect.
+    pub config: Config,
+    /// What each pass that the functions go through looks for. They take turns.
+    pub aims: Vec<Aim>,
+    /// Whether each function draws its own mix of the usual steps. If not, it has them all.
+    pub swarm: bool,
+    /// What the processor has besides NEON, by llc's names, such as `sve`.
+    pub features: Vec<String>,
+}
+
+impl Generator {
+    /// For the passes that work on copies, with swarm testing.
+    pub fn new(config: Config) -> Self {
+        Self { config, aims: Vec::new(), swarm: true, features: Vec::new() }
+    }
+
+    /// Function number `index` of the run that `seed` starts.
+    pub fn function(&self, seed: u64, index: u64) -> Function {
+        let bytes = random_bytes(seed, index);
+        let u = &mut Unstructured::new(&bytes);
+        let aim = index
+            .checked_rem(self.aims.len() as u64)
+            .map_or(Aim::Copies, |turn| self.aims[turn as usize]);
+        with_mix(&format!("f{index}"), &self.config, &Mix::draw_for(self, aim, u), u)
+    }
+
+    /// Like [`mutant`], but it adds nothing that only the passes that work on copies can take.
+    pub fn mutant(&self, function: &Function, seed: u64) -> Option<Function> {
+        let risks = |function: &Function| {
+            let frame = [Unit::SP, Unit::FP].into_iter().collect();
+            let is_risky = |own: &RegOperand| {
+                !own.implicit
+                    && (own.is_def && own.units().intersects(frame)
+                        || own.units().contains(Unit::FP))
+            };
+            function.instructions().filter(|own| own.is_debug() || own.regs().any(is_risky)).count()
+        };
+        let is_free = self.is_for_copies() && !function.uses_stack_objects();
+        mutant(function, &self.config, seed)
+            .filter(|mutant| is_free || risks(mutant) <= risks(function))
+    }
+
+    /// Other passes rely on the frame's registers, and on the metadata that our debug values lack.
+    fn is_for_copies(&self) -> bool {
+        self.aims.iter().all(|aim| *aim == Aim::Copies)
+    }
+
+    /// Each feature implies those whose names it starts with.
+    fn has_feature(&self, name: &str) -> bool {
+        let is_known = |own: &&String| *own != "sve2p1" || self.config.llvm_version >= Some(16);
+        self.features.iter().filter(is_known).any(|own| own.starts_with(name))
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self { form: Form::Allocated, llvm_version: None, abi: AbiOptions::default() }
@@ -76,10 +136,10 @@ pub fn function(name: &str, config: &Config, u: &mut Unstructured) -> Function {
 
 fn with_mix(name: &str, config: &Config, mix: &Mix, u: &mut Unstructured) -> Function {
     let mut finishing = Dice::take(u);
-    let blocks = plan::plan(config.form, mix.is_narrow, &mut Dice::take(u));
+    let blocks = plan::plan(config, mix, &mut Dice::take(u));
     let mut function = Builder::build(name, config, mix, &blocks, u);
     if config.has_virtuals() {
-        rename::rename(&mut function, config.form, &blocks, &mut finishing);
+        rename::rename(&mut function, (config.form, mix.aim), &blocks, &mut finishing);
     }
     flags::annotate(&mut function, config, mix, &mut finishing);
     if config.llvm_version.is_some() {

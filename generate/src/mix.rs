@@ -9,8 +9,10 @@ use arbitrary::Unstructured;
 use copyproof_mir::{Form, Shape};
 use smallvec::SmallVec;
 
+use crate::aim::{Additions, UNUSUAL};
 use crate::catalog::Family;
 use crate::dice::Dice;
+use crate::{Aim, Generator};
 
 /// One function's features. The numbers are chances in percent.
 pub(crate) struct Mix {
@@ -49,6 +51,15 @@ pub(crate) struct Mix {
     pub(crate) wide_live_ins: u8,
     /// Whether it is short and has few kinds of step, which makes those meet all the more.
     pub(crate) is_narrow: bool,
+    pub(crate) aim: Aim,
+    /// A branch is a call that throws, or an `asm goto`.
+    pub(crate) forks: u8,
+    /// Whether it may write `$sp` and `$fp`, through which stack objects and spill slots are reached.
+    pub(crate) moves_frame: bool,
+    /// Whether an allocator gets it, which takes `$fp` for any other register unless the frame needs it.
+    pub(crate) is_allocated_later: bool,
+    /// How many members a tuple of predicates may have.
+    pub(crate) most_predicates: u8,
 }
 
 /// What one record of input adds to a block: from one instruction to a dozen.
@@ -88,6 +99,28 @@ pub(crate) enum Step {
     LoweredTie,
     /// A test of a fresh result. Where the mix has these, its branches are such tests too.
     Test,
+    /// An earlier computation again, or nearly so.
+    Repeat,
+    /// A stack object is read, written or has its address taken.
+    Frame,
+    /// A load that says that its memory never changes.
+    Invariant,
+    /// A sum that serves as an address, perhaps in a later block.
+    Address,
+    Assembly,
+    /// An instruction whose result must not share a register with its inputs.
+    EarlyClobber,
+    /// Something that destroys nearly every register.
+    Clobber,
+    /// One member of a tuple is used, and gets a new value.
+    Refill,
+    /// A variable is given the value that it has.
+    Idle,
+    Idiom,
+    /// A constant that was compared with. Where the mix has these, its branches are such compares.
+    Restate,
+    /// An SVE predicate is made, copied or used.
+    Predicate,
 }
 
 /// Each step, how many functions in a hundred use it, and its greatest weight in them.
@@ -169,6 +202,17 @@ const PALETTES: [&[Shape]; 16] = {
     ]
 };
 
+const SCALABLE_PALETTES: [&[Shape]; 5] = {
+    let z = Shape::Z;
+    [
+        &[z],
+        &[z, z, q(1), d(1)],
+        &[z, z.times(2), z.times(2)],
+        &[z, z.times(2), z.times(3), z.times(4)],
+        &[Shape::X, z, q(1), q(2), z.times(2)],
+    ]
+};
+
 /// Each shape as often as the palettes have it.
 static EVERY_SHAPE: LazyLock<Vec<Shape>> = LazyLock::new(|| PALETTES.concat());
 
@@ -176,6 +220,20 @@ static EVERY_SHAPE: LazyLock<Vec<Shape>> = LazyLock::new(|| PALETTES.concat());
 const FIRST_WITH_TUPLES: usize = 9;
 
 impl Step {
+    /// In a chain, a pass's aim may meet another pass's form.
+    fn suits(self, generator: &Generator) -> bool {
+        let config = &generator.config;
+        match self {
+            Self::Debug => generator.is_for_copies(),
+            Self::Idiom => config.form == Form::Ssa,
+            Self::Clobber => config.has_virtuals() && config.llvm_version.is_some(),
+            Self::Assemble | Self::Permute | Self::Idle | Self::Test | Self::Refill => {
+                config.has_virtuals()
+            }
+            _ => true,
+        }
+    }
+
     /// Whether other steps may interrupt it. Those must not be such steps, or they could nest forever.
     pub(crate) fn has_strays(self) -> bool {
         matches!(
@@ -187,12 +245,82 @@ impl Step {
                 | Self::Test
                 | Self::SaveReserved
                 | Self::LoweredTie
+                | Self::Address
+                | Self::Idiom
         )
     }
 }
 
 impl Mix {
     pub(crate) fn draw(form: Form, u: &mut Unstructured) -> Self {
+        Self::draw_usual(form, u).0
+    }
+
+    /// One for the aim and the target of `generator`.
+    pub(crate) fn draw_for(generator: &Generator, aim: Aim, u: &mut Unstructured) -> Self {
+        let (mut mix, mut dice) = match generator.swarm {
+            true => Self::draw_usual(generator.config.form, u),
+            false => (Self::average(generator.config.form), Dice::peek(u)),
+        };
+        mix.aim = aim;
+        mix.adapt(generator, &mut dice);
+        mix
+    }
+
+    fn adapt(&mut self, generator: &Generator, dice: &mut Dice) {
+        let (emphasis, usual) = (self.aim.emphasis(), self.total());
+        self.add(emphasis.steps, usual, dice);
+        self.steps
+            .iter_mut()
+            .filter(|(step, _)| !step.suits(generator))
+            .for_each(|(step, _)| *step = Step::Copy);
+        if dice.chance(emphasis.tuples) {
+            self.shapes = dice.pick(&PALETTES[FIRST_WITH_TUPLES..]);
+        }
+        if dice.chance(emphasis.undefined) {
+            self.undefined = dice.pick(&[12, 24, 32]);
+        }
+        match self.aim {
+            Aim::Pressure => self.returned = dice.pick(&[30, 80, 100]),
+            Aim::Sinking | Aim::Hoisting => {
+                (self.memory_operands, self.renamable) = (dice.pick(&[0, 100, 100]), 100);
+                self.returned = dice.pick(&[0, 0, 30]);
+            }
+            Aim::BranchFacts => self.implicit = dice.pick(&[0, 40, 80]),
+            _ => {}
+        }
+        if generator.config.llvm_version.is_some() && dice.chance(emphasis.unusual) {
+            self.add(UNUSUAL, usual, dice);
+            self.forks = dice.pick(&[0, 50, 100]);
+            if generator.has_feature("sve") && dice.chance(75) {
+                self.shapes = dice.pick(&SCALABLE_PALETTES);
+                self.most_predicates = if generator.has_feature("sve2p1") { 2 } else { 1 };
+                self.add(&[(Step::Predicate, 60, 40)], usual, dice);
+            }
+        }
+        self.moves_frame = generator.is_for_copies() && !self.uses(Step::Frame);
+        self.is_allocated_later = generator.aims.contains(&Aim::Pressure);
+    }
+
+    fn add(&mut self, additions: &Additions, usual: u16, dice: &mut Dice) {
+        for &(step, share, most) in additions {
+            let weight = (u32::from(usual) * u32::from(dice.between(most / 3, most))).div_ceil(100);
+            if dice.chance(share) {
+                self.steps.push((step, self.total() + weight as u16));
+            }
+        }
+    }
+
+    fn total(&self) -> u16 {
+        self.steps.last().map_or(1, |(_, total)| *total)
+    }
+
+    pub(crate) fn is_scalable(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.is_scalable())
+    }
+
+    /// Also returns dice for further choices.
+    fn draw_usual(form: Form, u: &mut Unstructured) -> (Self, Dice) {
         let mut steps = SmallVec::new();
         let mut total = 0;
         let mut style = Dice::take(u);
@@ -234,12 +362,17 @@ impl Mix {
             memory_operands: style.pick(&[0, 0, 100]),
             wide_live_ins: style.pick(&[0, 0, 0, 50]),
             is_narrow,
+            aim: Aim::Copies,
+            forks: 0,
+            moves_frame: true,
+            is_allocated_later: false,
+            most_predicates: 1,
         };
         // The bugs of `undef` flags are common, and would hide those of IMPLICIT_DEF.
         if on_tuples && style.chance(45) {
             (mix.undefined, mix.gaps, mix.implicit) = (0, style.pick(&[15, 30, 50]), 0);
         }
-        mix
+        (mix, style)
     }
 
     /// The mix of a generator without swarm testing: every feature, at its average rate.
@@ -268,6 +401,11 @@ impl Mix {
             memory_operands: 33,
             wide_live_ins: 12,
             is_narrow: false,
+            aim: Aim::Copies,
+            forks: 0,
+            moves_frame: true,
+            is_allocated_later: false,
+            most_predicates: 1,
         }
     }
 
@@ -280,8 +418,7 @@ impl Mix {
     }
 
     pub(crate) fn step(&self, dice: &mut Dice) -> Step {
-        let total = self.steps.last().map_or(1, |(_, total)| *total);
-        let roll = dice.below(total.into()) as u16;
+        let roll = dice.below(self.total().into()) as u16;
         self.steps[self.steps.partition_point(|(_, sum)| *sum <= roll)].0
     }
 

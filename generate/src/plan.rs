@@ -5,12 +5,24 @@
 
 use copyproof_mir::{BlockId, Form};
 
+use crate::Config;
 use crate::dice::Dice;
+use crate::mix::Mix;
 
 pub(crate) struct PlannedBlock {
     pub(crate) steps: u8,
     pub(crate) exit: Exit,
     pub(crate) heads_loop: bool,
+    /// How each branch to it is made, if they aren't plain ones. Nothing else leads to it then.
+    pub(crate) arrival: Option<Arrival>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    /// By a call that throws.
+    Thrown,
+    /// By an `asm goto`.
+    Goto,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,9 +37,12 @@ pub(crate) enum Exit {
 }
 
 /// Blocks in layout order. Each is reached by a forward edge, and none jumps to the entry.
-pub(crate) fn plan(form: Form, is_short: bool, dice: &mut Dice) -> Vec<PlannedBlock> {
+pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBlock> {
+    let (form, is_short, emphasis) = (config.form, mix.is_narrow, mix.aim.emphasis());
+    let is_branchy = emphasis.is_branchy || mix.forks > 0;
     // The chance of several blocks, by how much the form's passes look across them.
     let branchy = match form {
+        _ if is_branchy => 100,
         Form::Allocated | Form::NoPhis => 35,
         Form::Ssa => 92,
         Form::TwoAddress | Form::Any => 70,
@@ -51,11 +66,11 @@ pub(crate) fn plan(form: Form, is_short: bool, dice: &mut Dice) -> Vec<PlannedBl
         6
     };
     let count = usize::from(if dice.chance(branchy) {
-        dice.between(if form == Form::Ssa { 3 } else { 2 }, most)
+        dice.between(if form == Form::Ssa || is_branchy { 3 } else { 2 }, most)
     } else {
         1
     });
-    let loopiness = dice.pick(&[0, 30, 60]);
+    let loopiness = dice.pick(emphasis.loopiness);
 
     let mut blocks: Vec<PlannedBlock> = Vec::with_capacity(count);
     let mut targeted = vec![false; count];
@@ -82,14 +97,41 @@ pub(crate) fn plan(form: Form, is_short: bool, dice: &mut Dice) -> Vec<PlannedBl
         };
         let share = steps / count as u8;
         let steps = if count == 1 { steps } else { dice.between(share / 3, share + share / 3) };
-        blocks.push(PlannedBlock { steps, exit, heads_loop: false });
+        blocks.push(PlannedBlock { steps, exit, heads_loop: false, arrival: None });
         match exit {
             Exit::Jump(target) | Exit::Branch(target) => targeted[target.index()] = true,
             Exit::Loop(head) => blocks[head.index()].heads_loop = true,
             Exit::Fall | Exit::Return => {}
         }
     }
+    for index in 2..count {
+        if dice.chance(mix.forks) {
+            // Until LLVM 15, `asm goto` names blocks of the IR.
+            let may_go = config.llvm_version >= Some(15) && dice.chance(50);
+            fork_to(&mut blocks, index, if may_go { Arrival::Goto } else { Arrival::Thrown });
+        }
+    }
     blocks
+}
+
+/// Turns the branches to block `index` into forks, if it can be kept from having another way in.
+fn fork_to(blocks: &mut [PlannedBlock], index: usize, arrival: Arrival) {
+    let id = BlockId::new(index);
+    let count = |exit| blocks[..index - 1].iter().filter(|block| block.exit == exit).count();
+    let most = if arrival == Arrival::Goto { 1 } else { usize::MAX };
+    if blocks[index].heads_loop
+        || count(Exit::Jump(id)) > 0
+        || !(1..=most).contains(&count(Exit::Branch(id)))
+    {
+        return;
+    }
+    match blocks[index - 1].exit {
+        Exit::Fall if index + 1 < blocks.len() => blocks[index - 1].exit = Exit::Jump(id + 1),
+        Exit::Fall => blocks[index - 1].exit = Exit::Return,
+        Exit::Jump(_) | Exit::Return => {}
+        Exit::Branch(_) | Exit::Loop(_) => return,
+    }
+    blocks[index].arrival = Some(arrival);
 }
 
 /// Each block's immediate dominator, which comes before it. The entry has itself.

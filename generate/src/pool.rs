@@ -100,7 +100,8 @@ impl Pool {
 /// [`SubReg::portable`], which searches by name, from a table.
 pub(crate) fn part(whole: Shape, part: Shape, first: u8) -> Option<SubReg> {
     static PARTS: LazyLock<BTreeMap<(Shape, Shape, u8), SubReg>> = LazyLock::new(|| {
-        let pairs = shapes().flat_map(|whole| shapes().map(move |part| (whole, part)));
+        let all = || shapes().chain([Shape::P, Shape::P.times(2)]);
+        let pairs = all().flat_map(|whole| all().map(move |part| (whole, part)));
         let keys = pairs.flat_map(|(whole, part)| (0..4).map(move |first| (whole, part, first)));
         keys.filter_map(|key| Some((key, SubReg::portable(key.0, key.1, key.2)?))).collect()
     });
@@ -110,7 +111,7 @@ pub(crate) fn part(whole: Shape, part: Shape, first: u8) -> Option<SubReg> {
 
 /// Every shape of general and vector register.
 pub(crate) fn shapes() -> impl Iterator<Item = Shape> {
-    let singles = [Shape::W, Shape::X, Shape::B, Shape::H, Shape::S, Shape::D, Shape::Q];
+    let singles = [Shape::W, Shape::X, Shape::B, Shape::H, Shape::S, Shape::D, Shape::Q, Shape::Z];
     let all = (1..=4).flat_map(move |count| singles.map(|single| single.times(count)));
     all.filter(|shape| shape.exists())
 }

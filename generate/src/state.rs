@@ -1,6 +1,6 @@
 //! What is certain about each register at one point, on every path that leads there.
 
-use copyproof_mir::{Cell, Function, Instruction, Lanes, Operation, RegOperand, Unit};
+use copyproof_mir::{Bank, Cell, Function, Instruction, Lanes, Operation, RegOperand, Unit};
 
 /// Errs towards undefined: a bit that it calls defined is so on every input.
 #[derive(Clone, Default, PartialEq)]
@@ -14,6 +14,10 @@ pub(crate) struct Content {
     pub(crate) bits: Option<u8>,
     /// Whether it holds a result that nothing has looked at yet.
     pub(crate) unread: bool,
+}
+
+pub(crate) fn predicates() -> impl Iterator<Item = Unit> {
+    Unit::scalable().filter(|unit| unit.bank() == Bank::Flags)
 }
 
 impl State {
@@ -71,7 +75,7 @@ impl State {
             function.lanes(operand).cells().iter().for_each(|c| self.of_mut(*c).unread = false);
         }
         if let Some(mask) = instruction.mask() {
-            for unit in Unit::all() {
+            for unit in Unit::all().chain(predicates()) {
                 let kept = Some(mask.kept_bits(unit)).filter(|bits| *bits > 0);
                 let content = self.of_mut(unit.into());
                 content.bits = content.bits.min(kept);
@@ -89,7 +93,7 @@ impl State {
                 }
             }
             let widens = zeroing && def.phys().is_some() && !def.implicit;
-            let width = if widens { lanes.shape.bank.bits() } else { lanes.shape.bits };
+            let width = lanes.shape.bits.max(if widens { lanes.shape.bank.bits() } else { 0 });
             for (cell, bits) in lanes.cells().iter().zip(known) {
                 let unread = operation != Operation::ImplicitDef;
                 *self.of_mut(*cell) = Content { bits: Some(bits.min(width)), unread };

@@ -73,7 +73,10 @@ fn mutant(pairs: &[[Function; 2]], number: u64) -> Option<(&Function, Function, 
         let mut mutant = after.clone();
         if another_register(&mut mutant, at, &mut rng).is_some()
             && mutant[at].defs().map(|def| def.reg).eq(right.defs().map(|def| def.reg))
-            && verify(&mutant, original.abi(), Form::Any).is_empty()
+            && [Form::Any, Form::TwoAddress].into_iter().all(|form| {
+                verify(&mutant, original.abi(), form).len()
+                    <= verify(after, original.abi(), form).len()
+            })
         {
             return Some((before, mutant, at));
         }

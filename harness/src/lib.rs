@@ -55,6 +55,6 @@ pub use copyproof_passes::Fault;
 pub use error::{Error, Result};
 pub use report::{Absent, Overview, Review, WriteUp, explanation, relation, write_up};
 pub use target::{
-    Chain, Frontend, Llc, Pass, PassKind, Source, Target, TargetChoice, TargetKind,
-    installed_clangs, stop_on_signals,
+    Chain, Frontend, ListedPass, Llc, Pass, PassKind, Source, Target, TargetChoice, TargetKind,
+    installed_clangs, listed_passes, stop_on_signals,
 };

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use crate::analysis::Footprint;
 use crate::platform::{PLATFORM_REGISTER, reserved_by_features, reserved_by_triple};
 use crate::{
-    Bank, Frame, Function, Instruction, InstructionFlags, Operation, PhysReg, RegMask, RegOperand,
-    Unit, UnitSet,
+    Bank, Frame, Function, Instruction, InstructionFlags, Operand, Operation, PhysReg, Processor,
+    RegMask, RegOperand, Unit, UnitSet,
 };
 
 pub(crate) const BASE_POINTER: Unit = Unit::new(Bank::General, 19);
+
+/// Up to so many bytes of arguments, `$sp` reaches the slot that LLVM keeps for emergencies.
+const SMALL_CALL_FRAME: u64 = 255;
 
 /// What the command line adds to a function's own text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +31,7 @@ pub struct Declaration {
     /// The module's target triple.
     pub triple: Option<Arc<str>>,
     pub(crate) reserved: UnitSet,
+    pub(crate) lacks_neon: bool,
     pub(crate) frame_pointer: Option<FramePointer>,
     pub(crate) convention: Option<Arc<str>>,
     /// Whether there is any IR for the function.
@@ -103,6 +107,10 @@ pub struct Abi {
     pub has_dynamic_frame: bool,
     /// Whether a landing pad gets back only what the standard convention preserves, as on Linux.
     pub unwinds_as_standard: bool,
+    /// What the command line says of the processor. [`Self::of`] leaves it to its caller.
+    pub processor: Processor,
+    /// Whether `$fp` is reserved only because the size of the call frame is not known yet.
+    is_frame_pointer_provisional: bool,
 }
 
 impl AbiOptions {
@@ -144,7 +152,8 @@ impl Abi {
             && !reserved.contains(PLATFORM_REGISTER);
         let is_asked_for = reserved.contains(Unit::FP) && !is_given_up;
         reserved = reserved - UnitSet::of(Unit::FP);
-        if has_frame_pointer(function, &frame, is_asked_for) {
+        let need = frame_pointer_need(function, &frame, is_asked_for);
+        if need != Need::None {
             reserved.insert(Unit::FP);
         }
         let after_prologue = options.after_prologue.unwrap_or_else(|| {
@@ -165,6 +174,8 @@ impl Abi {
             pristine: UnitSet::EMPTY,
             unknown_convention: None,
             frame_registers,
+            processor: Processor::default(),
+            is_frame_pointer_provisional: need == Need::Provisional,
             has_dynamic_frame: frame.is_dynamic(),
             unwinds_as_standard: declaration
                 .triple
@@ -209,6 +220,18 @@ impl Abi {
         abi
     }
 
+    /// The same as a register allocator sees it, if that differs. By then llc has worked out the size of
+    /// the call frame, and may give `$fp` away.
+    pub fn for_allocation(&self) -> Option<Self> {
+        let free = UnitSet::of(Unit::FP);
+        self.is_frame_pointer_provisional.then(|| Self {
+            reserved: self.reserved - free,
+            frame_registers: self.frame_registers - free,
+            is_frame_pointer_provisional: false,
+            ..self.clone()
+        })
+    }
+
     /// The registers that hold values at a block's entry even if its live-ins omit them.
     pub fn always_live(&self) -> UnitSet {
         self.reserved | self.restored.iter().map(|reg| reg.unit(0)).collect()
@@ -245,22 +268,42 @@ fn callee_saved(function: &Function) -> Option<RegMask> {
     RegMask::from_name(&format!("csr_aarch64_{name}"))
 }
 
+#[derive(PartialEq)]
+enum Need {
+    None,
+    Provisional,
+    Certain,
+}
+
 /// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
 /// Versions differ in the details, so a function in which it has been allocated has the last word.
-fn has_frame_pointer(function: &Function, frame: &Frame, is_asked_for: bool) -> bool {
+fn frame_pointer_need(function: &Function, frame: &Frame, is_asked_for: bool) -> Need {
     let mut set_up = is_asked_for;
     for instruction in function.instructions() {
         for operand in instruction.regs().filter(|operand| operand.units().contains(Unit::FP)) {
             if operand.renamable {
-                return false;
+                return Need::None;
             }
             set_up |= operand.is_def && instruction.flags.has(InstructionFlags::FRAME_SETUP);
         }
     }
+    let is_certain = set_up || demands_frame_pointer(function, frame);
+    let is_large = |marker: &Instruction| {
+        marker.operation() == Operation::CallFrame
+            && marker.operands.first().and_then(Operand::imm) > Some(SMALL_CALL_FRAME as i64)
+    };
+    match frame.max_call_frame_size {
+        _ if is_certain => Need::Certain,
+        Some(..=SMALL_CALL_FRAME) => Need::None,
+        None if !function.instructions().any(is_large) => Need::Provisional,
+        _ => Need::Certain,
+    }
+}
+
+/// Whether what `function` declares has llc give it a frame pointer.
+pub(crate) fn demands_frame_pointer(function: &Function, frame: &Frame) -> bool {
     let least = if frame.has_calls { FramePointer::WithCalls } else { FramePointer::Always };
-    set_up
-        || frame.max_call_frame_size.is_none_or(|size| size > 255)
-        || function.declaration.frame_pointer.max(frame.frame_pointer) >= Some(least)
+    function.declaration.frame_pointer.max(frame.frame_pointer) >= Some(least)
         || frame.is_realigned()
         || frame.is_inspected
         || frame.is_dynamic()

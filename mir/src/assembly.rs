@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::name::numbered;
 use crate::opcode::SideEffects;
 use crate::tables::{self, Kind};
-use crate::{Instruction, Operand, Operation, RegClass, Shape};
+use crate::{Instruction, Operand, Operation, RegClass, RegOperand, Shape};
 
 /// The properties, by their bits. Without the third, the words say `attdialect`.
 pub(crate) const PROPERTIES: [&str; 7] =
@@ -151,13 +151,22 @@ impl Instruction {
         let head = words.and_then(|words| words.split(' ').next()).unwrap_or_default();
         let (kind, named) = head.split_once(':').map_or((head, None), |(k, name)| (k, Some(name)));
         let Some(number) = own.assembly_number().map(|number| number as usize) else {
-            // Words don't give the size. Only a clobber's own operands are implicit.
-            let belongs = |operand: &&Operand| {
+            // Words don't give the size. Operands that speak of liveness may follow the last group.
+            let first = self.operands.get(start).and_then(Operand::reg);
+            let is_like_first = |own: &RegOperand| {
+                first.is_some_and(|first| {
+                    (first.implicit, first.is_def) == (own.implicit, own.is_def)
+                        && !first.units().intersects(own.units())
+                })
+            };
+            let belongs = |(place, operand): &(usize, &Operand)| {
                 operand.assembly_words().is_none()
                     && !matches!(operand, Operand::Text(text) if text.starts_with('!'))
+                    && (*place == 0
+                        || kind != "clobber"
+                            && operand.reg().is_none_or(|own| !own.implicit || is_like_first(own)))
             };
-            let size = self.operands[start..].iter().take_while(belongs).count();
-            let size = if kind == "clobber" { size.min(1) } else { size };
+            let size = self.operands[start..].iter().enumerate().take_while(belongs).count();
             let tie = words?.split(' ').find_map(|word| numbered(word, "tiedto:$"));
             let tie = tie.map(|(group, _)| Constraint::Tied(group as usize));
             let constraint = tie.or(named.map(Constraint::Named)).unwrap_or(Constraint::None);

@@ -296,6 +296,18 @@ impl Function {
         Cow::Owned(renamed)
     }
 
+    /// Whether its stack objects differ from those of `original`, and some spill slot among them isn't
+    /// [private](SpillSlots). What a program can observe of such a slot is outside the model.
+    pub fn has_new_shared_slot(&self, original: &Self) -> bool {
+        !self.has_stack_objects_of(original) && !self.keeps_stack_objects_of(original) && {
+            let count = |side: &Self| {
+                let objects = side.shared_objects();
+                objects.iter().filter(|own| own.kind == StackObjectKind::SpillSlot).count()
+            };
+            count(self) > 0 && count(self) != count(original)
+        }
+    }
+
     /// Whether its objects are those of `original`, and promise no more.
     pub(crate) fn keeps_stack_objects_of(&self, original: &Self) -> bool {
         let names_object =

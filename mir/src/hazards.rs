@@ -3,21 +3,23 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::abi::BASE_POINTER;
+use crate::abi::{BASE_POINTER, demands_frame_pointer};
 use crate::analysis::{Cfg, Footprint, SpillSlots};
 use crate::{
-    Abi, Bank, Block, Function, Instruction, Operation, PhysReg, RegMask, RegOperand, Unit, UnitSet,
+    Abi, Bank, Block, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegMask,
+    RegOperand, StackObject, Unit, UnitSet,
 };
 
 type Test = fn(&Function, &Function, &Abi) -> bool;
 
 /// Each completes a sentence that starts with the result.
 const HAZARDS: &[(&str, Test)] = &[
-    ("needs a frame or base pointer in a register that it uses", |old, new, _| {
-        reserves_used_register(old, new)
-    }),
+    ("needs a frame or base pointer in a register that it uses", reserves_used_register),
     ("writes a reserved register more often", borrows_reserved_register),
-    ("uses a callee-saved register where no prologue will save it", uses_unsaved_register),
+    (
+        "uses a callee-saved register or the frame where there will be no prologue",
+        uses_unsaved_register,
+    ),
     ("leaves through a register that the epilogue will restore", |old, new, abi| {
         abi.restored.is_empty() && gains(old, new, exits_through_saved)
     }),
@@ -27,14 +29,18 @@ const HAZARDS: &[(&str, Test)] = &[
     ("gives a pseudo-instruction an input in its scratch register", |old, new, _| {
         gains(old, new, reads_own_scratch)
     }),
-    ("has a register or an instruction that the processor may lack", |old, new, _| {
-        needs_more_features(old, new)
-    }),
-    ("has a NEON instruction that may be illegal in streaming mode", |old, new, _| {
-        adds_neon_to_streaming(old, new)
+    ("has a register or an instruction that the processor may lack", needs_more_features),
+    ("has a NEON instruction where that may be illegal", adds_illegal_neon),
+    ("gives an early clobber an undefined input again", |old, new, _| {
+        old.instructions().any(|own| own.name() == "INIT_UNDEF")
+            && undefined_rivals(new) > undefined_rivals(old)
     }),
     ("spills between an exclusive load and its store", |old, new, _| {
         spills_while_exclusive(new) > spills_while_exclusive(old)
+    }),
+    ("has a spill or a reload whose memory operand says something else", |old, new, _| {
+        Some(misdescribed(new))
+            .is_some_and(|found| !found.is_empty() && !found.is_subset(&misdescribed(old)))
     }),
     ("parts a MOVPRFX or a KCFI_CHECK from its instruction", |old, new, _| {
         broken_prefixes(new) > broken_prefixes(old)
@@ -111,6 +117,7 @@ fn borrows_reserved_register(original: &Function, result: &Function, abi: &Abi) 
     let reserved = abi.reserved - UnitSet::of(Unit::ZERO);
     let mut gained = [0i64; Unit::WITH_SCALABLE];
     for (side, sign) in [(original, -1), (result, 1)] {
+        let side = side.with_plainest_opcodes();
         let defs = side
             .instructions()
             .flat_map(Instruction::defs)
@@ -132,8 +139,13 @@ fn uses_unsaved_register(original: &Function, result: &Function, abi: &Abi) -> b
     }
     let saved = callee_saved() | PhysReg::LR.units();
     let written = |block: &Block| {
-        block.instructions.iter().fold(UnitSet::EMPTY, |all, own| all | Footprint::of(own).defs)
-            & saved
+        let uses_frame =
+            block.instructions.iter().flat_map(|own| &own.operands).any(Operand::is_stack_object);
+        let defs = block
+            .instructions
+            .iter()
+            .fold(UnitSet::EMPTY, |all, own| all | Footprint::of(own).defs);
+        defs & saved | if uses_frame { UnitSet::of(Unit::SP) } else { UnitSet::EMPTY }
     };
     result.blocks.iter_enumerated().any(|(id, block)| {
         !original.blocks.get(id).map_or(UnitSet::EMPTY, written).contains_all(written(block))
@@ -141,13 +153,15 @@ fn uses_unsaved_register(original: &Function, result: &Function, abi: &Abi) -> b
 }
 
 /// What the original has is all that the processor is known to have.
-fn needs_more_features(original: &Function, result: &Function) -> bool {
+fn needs_more_features(original: &Function, result: &Function, abi: &Abi) -> bool {
     let has_vectors = |side: &Function| {
         let mut operands =
             side.instructions().flat_map(Instruction::regs).filter(|own| !own.implicit);
         operands.any(|own| side.try_lanes(own).is_some() && side.shape(own).bank == Bank::Vector)
     };
-    let [old, new] = [original, result]
+    // Whatever has the registers can copy them.
+    let raised = result.with_plainest_opcodes();
+    let [old, new] = [original, &raised]
         .map(|side| side.instructions().filter(|own| own.operation() == Operation::Unknown));
     let known: FxHashSet<_> = old.map(Instruction::name).collect();
     // Passes fold a test into the form that sets the flags, and they spill.
@@ -160,6 +174,7 @@ fn needs_more_features(original: &Function, result: &Function) -> bool {
         || has_vectors(result) && !has_vectors(original)
         || result.uses_scalable_registers()
             && !original.uses_scalable_registers()
+            && !abi.processor.has_sve
             && !original.declaration.is_streaming()
 }
 
@@ -188,27 +203,64 @@ fn broken_prefixes(function: &Function) -> usize {
     function.blocks.iter().map(of_block).sum()
 }
 
-fn reserves_used_register(original: &Function, result: &Function) -> bool {
+fn reserves_used_register(original: &Function, result: &Function, abi: &Abi) -> bool {
     let is_alike = |key: &&str| original.attribute(key) == result.attribute(key);
-    if Function::FRAME_KEYS.iter().all(is_alike) {
+    if Function::FRAME_KEYS.iter().all(is_alike)
+        && original.declaration.frame_pointer == result.declaration.frame_pointer
+    {
+        return false;
+    }
+    let named = result.instructions().flat_map(Instruction::regs);
+    let free = named.fold(UnitSet::EMPTY, |all, own| all | own.units()) - abi.reserved;
+    if !free.contains(Unit::FP) && !free.contains(BASE_POINTER) {
         return false;
     }
     let [old, new] = [original, result].map(|side| {
         let frame = side.frame();
+        // Scalable objects can't be reached from `$sp` once the length of vectors has changed.
+        let has_two_lengths = frame.objects.iter().any(StackObject::is_scalable)
+            && side.instructions().any(Instruction::changes_streaming_mode);
         [
-            (Unit::FP, frame.is_realigned() || frame.is_dynamic()),
+            (Unit::FP, demands_frame_pointer(side, &frame) || has_two_lengths),
             (BASE_POINTER, frame.has_base_pointer()),
         ]
     });
-    let is_used = |unit| {
-        result.instructions().flat_map(Instruction::regs).any(|own| own.units().contains(unit))
-    };
-    old.into_iter().zip(new).any(|((unit, had), (_, has))| has && !had && is_used(unit))
+    old.into_iter().zip(new).any(|((unit, had), (_, has))| has && !had && free.contains(unit))
 }
 
-fn adds_neon_to_streaming(original: &Function, result: &Function) -> bool {
+/// Each spill or reload that later passes may move wrongly, without its registers.
+fn misdescribed(function: &Function) -> FxHashSet<(Opcode, Vec<&Operand>, Option<&str>)> {
+    let slots = SpillSlots::of(function);
+    let wrong =
+        slots.accesses().filter(|(_, own)| own.is_misdescribed).map(|(at, _)| &function[at]);
+    wrong
+        .map(|own| {
+            (
+                own.opcode,
+                own.operands.iter().filter(|own| own.reg().is_none()).collect(),
+                own.trailer.as_deref(),
+            )
+        })
+        .collect()
+}
+
+/// How many instructions with an early clobber have an input to which an allocator may give the same
+/// register, since it has no value.
+fn undefined_rivals(function: &Function) -> usize {
+    let empty = function.instructions().filter(|own| own.opcode == Opcode::IMPLICIT_DEF);
+    let empty: FxHashSet<_> =
+        empty.flat_map(Instruction::defs).filter_map(RegOperand::virt).collect();
+    let is_undefined = |own: &RegOperand| {
+        !own.is_def && own.virt().is_some_and(|reg| own.undef || empty.contains(&reg))
+    };
+    let clobbering = function.instructions().filter(|own| own.defs().any(|def| def.early_clobber));
+    clobbering.map(|own| own.regs().filter(|own| is_undefined(own)).count()).sum()
+}
+
+fn adds_illegal_neon(original: &Function, result: &Function, abi: &Abi) -> bool {
     let declaration = &original.declaration;
-    if !declaration.is_streaming() && !declaration.has("aarch64_pstate_sm_compatible") {
+    let may_stream = declaration.is_streaming() || declaration.has("aarch64_pstate_sm_compatible");
+    if !may_stream && !declaration.lacks_neon && !abi.processor.lacks_neon {
         return false;
     }
     let known: FxHashSet<_> = original.instructions().map(Instruction::name).collect();
@@ -221,7 +273,22 @@ fn adds_neon_to_streaming(original: &Function, result: &Function) -> bool {
                 .iter()
                 .any(|own| name.starts_with(own))
     };
-    result.instructions().map(Instruction::name).any(|name| is_neon(name) && !known.contains(name))
+    // Only NEON has tuples of D or Q registers, and only it can copy them.
+    let is_tuple = |reg: PhysReg| {
+        reg.shape().bank == Bank::Vector && reg.shape().count > 1 && !reg.shape().is_scalable()
+    };
+    let has_tuples = || {
+        original
+            .instructions()
+            .flat_map(Instruction::regs)
+            .filter_map(RegOperand::phys)
+            .any(is_tuple)
+    };
+    let mut added = result
+        .instructions()
+        .map(Instruction::name)
+        .filter(|name| is_neon(name) && !known.contains(name));
+    added.any(|name| !(name.starts_with("ORRv") && has_tuples()))
 }
 
 /// Any access may clear the monitor, and then the loop around the two never ends.
@@ -238,5 +305,8 @@ fn spills_while_exclusive(function: &Function) -> usize {
     let is_end = |at| starts(&function[at], &["STX", "STLX", "CLREX"]);
     let (between, slots) =
         (function.reached_from(&Cfg::of(function), loads, is_end), SpillSlots::of(function));
-    between.into_iter().filter(|at| slots.at(*at).is_some()).count()
+    between
+        .into_iter()
+        .filter(|at| slots.at(*at).is_some() || function[*at].name() == "STRQpre")
+        .count()
 }

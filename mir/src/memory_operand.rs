@@ -1,7 +1,7 @@
 //! What the memory operands after an instruction's `::` say about its accesses.
 
 use std::fmt;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::name::{numbered, split_name};
@@ -276,25 +276,27 @@ impl Instruction {
     /// `rename` gives each stack object the name by which it is compared.
     pub fn access_promises(&self, rename: impl Fn(StackRef) -> StackRef) -> AccessPromises {
         let mut all = AccessPromises::default();
-        for access in self.memory_operands() {
+        let (mut hasher, mut is_telling) = (DefaultHasher::new(), false);
+        for (number, access) in self.memory_operands().enumerate() {
             let base = access.base.map(|base| match base {
                 MemoryBase::StackObject(object) => MemoryBase::StackObject(rename(object)),
                 other => other,
             });
-            if base.is_some() {
-                let place = (all.location, base, access.offset, access.size);
-                all.location = BuildHasherDefault::<DefaultHasher>::default().hash_one(place) | 1;
-            }
             // llc prints an alignment that is less than the size, where a person may leave it out.
             let beyond_size = access.alignment.filter(|bytes| Some(*bytes) > access.size);
             all.alignment = all.alignment.max(beyond_size.unwrap_or(0));
             let metadata = METADATA.map(|name| access.text[2].contains(name));
             let flags =
                 [access.is_invariant, access.is_dereferenceable].into_iter().chain(metadata);
-            (0..)
-                .zip(flags)
-                .for_each(|(bit, is_set): (u8, _)| all.flags |= u8::from(is_set) << bit);
+            let flags =
+                (0..).zip(flags).map(|(bit, is_set): (u8, _)| u8::from(is_set) << bit).sum::<u8>();
+            // Each of several operands speaks of its own part of the access, so they must stay as they are.
+            (base, access.offset, access.size, (number > 0).then_some((all.flags, flags)))
+                .hash(&mut hasher);
+            is_telling |= base.is_some() || number > 0 && all.flags | flags != 0;
+            all.flags |= flags;
         }
+        all.location = if is_telling { hasher.finish() | 1 } else { 0 };
         all
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::opcode::{OperandSpec, SideEffects};
-use crate::{Instruction, InstructionFlags, Opcode, Operand, Operation};
+use crate::{Function, Instruction, InstructionFlags, Opcode, Operand, Operation};
 
 /// How the operands start that stand for a number or an address which no pass can change.
 const CONSTANTS: [&str; 8] = [
@@ -37,6 +37,25 @@ impl Operand {
         let Self::Text(text) = self else { return None };
         let name = text.rsplit(' ').next().filter(|name| is_system_register(name))?;
         Some((name, text.starts_with("def ") || text.starts_with("implicit-def ")))
+    }
+}
+
+impl Function {
+    /// Whether anything in it may write `$fpcr`. If not, LLVM moves floating point across any call.
+    pub fn may_change_rounding(&self) -> bool {
+        /// The functions of `<fenv.h>` that set the mode start so.
+        const SETTERS: [&str; 3] = ["feset", "feupdate", "fehold"];
+        let may_change = |operand: &Operand| match operand {
+            Operand::Symbol(text) => {
+                SETTERS.iter().any(|name| text.contains(name))
+                    || text.to_ascii_lowercase().contains("fpcr")
+            }
+            _ => operand.system_register() == Some(("$fpcr", true)),
+        };
+        self.declaration.has("strictfp")
+            || self
+                .instructions()
+                .any(|own| own.name().starts_with("MSR") || own.operands.iter().any(may_change))
     }
 }
 

@@ -4,11 +4,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, recompute_live_ins};
 use crate::function::masked_register;
 use crate::hazards::new_hazard;
 use crate::pools::Constant;
-use crate::{Abi, Block, Function, Instruction, InstructionFlags, Operand, Operation};
+use crate::{
+    Abi, AbiOptions, Block, Function, Instruction, InstructionFlags, Operand, Operation, PhysReg,
+};
 
 type Test = fn(&Function, &Function) -> bool;
 
@@ -128,10 +130,39 @@ fn changes_lane_masks(original: &Function, result: &Function) -> bool {
         let digits = text.rsplit(':').next()?.trim().trim_start_matches("0x");
         Some((masked_register(text)?, u64::from_str_radix(digits, 16).ok()))
     };
+    if result
+        .blocks
+        .iter()
+        .all(|block| block.other_live_ins.iter().all(|text| read(text).is_none()))
+    {
+        return false;
+    }
+    let abi = Abi::of(original, &AbiOptions::default());
+    let [old_needs, new_needs] = [original, result].map(|side| {
+        let mut tracked = side.clone();
+        tracked.blocks.iter_mut().for_each(|own| own.other_live_ins.clear());
+        recompute_live_ins(&mut tracked, &abi);
+        tracked.blocks.into_iter().map(|block| block.live_ins).collect::<Vec<_>>()
+    });
+    let covers = |list: &[PhysReg], (unit, bits)| {
+        list.iter().flat_map(|reg| reg.pieces()).any(|own| own.0 == unit && own.1 >= bits)
+    };
+    // Each version of LLVM numbers the lanes in its own way, so no further read may depend on a mask.
     result.blocks.iter_enumerated().any(|(id, block)| {
-        let old = original.blocks.get(id).into_iter().flat_map(|old| &old.other_live_ins);
-        let mut masks = block.other_live_ins.iter().filter_map(|text| read(text));
-        masks.any(|mask| old.clone().all(|text| read(text) != Some(mask)))
+        block.other_live_ins.iter().filter_map(|text| read(text)).any(|mask| {
+            let old = original.blocks.get(id).into_iter().flat_map(|old| &old.other_live_ins);
+            let is_kept = old.into_iter().any(|text| read(text) == Some(mask));
+            let restored = abi.restored.iter().filter(|_| !is_kept);
+            let mut needs =
+                new_needs[id.index()].iter().chain(restored).flat_map(|reg| reg.pieces());
+            needs.any(|piece| {
+                mask.0.units().contains(piece.0)
+                    && !covers(&block.live_ins, piece)
+                    && !(is_kept
+                        && covers(&old_needs[id.index()], piece)
+                        && !covers(&original.blocks[id].live_ins, piece))
+            })
+        })
     })
 }
 

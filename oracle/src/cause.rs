@@ -13,7 +13,7 @@ pub enum Cause {
     Flaw(Side, Problem),
     /// The result gives two registers to `undef` reads that must agree.
     PartedUndefReads,
-    /// The result's liveness information ends a value that is needed, though the hardware keeps it.
+    /// The result's liveness information, or a flag such as `nsw`, ends a value that is needed, though the hardware keeps it.
     ValueEnded,
     /// An input shows a difference. The counterexample has the details.
     Difference,

@@ -22,7 +22,7 @@ const LOG_EVERY: Duration = Duration::from_secs(10);
 /// Generate functions, run a pass on them, judge the results and shrink the failures
 #[derive(clap::Args)]
 pub(crate) struct Fuzz {
-    /// A pass, a chain such as `a,b`, or `all`; repeat it for several [default: all]
+    /// A pass, a chain such as `a,b`, `all` or `everything`; repeat it for several [default: all]
     #[arg(long)]
     pass: Vec<PassChoice>,
     /// How long to run, shrinking included

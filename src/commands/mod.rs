@@ -6,6 +6,7 @@ mod faults;
 mod fuzz;
 mod generate;
 mod opt;
+mod passes;
 mod reduce;
 mod replay;
 mod report;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Opt(opt::Opt),
     Run(run::Run),
     Report(report::Report),
+    Passes(passes::Passes),
     Faults(faults::Faults),
     Doctor(doctor::Doctor),
     Completions(shell::Completions),
@@ -44,6 +46,7 @@ impl Command {
             Self::Opt(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Passes(command) => command.run(),
             Self::Faults(command) => Ok(command.run()),
             Self::Doctor(command) => Ok(command.run()),
             Self::Completions(command) => Ok(command.run()),

@@ -27,6 +27,9 @@ impl Builder<'_> {
 
     fn access(&mut self, direction: &str, place: Storage) {
         let shape = place.shape();
+        if shape.is_scalable() {
+            return self.access_scalable(direction, place);
+        }
         // A tuple's access has no offset, so only another base gives it other data.
         let varied = shape.count > 1 && self.dice.chance(75);
         let is_address = |this: &Self, base: &Storage| this.state.is_defined(&base.lanes);
@@ -48,6 +51,7 @@ impl Builder<'_> {
 
     pub(super) fn add_memory_operand(&mut self, instruction: &mut Instruction) {
         if let Operation::Memory(op) = instruction.operation()
+            && instruction.trailer.is_none()
             && self.dice.chance(self.mix.memory_operands)
         {
             let volatile = if self.dice.chance(10) { "volatile " } else { "" };

@@ -4,6 +4,7 @@ use copyproof_mir::{Bank, PhysReg, RegClass, RegOperand, Shape, Unit, UnitSet};
 
 use super::Builder;
 use super::folds::common;
+use crate::Aim;
 use crate::pool::Storage;
 
 impl Builder<'_> {
@@ -12,7 +13,7 @@ impl Builder<'_> {
         let mut taken = UnitSet::EMPTY;
         let start = self.dice.below(self.mix.shapes.len());
         let shapes = self.mix.shapes.iter().rev().cycle().skip(start);
-        let count = self.dice.between(2, 4).into();
+        let count = self.dice.between(2, if self.mix.aim == Aim::Pressure { 7 } else { 4 }).into();
         for shape in shapes.copied().take(count).chain([Shape::X]) {
             let class = self.class_for(shape);
             // Twins can trade values without a change of class.
@@ -27,7 +28,7 @@ impl Builder<'_> {
         }
     }
 
-    fn class_for(&mut self, shape: Shape) -> RegClass {
+    pub(super) fn class_for(&mut self, shape: Shape) -> RegClass {
         let unusual: &[&str] = match shape {
             Shape::W => &["gpr32", "gpr32", "gpr32sp", "gpr32all"],
             Shape::X => &["gpr64", "gpr64", "gpr64sp", "gpr64all", "tcgpr64", "gpr64noip"],

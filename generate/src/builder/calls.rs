@@ -28,6 +28,13 @@ impl Builder<'_> {
     pub(super) fn call(&mut self) {
         let unusual = Some(&MASKS[self.dice.below(MASKS.len())]).filter(|_| self.dice.chance(25));
         let mask = unusual.filter(|mask| self.config.dialect().has_mask(mask)).unwrap_or(&MASKS[0]);
+        let keeps_vectors = self.mix.is_scalable() && self.dice.chance(50);
+        let scalable = keeps_vectors.then(|| RegMask::from_name("csr_aarch64_sve_aapcs")).flatten();
+        self.call_with(&scalable.map_or_else(|| mask.clone(), Arc::new), false);
+    }
+
+    /// A call that `throws` leaves its result to no variable, since the landing pad doesn't get it.
+    pub(super) fn call_with(&mut self, mask: &Arc<RegMask>, throws: bool) {
         let mut call = if self.dice.chance(15) {
             let target = self.source(Shape::X, &[]);
             let target = self.fitted(target.operand, RegClass::of(Shape::X), true);
@@ -47,13 +54,24 @@ impl Builder<'_> {
         } else {
             self.find(shape, |_, place| place.operand.phys().as_ref().is_some_and(is_lost))
         };
-        let result = result.filter(|_| self.dice.chance(70));
+        let may_have_result = !throws || self.config.has_virtuals();
+        let result = result.filter(|_| self.dice.chance(70) && may_have_result);
         call.operands.extend(result.map(|place| self.def(place).implicitly().into()));
         self.emit(call);
         self.state.forget(Unit::LR.into());
-        if let Some(result) = result.filter(|_| self.config.has_virtuals()) {
-            let destination = self.destination(shape, &[]);
-            self.emit_copy(destination, result.operand);
+        if throws {
+            self.label();
+        }
+        match result.filter(|_| self.config.has_virtuals()) {
+            Some(result) if throws => {
+                let copy = self.copy_of(result.operand, RegClass::of(shape));
+                self.store(copy);
+            }
+            Some(result) => {
+                let destination = self.destination(shape, &[]);
+                self.emit_copy(destination, result.operand);
+            }
+            None => {}
         }
     }
 

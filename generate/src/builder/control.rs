@@ -6,10 +6,11 @@ use copyproof_mir::{
 };
 
 use super::{Builder, letter};
+use crate::Aim;
 use crate::dice::Dice;
 
 use crate::mix::Step;
-use crate::plan::{Exit, PlannedBlock, dominators};
+use crate::plan::{Arrival, Exit, PlannedBlock, dominators};
 use crate::pool::Storage;
 use crate::state::State;
 
@@ -18,6 +19,7 @@ impl Builder<'_> {
         self.fill_up(blocks.iter().filter(|block| matches!(block.exit, Exit::Loop(_))).count());
         let mut entries: Vec<Option<State>> = vec![None; blocks.len()];
         let dominators = (self.config.form == Form::NoPhis).then(|| dominators(blocks));
+        let mut compared_in = vec![None; blocks.len()];
         for (index, planned) in blocks.iter().enumerate() {
             self.block = BlockId::new(index);
             let mut closing = Dice::take(u);
@@ -27,6 +29,17 @@ impl Builder<'_> {
             if planned.heads_loop {
                 self.narrow_invariant();
                 entries[index] = Some(self.state.clone());
+            }
+            if let Some(arrival) = planned.arrival {
+                self.dice = Dice::peek(u);
+                self.arrive(arrival);
+            }
+            let is_ours = |(from, block): &(usize, &PlannedBlock)| matches!(block.exit, Exit::Branch(to) if to == self.block || from + 1 == index);
+            if let Some((from, _)) = blocks.iter().enumerate().rfind(is_ours)
+                && let Some(compared) = compared_in[from]
+            {
+                (self.dice, self.compared) = (Dice::peek(u), Some(compared));
+                self.restate_after_branch();
             }
             let follows_branch = index > 0 && matches!(blocks[index - 1].exit, Exit::Branch(_));
             if follows_branch && self.mix.uses(Step::Test) && closing.chance(70) {
@@ -41,11 +54,26 @@ impl Builder<'_> {
             }
             self.dice = closing;
             self.feed_joins(planned.exit);
+            if self.mix.aim == Aim::Sinking && matches!(planned.exit, Exit::Branch(_)) {
+                (0..self.dice.below(3)).for_each(|_| self.fresh_copy());
+            }
             let heirs: Vec<BlockId> = match &dominators {
                 None => planned.exit.targets(self.block).filter(|to| *to > self.block).collect(),
                 Some(dominators) => self.dominated(dominators, planned.exit),
             };
-            self.close(planned.exit, &entries);
+            match planned.exit {
+                Exit::Branch(to) if blocks[to.index()].arrival == Some(Arrival::Thrown) => {
+                    self.throw(to)
+                }
+                Exit::Branch(to) if blocks[to.index()].arrival == Some(Arrival::Goto) => {
+                    self.go_to(to)
+                }
+                Exit::Branch(to) if self.mix.uses(Step::Restate) && self.dice.chance(90) => {
+                    self.compare_and_branch(to);
+                    compared_in[index] = self.compared;
+                }
+                exit => self.close(exit, &entries),
+            }
             if dominators.is_some() {
                 // Blocks on the way from a dominator may have changed the flags.
                 self.state.forget(Unit::NZCV.into());

@@ -76,6 +76,7 @@ impl Builder<'_> {
         let reserved = Storage::physical(PhysReg::new(shape, unit.number()));
         let writes = match unit {
             Unit::ZERO => 0,
+            Unit::SP | Unit::FP if !self.mix.moves_frame => 0,
             Unit::SP => 15,
             _ => 50,
         };
@@ -131,6 +132,7 @@ impl Builder<'_> {
             (Shape::D, Shape::D) if self.dice.chance(30) => {
                 ("ORRv8i8".into(), vec![source.clone(), source])
             }
+            (Shape::Z, _) => ("ORR_ZZZ".into(), vec![source.clone(), source]),
             (Shape::Q, _) => ("ORRv16i8".into(), vec![source.clone(), source]),
             (Shape::S, Shape::S) | (Shape::D, Shape::D) => {
                 (format!("FMOV{}r", letter(shape)), vec![source])

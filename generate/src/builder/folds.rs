@@ -33,7 +33,7 @@ impl Builder<'_> {
     }
 
     /// The instruction with `opcode` that was just made. Copies of its result may follow it.
-    fn latest(&mut self, opcode: Opcode) -> &mut Instruction {
+    pub(super) fn latest(&mut self, opcode: Opcode) -> &mut Instruction {
         let instructions = &mut self.function.blocks[self.block].instructions;
         instructions.iter_mut().rfind(|made| made.opcode == opcode).expect("it was just made")
     }

@@ -12,7 +12,8 @@ impl Builder<'_> {
         let whole = self.composite();
         let mut parts: Vec<Storage> = self.members(whole).collect();
         if parts.len() == 1 {
-            let halves = Shape { bits: whole.shape().bits / 2, ..whole.shape() };
+            let halves =
+                Shape { bits: (whole.shape().bits / 2).next_power_of_two(), ..whole.shape() };
             parts = self.view(whole.first(), halves).into_iter().collect();
         }
         self.shuffle(&mut parts);
@@ -53,6 +54,32 @@ impl Builder<'_> {
         }
     }
 
+    /// Uses one member of a tuple and gives it a new value, so that the members' lives drift apart.
+    pub(super) fn refill(&mut self) {
+        let whole = self.composite();
+        let members: Vec<Storage> = self.members(whole).collect();
+        for _ in 0..self.dice.between(1, 3) {
+            let member = self.dice.pick(&members);
+            if self.state.is_defined(&member.lanes) && self.dice.chance(80) {
+                self.consume(member);
+            }
+            self.compute(member);
+        }
+    }
+
+    /// Passes a variable through copies and back to itself. Its PHIs then have nothing to choose.
+    pub(super) fn idle(&mut self) {
+        let reg = self.dice.pick(&self.pool.variables);
+        let variable = Storage::of(&self.function, RegOperand::read(reg));
+        if !self.state.is_readable(&variable.lanes) {
+            return self.define(variable);
+        }
+        let class = self.class_for(variable.shape());
+        let source =
+            if self.dice.chance(30) { self.copy_of(variable.operand, class) } else { variable };
+        self.emit_copy(variable, source.operand);
+    }
+
     /// Rotates two or three values through a temporary. In a loop, their PHIs form a cycle.
     pub(super) fn rotate(&mut self) {
         let reg = self.dice.pick(&self.pool.variables);
@@ -82,6 +109,13 @@ impl Builder<'_> {
             Bank::General => (Shape::W, Shape::X),
             _ => (self.dice.pick(&[Shape::D, Shape::D, Shape::S]), Shape::Q),
         };
+        if !self.config.has_virtuals() {
+            let result = self.destination(narrow, &[]);
+            self.compute(result);
+            let in_place = self.view(result.first(), wide).filter(|_| self.dice.chance(50));
+            let destination = in_place.unwrap_or_else(|| self.destination(wide, &[]));
+            return self.widen(destination, result);
+        }
         let result = self.temporary(RegClass::of(narrow));
         if !self.dice.chance(self.mix.undefined) {
             self.compute(result);
@@ -97,7 +131,7 @@ impl Builder<'_> {
     pub(super) fn widen(&mut self, destination: Storage, mut result: Storage) {
         result.operand.undef = !self.state.is_readable(&result.lanes);
         // The zeros travel through a copy within one bank.
-        if self.dice.chance(15) {
+        if self.dice.chance(15) && self.config.has_virtuals() {
             let copy = self.temporary(RegClass::of(result.shape()));
             self.emit_copy(copy, result.operand);
             result = copy;
@@ -112,6 +146,9 @@ impl Builder<'_> {
     /// Writes `place` with a real instruction, often one that is cheap to repeat elsewhere.
     pub(super) fn compute(&mut self, place: Storage) {
         let shape = place.shape();
+        if shape.is_scalable() {
+            return self.compute_scalable(place);
+        }
         let usual = if shape.bank == Bank::General { Family::Integer } else { Family::Vector };
         let family = self.dice.pick(&[Family::Constant, usual]);
         let opcode = catalog::opcode(family, shape, self.config, &mut self.dice);

@@ -6,7 +6,7 @@ use super::folds::common;
 use super::{Builder, letter};
 use crate::mix::Step;
 use crate::pool::Storage;
-use crate::state::State;
+use crate::state::{State, predicates};
 
 /// The condition code for signed greater-than.
 const GREATER: i64 = 12;
@@ -57,6 +57,7 @@ impl Builder<'_> {
     /// Promises less at a loop's head, since each backward edge must make the promise good.
     pub(super) fn narrow_invariant(&mut self) {
         let dropped = if self.mix.uses(Step::Call) { 50 } else { 10 };
+        predicates().for_each(|unit| self.state.forget(unit.into()));
         let fuel: Vec<_> = self.fuel.iter().map(Storage::first).collect();
         for unit in Unit::all().filter(|unit| ![Unit::SP, Unit::ZERO, Unit::FP].contains(unit)) {
             let pooled = self.pool.all().any(|cell| cell == unit.into());
@@ -76,7 +77,7 @@ impl Builder<'_> {
                 let promised = head.of(cell).bits;
                 if self.state.of(cell).bits < promised {
                     let least = if bank == Bank::General { 32 } else { 8 };
-                    let widths = [8, 16, 32, 64, 128]
+                    let widths = [8, 16, 32, 64, 128, Shape::Z.bits]
                         .into_iter()
                         .filter(|bits| Some(*bits) >= promised.max(Some(least)));
                     let mut views =

@@ -96,7 +96,7 @@ impl Builder<'_> {
         let shape = spec.class.shape;
         // LLVM spells a post-index by the size of the access with the zero register.
         let percent = if spec.role == Role::Offset { 30 } else { self.mix.special };
-        let pushes = spec.role == Role::Base && !self.config.has_virtuals();
+        let pushes = spec.role == Role::Base && !self.config.has_virtuals() && self.mix.moves_frame;
         if (spec.tied_to.is_none() || pushes) && self.dice.chance(percent) {
             let special = [PhysReg::XZR, PhysReg::WZR, PhysReg::SP];
             if let Some(reg) = special.into_iter().find(|reg| spec.class.contains(*reg)) {
@@ -126,7 +126,8 @@ impl Builder<'_> {
         // Uses come after defs, and a tied def follows its use into a temporary.
         for index in (0..facts.operands.len()).rev() {
             let Some(spec) = instruction.spec(index) else { continue };
-            let given = RegOperand { early_clobber: false, ..*instruction.reg(index) };
+            let Some(given) = instruction.operands[index].reg() else { continue };
+            let given = RegOperand { early_clobber: false, ..*given };
             let tie = facts.ties().find(|(def, _)| *def == index && !self.config.is_ssa());
             let mut operand = match tie {
                 Some((_, used)) => *instruction.reg(used),
@@ -143,7 +144,9 @@ impl Builder<'_> {
                 RegOperand { early_clobber: spec.early_clobber, ..operand };
         }
         self.add_super_registers(&mut instruction);
+        self.add_scratch(&mut instruction);
         self.add_memory_operand(&mut instruction);
+        self.remember(&instruction);
         self.emit(instruction);
         results.into_iter().for_each(|(place, temporary)| self.emit_copy(place, temporary));
     }

@@ -3,6 +3,7 @@
 use copyproof_mir::{Bank, Instruction, Opcode, Operand, Operation, PhysReg, RegOperand, Shape};
 
 use super::Builder;
+use crate::Aim;
 use crate::pool::Storage;
 
 impl Builder<'_> {
@@ -81,6 +82,22 @@ impl Builder<'_> {
         }
     }
 
+    /// Sometimes says that `instruction` spoils one more register, as a pseudo-instruction may.
+    pub(super) fn add_scratch(&mut self, instruction: &mut Instruction) {
+        if self.config.has_virtuals()
+            || self.mix.aim == Aim::Copies
+            || instruction.operation().is_terminator()
+            || !self.dice.chance(self.mix.implicit / 4)
+        {
+            return;
+        }
+        let named: Vec<_> =
+            instruction.regs().map(|own| Storage::of(&self.function, *own)).collect();
+        let scratch = self.vacancy(Shape::X, &named);
+        let def = |place: Storage| RegOperand { is_def: true, ..place.operand }.implicitly().into();
+        instruction.operands.extend(scratch.map(def));
+    }
+
     /// A larger physical register around `part`.
     fn super_register(&mut self, part: Storage) -> Option<Storage> {
         let (reg, shape) = (part.operand.phys()?, part.shape());
@@ -89,6 +106,9 @@ impl Builder<'_> {
         }
         if shape.is_narrow() && self.dice.chance(70) {
             return self.view(part.first(), Shape::Q.times(shape.count));
+        }
+        if self.mix.is_scalable() && !shape.is_scalable() && self.dice.chance(50) {
+            return self.view(part.first(), Shape::Z.times(shape.count));
         }
         let extra = self.dice.between(1, 2).min(4 - shape.count);
         let whole = Shape { bits: shape.bits.max(64), count: shape.count + extra, ..shape };

@@ -1,33 +1,41 @@
 //! Fills a planned control-flow graph with instructions, offering only legal choices.
 
 mod access;
+mod assembly;
 mod boundary;
 mod calls;
 mod chains;
 mod choose;
 mod control;
 mod copies;
+mod facts;
 mod folds;
+mod forks;
+mod frame;
+mod idioms;
 mod lanes;
 mod loops;
 mod machine;
 mod markers;
+mod repeats;
 mod resume;
+mod scalable;
 mod ties;
 mod trips;
 mod views;
 
 use arbitrary::Unstructured;
 use copyproof_mir::{
-    Abi, Bank, BlockId, Function, Instruction, Opcode, Operand, RegOperand, Shape, Unit, UnitSet,
+    Abi, Attribute, Bank, BlockId, Form, Function, Instruction, Opcode, Operand, RegOperand, Shape,
+    Unit, UnitSet,
 };
 
-use crate::Config;
 use crate::dice::Dice;
 use crate::mix::{Mix, Step};
 use crate::plan::PlannedBlock;
 use crate::pool::{Pool, Storage};
 use crate::state::State;
+use crate::{Aim, Config};
 pub(crate) use resume::{Task, resume};
 
 pub(crate) struct Builder<'a> {
@@ -51,6 +59,16 @@ pub(crate) struct Builder<'a> {
     parking: Option<Storage>,
     /// What the next source of this shape is to be.
     favourite: Option<Storage>,
+    /// The instructions that could be made again, oldest first.
+    computed: Vec<Instruction>,
+    /// The latest place that a branch has compared with a constant, and that constant.
+    compared: Option<(Storage, i64)>,
+    /// Sums that are meant for addresses.
+    addresses: Vec<Storage>,
+    /// The results of each `asm goto` that its target has yet to take.
+    arriving: Vec<(BlockId, Storage)>,
+    /// SVE's predicates, which lie outside the pool.
+    predicates: Vec<Storage>,
 }
 
 impl<'a> Builder<'a> {
@@ -61,7 +79,15 @@ impl<'a> Builder<'a> {
         blocks: &[PlannedBlock],
         u: &mut Unstructured,
     ) -> Function {
-        let mut builder = Self::new(Function::new(name), config, mix, Dice::take(u));
+        let (mut function, mut dice) = (Function::new(name), Dice::take(u));
+        if mix.is_allocated_later {
+            // Without PHIs, loops count their trips in the frame pointer.
+            let is_needed = config.form == Form::NoPhis || dice.chance(30);
+            let value =
+                if is_needed { "\n  isFrameAddressTaken: true" } else { "\n  maxCallFrameSize: 0" };
+            function.attributes.push(Attribute { key: "frameInfo".into(), value: value.into() });
+        }
+        let mut builder = Self::new(function, config, mix, dice);
         for planned in blocks {
             let id = builder.function.add_block();
             builder.function.blocks[id].instructions.reserve(usize::from(planned.steps) * 2 + 4);
@@ -74,7 +100,9 @@ impl<'a> Builder<'a> {
     fn new(function: Function, config: &'a Config, mix: &'a Mix, dice: Dice) -> Self {
         let mut state = State::default();
         for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
-            state.of_mut(unit.into()).bits = Some(unit.bank().bits());
+            let is_scalable = mix.is_scalable() && unit.bank() == Bank::Vector;
+            state.of_mut(unit.into()).bits =
+                Some(if is_scalable { Shape::Z.bits } else { unit.bank().bits() });
         }
         Self {
             config,
@@ -90,6 +118,11 @@ impl<'a> Builder<'a> {
             fuel: Vec::new(),
             parking: None,
             favourite: None,
+            computed: Vec::new(),
+            compared: None,
+            addresses: Vec::new(),
+            arriving: Vec::new(),
+            predicates: Vec::new(),
         }
     }
 
@@ -103,7 +136,13 @@ impl<'a> Builder<'a> {
             return;
         }
         let roomy = self.mix.uses(Step::SpillChain) || self.mix.uses(Step::Relay);
-        let least = if roomy { 5 } else { 3 };
+        let least = match self.mix.aim {
+            // What a loop computes can only leave it if nothing else there writes that register.
+            Aim::Hoisting => 8,
+            Aim::Sinking | Aim::Repeats => 5,
+            _ if roomy => 5,
+            _ => 3,
+        };
         let widest = self.mix.shapes.iter().map(|shape| shape.count).max();
         let excluded = self.reserved | self.counter_units().collect();
         self.pool = Pool::physical(least, widest.unwrap_or(1), excluded, &mut self.dice);
@@ -134,6 +173,18 @@ impl<'a> Builder<'a> {
             Step::SaveReserved => self.save_reserved(),
             Step::LoweredTie => self.lowered_tie(),
             Step::Test => self.test_and_select(),
+            Step::Repeat => self.repeat(),
+            Step::Frame => self.use_frame(),
+            Step::Invariant => self.invariant_load(),
+            Step::Address => self.address(),
+            Step::Assembly => self.assembly(None),
+            Step::EarlyClobber => self.early_clobber(),
+            Step::Clobber => self.clobber(),
+            Step::Refill => self.refill(),
+            Step::Idle => self.idle(),
+            Step::Idiom => self.idiom(),
+            Step::Restate => self.restate(),
+            Step::Predicate => self.predicate(),
         }
     }
 
@@ -161,6 +212,11 @@ impl<'a> Builder<'a> {
 
     fn shape(&mut self) -> Shape {
         self.dice.pick(self.mix.shapes)
+    }
+
+    /// A shape of the mix for one register of a fixed size.
+    fn plain_shape(&mut self) -> Shape {
+        Some(self.shape().times(1)).filter(|shape| !shape.is_scalable()).unwrap_or(Shape::Q)
     }
 
     fn general_shape(&mut self) -> Shape {

@@ -75,6 +75,7 @@ impl Builder<'_> {
         let unit = self.reserved_unit();
         let reserved = Storage::physical(unit.whole());
         if unit == Unit::ZERO
+            || [Unit::SP, Unit::FP].contains(&unit) && !self.mix.moves_frame
             || unit.bank() != Bank::General
             || !self.state.is_defined(&reserved.lanes)
         {

@@ -57,7 +57,7 @@ impl Builder<'_> {
     ) -> Option<Storage> {
         let foreign = self.dice.chance(25);
         let is_offered = |shape: &Shape| {
-            foreign
+            foreign && !shape.is_scalable()
                 || shape.count == 1 && shape.bits == place.shape().bits
                 || self.mix.shapes.contains(shape)
         };

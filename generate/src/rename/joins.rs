@@ -4,6 +4,7 @@ use copyproof_mir::analysis::Cfg;
 use copyproof_mir::{BlockId, Instruction, Opcode, Operand, RegOperand, VirtReg};
 
 use super::Renamer;
+use crate::Aim;
 
 struct Phi {
     block: BlockId,
@@ -13,7 +14,7 @@ struct Phi {
 
 impl Renamer<'_> {
     /// With `dominators` there are no PHIs: a block sees the values of its immediate dominator.
-    pub(super) fn join_blocks(&mut self, dominators: Option<&[BlockId]>) {
+    pub(super) fn join_blocks(&mut self, dominators: Option<&[BlockId]>, aim: Aim) {
         let cfg = Cfg::of(self.function);
         let mut phis = Vec::new();
         while let Some((result, block, variable)) = self.pending.pop() {
@@ -24,8 +25,12 @@ impl Renamer<'_> {
             phis.push(Phi { block, result, incoming: incoming.collect() });
         }
         // Loop-closed form and simplified branches leave PHIs that have nothing to choose.
-        let idle = if dominators.is_none() { self.dice.pick(&[0, 0, 0, 30]) } else { 0 };
-        let kept: Vec<Phi> = phis.extract_if(.., |_| self.dice.chance(idle)).collect();
+        let chances = if aim == Aim::IdlePhis { [0, 30, 60, 100] } else { [0, 0, 0, 30] };
+        let idle = if dominators.is_none() { self.dice.pick(&chances) } else { 0 };
+        // LLVM keeps the results of `asm goto` out of PHIs, since no copy fits on that edge.
+        let is_plain = |phi: &Phi| self.function.blocks[phi.block].label.is_none();
+        let kept: Vec<Phi> =
+            phis.extract_if(.., |phi| self.dice.chance(idle) && is_plain(phi)).collect();
         // Each removal may leave another PHI with one input.
         let mut count = usize::MAX;
         while phis.len() < count {

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 
 use copyproof_mir::{BlockId, Form, Function, Instruction, Reg, RegClass, VirtInfo, VirtReg};
 
+use crate::Aim;
 use crate::dice::Dice;
 use crate::plan::{PlannedBlock, dominators};
 pub(crate) use span::{rename_span, renumber};
@@ -42,11 +43,16 @@ struct Value {
     same_as: Option<VirtReg>,
 }
 
-pub(crate) fn rename(function: &mut Function, form: Form, plan: &[PlannedBlock], dice: &mut Dice) {
+pub(crate) fn rename(
+    function: &mut Function,
+    (form, aim): (Form, Aim),
+    plan: &[PlannedBlock],
+    dice: &mut Dice,
+) {
     let mut renamer = Renamer::new(function, dice);
     if matches!(form, Form::Ssa | Form::NoPhis) {
         renamer.function.blocks.indices().for_each(|block| renamer.rename_block(block));
-        renamer.join_blocks((form == Form::NoPhis).then(|| dominators(plan)).as_deref());
+        renamer.join_blocks((form == Form::NoPhis).then(|| dominators(plan)).as_deref(), aim);
     } else {
         renamer.split_webs();
     }

@@ -74,9 +74,14 @@ pub(crate) fn keep_pieced_registers_alive(function: &mut Function) {
     let defs = function.instructions().flat_map(Instruction::defs);
     let partial = defs.filter(|def| def.sub.is_some() && !def.undef);
     let pieced: BTreeSet<VirtReg> = partial.filter_map(RegOperand::virt).collect();
+    let mut readers = vec![0; function.virtuals.len()];
+    let reads = function.instructions().flat_map(Instruction::reads);
+    reads.filter_map(RegOperand::virt).for_each(|reg| readers[reg.index()] += 1);
     for operand in function.instructions_mut().flat_map(Instruction::regs_mut) {
         let is_pieced = operand.virt().is_some_and(|reg| pieced.contains(&reg));
-        operand.ends_value &= !is_pieced && operand.sub.is_none();
+        let is_alone =
+            !operand.is_def && operand.virt().is_some_and(|reg| readers[reg.index()] == 1);
+        operand.ends_value &= !is_pieced && (operand.sub.is_none() || is_alone);
     }
 }
 

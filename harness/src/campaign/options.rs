@@ -1,6 +1,6 @@
 //! The options that a campaign varies, and a checker for each set of them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -11,13 +11,26 @@ use super::Campaign;
 use super::dice::dice_for;
 use crate::check::Checker;
 use crate::error::{Error, Result};
-use crate::target::{Chain, TargetChoice};
+use crate::target::{Chain, TargetChoice, flag_parts};
 
 /// A function gets at least this long before it is suspected of hanging.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
 
 /// They differ in which instructions are cheap enough to repeat.
 const CPUS: [&str; 4] = ["apple-a14", "cortex-a57", "exynos-m5", "neoverse-n1"];
+
+/// The generator uses SVE's registers only where llc has them.
+const SVE: &[&str] = &["-mattr=+sve"];
+
+/// The user's flags, after those without which the passes of `chain` would do nothing.
+pub(super) fn fixed_options(chain: &Chain, target: &TargetChoice) -> Vec<String> {
+    let is_open =
+        |flag: &&&str| target.llc_args.iter().all(|own| flag_parts(own).0 != flag_parts(flag).0);
+    let needed = chain.rows().iter().flat_map(|pass| pass.needs).filter(is_open);
+    let needed: BTreeSet<_> =
+        needed.filter(|_| target.llc.is_some()).map(ToString::to_string).collect();
+    needed.into_iter().chain(target.llc_args.iter().cloned()).collect()
+}
 
 /// The options of the chain's epoch number `round`: none, every switch, and a random few, in turn.
 pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String> {
@@ -29,7 +42,7 @@ pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String>
             let mut dice = dice_for(("options", seed, round));
             let cpu = CPUS.choose(&mut dice).map(|cpu| format!("-mcpu={cpu}")).unwrap_or_default();
             let (cpu, knobs) = ([&*cpu], chain.rows().iter().flat_map(|pass| pass.knobs).copied());
-            let all = switches.map(std::slice::from_ref).chain(knobs).chain([&cpu[..]]);
+            let all = switches.map(std::slice::from_ref).chain(knobs).chain([&cpu[..], SVE]);
             let chosen: Vec<&[&str]> = all.filter(|_| dice.random()).collect();
             let setting = |settings: &[&str]| match settings {
                 [on, off] => (if dice.random() { on } else { off }).to_string(),
@@ -40,13 +53,17 @@ pub(crate) fn drawn_options(chain: &Chain, seed: u64, round: u64) -> Vec<String>
     };
     options.sort_unstable();
     options.dedup();
+    // llc takes any number of lists of features, but no other flag twice.
+    options.dedup_by(|a, b| flag_parts(a).0 == flag_parts(b).0 && flag_parts(a).0 != "mattr");
+    let needed = chain.rows().iter().flat_map(|pass| pass.needs);
+    options.retain(|option| needed.clone().all(|own| own != option));
     options
 }
 
 /// The checkers of one chain.
 pub(crate) struct Checkers<'c> {
     campaign: &'c Campaign,
-    pub(super) chain: &'c Chain,
+    pub(super) chain: Chain,
     /// Far less than the user's time limit, so that a common hang doesn't eat the campaign.
     pub(super) patience: Duration,
     opened: Mutex<Opened>,
@@ -57,8 +74,8 @@ type Opened = HashMap<(Vec<String>, Duration), Option<Arc<Checker>>>;
 
 impl<'c> Checkers<'c> {
     /// Fails if the target can't run `chain` with the user's own flags.
-    pub(crate) fn open(campaign: &'c Campaign, chain: &'c Chain) -> Result<Self> {
-        let start = Instant::now();
+    pub(crate) fn open(campaign: &'c Campaign, chain: &Chain) -> Result<Self> {
+        let (start, chain) = (Instant::now(), chain.with_prelude());
         Checker::new(&campaign.target, chain.clone(), campaign.settings.clone())?;
         // That started llc twice, which tells a slow build from a fast one.
         let for_llc = campaign.target.llc.as_ref().map(|_| LEAST_PATIENCE.max(6 * start.elapsed()));
@@ -69,7 +86,7 @@ impl<'c> Checkers<'c> {
     /// Those of [`drawn_options`] that the target has.
     pub(super) fn options(&self, seed: u64, round: u64) -> Result<Vec<String>> {
         let options = match self.campaign.varies_options() {
-            true => drawn_options(self.chain, seed, round),
+            true => drawn_options(&self.chain, seed, round),
             false => Vec::new(),
         };
         let mut offered = Vec::new();
@@ -103,7 +120,7 @@ impl<'c> Checkers<'c> {
             return Ok(checker.clone());
         }
         let Campaign { target, settings, .. } = self.campaign;
-        let llc_args = [&target.llc_args, options].concat();
+        let llc_args = [&fixed_options(&self.chain, target), options].concat();
         let choice = TargetChoice { llc_args, timeout, ..target.clone() };
         let checker = match Checker::new(&choice, self.chain.clone(), settings.clone()) {
             Err(Error::Unavailable(_) | Error::Usage(_)) if !options.is_empty() => None,

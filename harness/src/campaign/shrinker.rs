@@ -35,7 +35,7 @@ pub(super) struct Shrinker<'s> {
 impl Shrinker<'_> {
     /// The id of the finding that `failure` counts as a hit of. It is shrunk if it may be news.
     pub(super) fn bucket(&self, failure: Hit) -> Result<String> {
-        let (running, chain, start) = (self.running, self.checkers.chain, Instant::now());
+        let (running, chain, start) = (self.running, &self.checkers.chain, Instant::now());
         let triage = || self.triage.lock().expect("no worker panics with the lock held");
         if failure.checked.judgement.verdict == Verdict::Hung {
             return self.bucket_hang(failure);
@@ -86,7 +86,7 @@ impl Shrinker<'_> {
     }
 
     fn known_hang(&self) -> Option<String> {
-        self.running.folder().findings.hang_of(self.checkers.chain)
+        self.running.folder().findings.hang_of(&self.checkers.chain)
     }
 
     fn bucket_hang(&self, mut failure: Hit) -> Result<String> {

@@ -50,6 +50,13 @@ impl Campaign {
     ) -> Result<Vec<InputSource>> {
         let llc = self.target.llc.as_deref().map(Llc::open).transpose()?;
         let llvm_version = llc.map(|llc| llc.version);
+        let mut passes = chains.iter().flat_map(Chain::rows);
+        if let Some(pass) = passes.find(|pass| !pass.is_modelled()) {
+            return Err(Error::Usage(format!(
+                "the generator has no input for {}: `copyproof passes` says which passes it has some for",
+                pass.name
+            )));
+        }
         let source = |chain| InputSource::new(self, chain, llvm_version);
         let mut sources: Vec<_> = chains.iter().map(source).collect();
         read_starting_points(self, &mut sources, warn)?;

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use copyproof_mir::{DebugInfo, Function, Module};
-use copyproof_oracle::{Cause, Conflict, Judgement, Verdict};
+use copyproof_oracle::{Cause, Conflict, Judgement, Obstacle, Verdict};
 
 use crate::target::{Failure, PassKind, PassRef, panic_message};
 
@@ -92,6 +92,25 @@ impl Checked {
         *self = next;
         true
     }
+}
+
+/// `judgement`, unless it holds something against passes of which one is outside the model.
+pub(super) fn within_model(passes: &[PassRef], judgement: Judgement) -> Judgement {
+    let is_accusation = matches!(
+        judgement.verdict,
+        Verdict::Miscompiled | Verdict::Suspect | Verdict::InvalidOutput
+    );
+    let Some(pass) = passes.iter().find(|pass| is_accusation && !pass.is_modelled()) else {
+        return judgement;
+    };
+    let reason = format!(
+        "{} is outside the model, so this may well be right: {}",
+        pass.name, judgement.reason
+    );
+    let mut doubt =
+        Judgement::because(Verdict::Unproved, Cause::NoProof(Obstacle::UnmodelledChange), reason);
+    (doubt.first_difference, doubt.warnings) = (judgement.first_difference, judgement.warnings);
+    doubt
 }
 
 /// A panic in an oracle is a finding about the oracles, and must not end a campaign.

@@ -7,9 +7,9 @@ use copyproof_oracle::{Judgement, Original, Settings, Verdict};
 use rayon::prelude::*;
 
 use super::Checked;
-use super::checked::guarded;
+use super::checked::{guarded, within_model};
 use crate::error::Result;
-use crate::target::{Chain, Failure, Outcome, Remarks, RunOptions, Target, TargetChoice};
+use crate::target::{Chain, Failure, Outcome, PassRef, Remarks, RunOptions, Target, TargetChoice};
 
 /// How many functions one run of a program gets.
 const BATCH: usize = 500;
@@ -34,7 +34,7 @@ impl Checker {
     /// Fails if the target is missing, or can't run `chain`.
     pub fn new(choice: &TargetChoice, chain: Chain, mut settings: Settings) -> Result<Self> {
         let target = Target::open(choice, &chain)?;
-        settings.abi.add_llc_args(target.args());
+        settings.add_llc_args(target.args());
         let mut checker = Self { target, chain, settings };
         checker.settings.forms = checker.stages()[0].1;
         Ok(checker)
@@ -192,12 +192,18 @@ impl Checker {
         };
         let (stages, passes) = (self.stages(), self.chain.rows());
         let forms_after = |stage: usize| outcomes.get(stage + 1).map(|_| stages[stage + 1].1);
-        let (judgement, mut next) = judge_outcome(&original, &outcomes[0], forms_after(0))?;
+        let run_in = |stage: usize| &passes[stage..stages[stage].0];
+        let (judgement, mut next) =
+            judge_outcome(&original, (run_in(0), &outcomes[0]), forms_after(0))?;
         let (mut checked, mut stage) = (Checked::bare(judgement), 0);
         while checked.go_on(|| {
             let judgement;
             (judgement, next) = match next.take()? {
-                Ok(input) => judge_outcome(&input, &outcomes[stage + 1], forms_after(stage + 1))?,
+                Ok(input) => judge_outcome(
+                    &input,
+                    (run_in(stage + 1), &outcomes[stage + 1]),
+                    forms_after(stage + 1),
+                )?,
                 Err(refusal) => (*refusal, None),
             };
             Some(Checked::bare(judgement))
@@ -256,7 +262,7 @@ pub(crate) fn alone(module: &Module, index: usize) -> Module {
 
 fn judge_outcome<'r>(
     original: &Original,
-    outcome: &'r Outcome,
+    (passes, outcome): (&[PassRef], &'r Outcome),
     next_forms: Option<[Form; 2]>,
 ) -> Option<(Judgement, NextOriginal<'r>)> {
     let (after, objection) = match outcome {
@@ -275,7 +281,7 @@ fn judge_outcome<'r>(
     let mut judgement = guarded(|| {
         let judged;
         (judged, next) = original.judge_stage(after, next_forms);
-        judged
+        within_model(passes, judged)
     });
     match (objection, judgement.verdict) {
         (Some(_), _) if original.unsupported().is_some() => judgement = original.unsupported()?,

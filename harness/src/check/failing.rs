@@ -61,7 +61,7 @@ impl Request {
             _ => return Err(search.error("a pair comes from one pass or chain")),
         };
         let mut settings = self.settings_for(&before);
-        settings.abi.add_llc_args(&self.target.llc_args);
+        settings.add_llc_args(&self.target.llc_args);
         let all = check_pair(&before.module, &after.module, Some(&chain), &settings);
         let first = |wanted: &dyn Fn(&Checked) -> bool| {
             all.iter().position(|(_, checked)| checked.after.is_some() && wanted(checked))
@@ -113,7 +113,8 @@ impl Search<'_> {
             ([], Some(header)) => (case.with_target(&request.target)?, vec![header.chain.clone()]),
             (passes, _) => {
                 let target = case.with_flags(&request.target)?;
-                let chains = passes.iter().flat_map(|pass| pass.chains(&target)).collect();
+                let chains =
+                    passes.iter().flat_map(|pass| case.chains_for(pass, &target)).collect();
                 (target, chains)
             }
         };

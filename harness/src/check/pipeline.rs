@@ -9,7 +9,7 @@ use copyproof_oracle::{Settings, Verdict};
 use super::{Checked, Checker, check_pair};
 use crate::error::Result;
 use crate::target::{
-    Chain, Frontend, PassRef, Source, TargetChoice, Unit, flag_parts, understands,
+    Chain, Failure, Frontend, PassRef, Source, TargetChoice, Unit, flag_parts, understands,
 };
 
 /// A translation unit, ready to have its passes judged.
@@ -107,7 +107,7 @@ impl Pipeline {
         let abi = &mut settings.abi;
         abi.after_prologue =
             abi.after_prologue.or(self.unit.is_after_prologue(pass, stage.instance));
-        abi.add_llc_args(self.unit.args());
+        settings.add_llc_args(self.unit.args());
         settings
     }
 
@@ -124,10 +124,15 @@ impl Pipeline {
         let (before, alone) =
             (narrowed(before?, only), Stage { chain: Chain::of(&[pass]), instance });
         let mut verdicts: Vec<Checked> = match after? {
-            Ok(after) => {
+            Ok((after, objection)) => {
                 let (after, settings) =
                     (narrowed(after, only), self.settings(pass, stage, settings));
-                let all = check_pair(&before, &after, Some(&alone.chain), &settings);
+                let mut all = check_pair(&before, &after, Some(&alone.chain), &settings);
+                if let Some((failure, name)) = objection
+                    && let Some((_, checked)) = all.iter_mut().find(|(own, _)| own.name == name)
+                {
+                    add_objection(checked, &failure);
+                }
                 all.into_iter().map(|(_, checked)| checked).take(before.functions.len()).collect()
             }
             // One function has cost the others their results. They get the pass alone instead.
@@ -150,6 +155,18 @@ impl Pipeline {
             }
         }
         Ok((before, verdicts))
+    }
+}
+
+/// LLVM's verifier stops at its first objection, so the module's later functions go without it.
+fn add_objection(checked: &mut Checked, objection: &Failure) {
+    let judgement = &mut checked.judgement;
+    if objection.verdict().is_failure()
+        && !matches!(judgement.verdict, Verdict::Miscompiled | Verdict::InvalidOutput)
+    {
+        *judgement = objection.judgement();
+    } else {
+        judgement.warnings.push(objection.to_string());
     }
 }
 

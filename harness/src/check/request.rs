@@ -21,6 +21,8 @@ pub enum PassChoice {
     All,
     /// One pass or chain.
     Chain(Chain),
+    /// Each pass that the generator has input for, by itself.
+    Everything,
 }
 
 /// Which passes to run on a user's files, on what, and how to judge them.
@@ -72,6 +74,7 @@ impl PassChoice {
         match self {
             Self::All => target.passes().into_iter().map(Chain::from).collect(),
             Self::Chain(chain) => vec![chain.clone()],
+            Self::Everything => target.every_fuzzed_pass(),
         }
     }
 }
@@ -80,7 +83,11 @@ impl FromStr for PassChoice {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        if text == "all" { Ok(Self::All) } else { text.parse().map(Self::Chain) }
+        match text {
+            "all" => Ok(Self::All),
+            "everything" => Ok(Self::Everything),
+            _ => text.parse().map(Self::Chain),
+        }
     }
 }
 
@@ -222,7 +229,7 @@ impl Request {
         let mut settings = self.settings_for(case);
         let stored_args = case.header.iter().flat_map(|header| &header.llc_args);
         let args: Vec<_> = stored_args.chain(&self.target.llc_args).cloned().collect();
-        settings.abi.add_llc_args(&args);
+        settings.add_llc_args(&args);
         check_pair(&case.module, after, chain, &settings)
     }
 
@@ -234,7 +241,7 @@ impl Request {
         pass: &PassChoice,
         tell: &mut dyn FnMut(Judged),
     ) -> Result<()> {
-        let chains = pass.chains(target);
+        let chains = case.chains_for(pass, target);
         let check = |chain: &Chain| {
             Checker::new(target, chain.clone(), self.settings_for(case))?.check(&case.module)
         };
@@ -250,6 +257,16 @@ impl Request {
             }
         }
         Ok(())
+    }
+}
+
+impl Case {
+    /// The chains of `pass`. Code that has yet to be allocated gets the allocator that one may need first.
+    pub(super) fn chains_for(&self, pass: &PassChoice, target: &TargetChoice) -> Vec<Chain> {
+        let code = self.module.functions.iter().flat_map(Function::instructions);
+        let is_virtual = code.flat_map(|own| own.regs()).any(|operand| operand.virt().is_some());
+        let chains = pass.chains(target).into_iter();
+        chains.map(|chain| if is_virtual { chain.with_prelude() } else { chain }).collect()
     }
 }
 

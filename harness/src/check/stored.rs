@@ -7,7 +7,7 @@ use copyproof_oracle::{Judgement, Settings, Verdict, judge};
 use rayon::prelude::*;
 
 use super::Checked;
-use super::checked::guarded;
+use super::checked::{guarded, within_model};
 use crate::target::Chain;
 
 /// Judges two stored modules, matching functions by name. Each verdict comes with the original,
@@ -31,6 +31,7 @@ pub fn check_pair<'m>(
     let judge_one = |original: &'m Function| match results.get(&original.name) {
         Some(&result) => {
             let judgement = guarded(|| judge(original, result, &settings));
+            let judgement = within_model(chain.map_or(&[], Chain::rows), judgement);
             let mut checked = Checked::new(judgement, original, Some(result.clone()));
             checked.find_source(after);
             checked

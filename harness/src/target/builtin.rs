@@ -7,6 +7,7 @@ use copyproof_mir::{Abi, Block, Function, Instruction, Operand, Operation, PhysR
 use copyproof_oracle::Original;
 use copyproof_passes::{Fault, Options};
 
+use super::pass::unknown_pass;
 use super::{Chain, Failure, Outcome, PassRef, Remarks, flag_parts};
 use crate::error::{Error, Result};
 
@@ -30,7 +31,12 @@ fn apply(arg: &str, options: &mut Options) -> bool {
 
 pub(super) fn options(chain: &Chain, args: &[String], fault: Option<Fault>) -> Result<Options> {
     if let Some(pass) = chain.rows().iter().find(|pass| pass.builtin().is_none()) {
-        return Err(Error::Usage(format!("{} is not built in: name an llc with --llc", pass.name)));
+        return Err(Error::Usage(match pass.is_modelled() {
+            true => format!("{} is not built in: name an llc with --llc", pass.name),
+            false => {
+                format!("{}, and those that aren't built in need --llc", unknown_pass(pass.name))
+            }
+        }));
     }
     if let Some(fault) = fault.filter(|fault| chain.names().all(|name| name != fault.pass())) {
         return Err(Error::Usage(format!(

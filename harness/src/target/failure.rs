@@ -18,6 +18,8 @@ pub(crate) enum Failure {
     OriginalRejected(String),
     /// The built-in passes don't take a function with this feature.
     Declined(&'static str),
+    /// An allocator says that no choice of registers meets the function's constraints.
+    OutOfRegisters,
     /// LLVM's verifier refused the result.
     ResultRejected(String),
     /// Our parser refused the result, with this message.
@@ -47,7 +49,7 @@ impl Failure {
         use Failure::*;
         match self {
             Unloadable(_) | UnloadableIr(_) | OriginalRejected(_) => Verdict::InvalidInput,
-            Declined(_) => Verdict::Unsupported,
+            Declined(_) | OutOfRegisters => Verdict::Unsupported,
             ResultRejected(_) | NotMir(_) | NoResult | NoResults => Verdict::InvalidOutput,
             Died(_) | Panicked(_) => Verdict::Crashed,
             Hung(_) => Verdict::Hung,
@@ -61,6 +63,7 @@ impl Failure {
             Self::UnloadableIr(words) => ("unloadable-ir", &**words),
             Self::OriginalRejected(words) => ("original-rejected", &**words),
             Self::Declined(feature) => ("declined", *feature),
+            Self::OutOfRegisters => ("out-of-registers", ""),
             Self::ResultRejected(words) => ("result-rejected", &**words),
             Self::NotMir(_) => ("not-mir", ""),
             Self::NoResult => ("no-result-printed", ""),
@@ -103,6 +106,7 @@ impl fmt::Display for Failure {
             Self::Declined(feature) => {
                 write!(f, "the built-in passes don't take {feature}; an llc does")
             }
+            Self::OutOfRegisters => f.write_str("llc has too few registers for it"),
             Self::ResultRejected(words) => write!(f, "LLVM's verifier rejects the result: {words}"),
             Self::NotMir(message) => write!(f, "the result is not MIR: {message}"),
             Self::NoResult => f.write_str("the output has no function of this name"),

@@ -1,9 +1,11 @@
 //! The llc flags that a file may choose.
 //!
 //! A case file is data from anywhere. llc has flags that load plugins and write files, under many
-//! names, so only those listed here are taken from a file.
+//! names, so only those listed here or in the table of passes are taken from a file.
 
-const HARMLESS: [&str; 36] = [
+use super::table::PASSES;
+
+const HARMLESS: [&str; 41] = [
     "O",
     "O0",
     "O1",
@@ -20,6 +22,7 @@ const HARMLESS: [&str; 36] = [
     "enable-spill-copy-elim",
     "enable-subreg-liveness",
     "fast-isel",
+    "force-streaming",
     "frame-pointer",
     "global-isel",
     "global-isel-abort",
@@ -34,12 +37,16 @@ const HARMLESS: [&str; 36] = [
     "mcpu",
     "mtriple",
     "no-phi-elim-live-out-early-exit",
+    "optimize-regalloc",
     "phi-elim-split-all-critical-edges",
+    "regalloc",
     "relocation-model",
     "rewrite-phi-limit",
+    "stress-regalloc",
     "terminal-rule",
     "twoaddr-reschedule",
     "verify-coalescing",
+    "verify-regalloc",
 ];
 
 /// The name and the value of `-name=value`.
@@ -53,7 +60,11 @@ fn is_plain(text: &str) -> bool {
 }
 
 pub(crate) fn is_harmless(arg: &str) -> bool {
-    arg.starts_with('-') && is_plain(arg) && HARMLESS.contains(&flag_parts(arg).0)
+    let varied = PASSES
+        .iter()
+        .flat_map(|pass| [pass.switches].into_iter().chain(pass.knobs.iter().copied()));
+    let mut names = HARMLESS.into_iter().chain(varied.flatten().map(|own| flag_parts(own).0));
+    arg.starts_with('-') && is_plain(arg) && names.any(|name| name == flag_parts(arg).0)
 }
 
 /// One line that a shell would split into `args` again.

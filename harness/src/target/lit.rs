@@ -1,9 +1,16 @@
 //! Takes the pass and flags from the llc command in a test from LLVM's tree or a bug report.
 
+use super::table::EARLY_INTERVALS;
 use super::{Chain, flag_parts};
 
 /// Analyses that a test may list among its passes. We add the ones that a pass needs ourselves.
-const ANALYSES: [&str; 7] = [
+pub(super) const ANALYSES: [&str; 13] = [
+    "gc-analysis",
+    "livedebugvars",
+    "liveregmatrix",
+    "livestacks",
+    "none",
+    "virtregmap",
     "livevars",
     "liveintervals",
     "machine-loops",
@@ -60,11 +67,13 @@ pub(crate) struct RunLine {
 }
 
 impl RunLine {
-    /// From the first llc command in `text` that runs only passes that we know.
+    /// From the first llc command in `text` that runs only passes of the model, or else from the first
+    /// that runs any.
     pub(crate) fn find(text: &str) -> Option<Self> {
-        commands(text).find_map(|Command { line, passes, args }| {
+        let all = commands(text).filter_map(|Command { line, passes, args }| {
             Some(Self { line, args, chain: passes.join(",").parse().ok()? })
-        })
+        });
+        all.min_by_key(|found| !found.chain.rows().iter().all(|pass| pass.is_modelled()))
     }
 }
 
@@ -113,7 +122,7 @@ fn llc_command(line: usize, text: &str) -> Option<Command> {
     let words = shlex::split(text)?.into_iter().skip_while(|word| !is_llc(word)).skip(1);
     let mut words =
         words.take_while(|word| !word.starts_with(['|', '>', ';', '&']) && !word.starts_with("2>"));
-    let (mut passes, mut args) = (Vec::new(), Vec::new());
+    let (mut passes, mut args, mut has_intervals) = (Vec::new(), Vec::new(), false);
     while let Some(mut word) = words.next() {
         if word.starts_with('-')
             && let (name, None) = flag_parts(&word)
@@ -126,6 +135,11 @@ fn llc_command(line: usize, text: &str) -> Option<Command> {
             ("run-pass" | "passes", Some(names)) => {
                 let is_pass =
                     |name: &&str| !ANALYSES.contains(name) && !name.starts_with("require<");
+                for name in names.split(',') {
+                    let is_two_address = name.replace('-', "") == "twoaddressinstruction";
+                    args.extend((has_intervals && is_two_address).then(|| EARLY_INTERVALS.into()));
+                    has_intervals |= ["liveintervals", "require<live-intervals>"].contains(&name);
+                }
                 passes.extend(names.split(',').filter(is_pass).map(String::from));
             }
             (name, _) if OUR_OWN.contains(&name) => {}
@@ -141,7 +155,7 @@ mod tests {
 
     #[test]
     fn the_first_line_with_a_known_pass_counts() {
-        let text = "# RUN: llc -run-pass=greedy %s\n# RUN: llc -mtriple aarch64 -run-pass livevars \\\n\
+        let text = "# RUN: llc -run-pass=kcfi %s\n# RUN: llc -mtriple aarch64 -run-pass livevars \\\n\
                     # RUN:   --run-pass=phi-node-elimination -mattr=+sve -o - %s 2>&1 | FileCheck -v %s\n---\n";
         let found = RunLine::find(text).unwrap();
         assert_eq!((found.chain.to_string().as_str(), found.line), ("phi-node-elimination", 2));

@@ -7,11 +7,15 @@ use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Rule, diagnose};
 use copyproof_oracle::Original;
 
 use super::batch::{self, Diagnosis, Filter};
-use super::pass::Analysis;
+use super::lit::ANALYSES;
+use super::pass::{Analysis, unknown_pass};
 use super::process::{self, End, Finished, Limits};
+use super::table::{EARLY_INTERVALS, REWRITER};
 use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
 use super::{Outcome, PassKind, PassRef, RunOptions, flag_parts, join_flags, llc_errors};
 use crate::error::{Error, Result};
+
+const DEFAULT_TRIPLE_FLAG: &str = "-mtriple=aarch64-linux-gnu";
 
 /// A program that says that it is LLVM's llc.
 #[derive(Clone, Debug)]
@@ -86,17 +90,37 @@ impl Llc {
         }
         const TRIVIAL: &str =
             "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
-        let command =
+        let mut command =
             Invocation { llc: self, flags: pass_flags(passes, args, Some(self.version), None) }
                 .command(false);
+        let strangers = passes
+            .iter()
+            .filter(|pass| !pass.is_modelled())
+            .map(|pass| pass.llc_name(self.version));
+        command.args(strangers.clone().map(|name| format!("-print-after={name}")));
         let finished =
             process::run(command, TRIVIAL, START_UP_LIMIT).map_err(Error::at(&self.path))?;
+        let is_missing =
+            |name: &&str| finished.errors.contains(&format!("run-pass {name} is not registered"));
+        if let Some(name) = strangers.clone().find(is_missing) {
+            return Err(Error::Unavailable(format!(
+                "`{}`: {}",
+                self.path.display(),
+                unknown_pass(name)
+            )));
+        }
         // llc only warns of a feature or processor that it doesn't know.
         if finished.end == End::Code(0)
-            && finished.output.contains("RET_ReallyLR")
+            && finished.output.contains("RET")
             && !finished.errors.contains("is not a recognized")
         {
-            return Ok(());
+            let printed = machine_passes_in(&finished.errors);
+            return match strangers.clone().find(|name| !printed.iter().any(|own| own == name)) {
+                Some(name) => {
+                    Err(Error::Usage(format!("{name} is no pass that changes machine code")))
+                }
+                None => Ok(()),
+            };
         }
         let said = finished
             .errors
@@ -107,6 +131,24 @@ impl Llc {
             "`{}` cannot run the pass as asked: {said}",
             self.path.display()
         )))
+    }
+
+    /// The machine passes that it runs with `args`, in order.
+    pub(super) fn machine_passes(&self, args: &[String]) -> Result<Vec<String>> {
+        let mut command = Command::new(&self.path);
+        command.args((!has_triple(args)).then_some(DEFAULT_TRIPLE_FLAG)).args(args);
+        command.args(["-print-after-all", "-filetype=null", "-x", "ir", "-o", "-", "-"]);
+        let finished = process::run(command, "define void @f() {\n  ret void\n}\n", START_UP_LIMIT)
+            .map_err(Error::at(&self.path))?;
+        let passes = machine_passes_in(&finished.errors);
+        if finished.end != End::Code(0) || passes.is_empty() {
+            return Err(Error::Unavailable(format!(
+                "`{}` cannot compile as asked: {}",
+                self.path.display(),
+                finished.errors.lines().next().unwrap_or("it lists no passes")
+            )));
+        }
+        Ok(passes)
     }
 
     pub(super) fn run(
@@ -154,6 +196,13 @@ impl Filter for Invocation<'_> {
     fn diagnose(&self, finished: &Finished) -> Result<Diagnosis> {
         Ok(llc_errors::diagnose(finished))
     }
+}
+
+/// The passes after which llc has printed machine code, by the banners in `errors`.
+fn machine_passes_in(errors: &str) -> Vec<String> {
+    let banners = errors.lines().filter_map(|line| line.strip_prefix("# *** IR Dump After "));
+    let names = banners.filter_map(|banner| Some(banner.rsplit_once('(')?.1.split_once(')')?.0));
+    names.filter(|name| !ANALYSES.contains(name)).map(String::from).collect()
 }
 
 /// A lit command that runs `passes` on a file that holds `function`.
@@ -220,8 +269,14 @@ impl Suits {
 
 fn flags(passes: &[PassRef], args: &[String], version: u32, mut suits: Suits) -> Vec<String> {
     let mut names = Vec::new();
+    let is_early = args.iter().any(|arg| flag_parts(arg) == flag_parts(EARLY_INTERVALS));
     for pass in passes {
         names.extend(pass.analyses.iter().filter_map(|analysis| match analysis {
+            Analysis::EarlyIntervals => is_early.then(|| {
+                suits.live_variables = false;
+                "liveintervals"
+            }),
+            Analysis::OutOfSsa => (version <= 19).then_some("phi-node-elimination"),
             Analysis::LiveVariables => {
                 std::mem::take(&mut suits.live_variables).then_some("livevars")
             }
@@ -229,8 +284,9 @@ fn flags(passes: &[PassRef], args: &[String], version: u32, mut suits: Suits) ->
             Analysis::Loops => Some("machine-loops"),
         }));
         names.push(pass.llc_name(version));
+        names.extend(pass.is_rewritten.then_some(REWRITER));
     }
-    let triple = (!has_triple(args)).then(|| "-mtriple=aarch64-linux-gnu".into());
+    let triple = (!has_triple(args)).then(|| DEFAULT_TRIPLE_FLAG.into());
     triple
         .into_iter()
         .chain([format!("-run-pass={}", names.join(","))])

@@ -6,6 +6,12 @@ use super::batch::{Culprit, Diagnosis};
 use super::failure::{Death, Failure};
 use super::process::{End, Finished};
 
+const OUT_OF_REGISTERS: [&str; 3] = [
+    "ran out of registers",
+    "requires more registers than available",
+    "no registers from class available",
+];
+
 pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
     let errors = &finished.errors;
     let after =
@@ -15,6 +21,13 @@ pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
     let running = running.map(|name| name.strip_suffix('\'').unwrap_or(name));
     let running = running.map(|name| named(&copyproof_mir::unescape_name(name.trim_matches('"'))));
 
+    // Later versions go on after this, and so may fail in other ways too.
+    if let Some(line) =
+        errors.lines().find(|line| OUT_OF_REGISTERS.iter().any(|words| line.contains(words)))
+    {
+        let name = line.rsplit_once(" in function '").and_then(|(_, rest)| rest.strip_suffix('\''));
+        return Diagnosis { failure: Failure::OutOfRegisters, culprit: name.map(named) };
+    }
     if let Some(problem) = after("*** Bad machine code: ") {
         let problem = problem.trim_end_matches(['*', ' ']).into();
         // The parser verifies each function too, but not from inside a pass, and with no banner.

@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Mutex;
 
+use copyproof_generate::Aim;
 use copyproof_mir::Form;
 use copyproof_passes::BuiltinPass;
 
-use super::table::PASSES;
+use super::table::{PASSES, REWRITER};
 
 /// The passes that are built in. [`Chain::names`] tells the others apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,9 +55,20 @@ pub(crate) struct PassInfo {
     pub(crate) in_place_of: Option<&'static str>,
     /// The form that it takes, and the form that it must leave.
     pub(crate) forms: [Form; 2],
+    /// What the generator gives it. `None` for a pass outside the model: what it may assume and do is not
+    /// known, so it is not fuzzed, and a result of it that differs may yet be right.
+    pub(crate) aim: Option<Aim>,
+    /// For an allocator: whether it only chooses registers, and leaves the rest to the rewriter.
+    pub(super) is_rewritten: bool,
+    /// The pass that must run just before it, in the same llc.
+    pub(super) prelude: Option<&'static str>,
+    /// For a pass that llc's pipeline lacks: the flag that puts it in the place of this other one.
+    pub(super) selected_by: Option<(&'static str, &'static str)>,
+    /// Options without which it does nothing. Campaigns add them.
+    pub(crate) needs: &'static [&'static str],
     /// What `-run-pass` must name before it, for it to work as it does in the pipeline.
     pub(super) analyses: &'static [Analysis],
-    /// Options that switch on more of it. No switch or knob changes what is reserved.
+    /// Options that switch on more of it.
     pub(crate) switches: &'static [&'static str],
     /// Options that take it along other paths, each with one setting or two to choose from.
     pub(crate) knobs: &'static [&'static [&'static str]],
@@ -72,6 +85,11 @@ pub(super) enum Analysis {
     /// `liveintervals`, where lanes are tracked. The verifier then checks the input's lanes, before
     /// the pass can be blamed for them.
     LaneIntervals,
+    /// `liveintervals` in the place of `livevars`, where llc's flags ask for them early.
+    EarlyIntervals,
+    /// Until LLVM 19, a pass that only serves to leave SSA form. llc takes a function without virtual
+    /// registers to be in that, and would run the pass as it does before allocation.
+    OutOfSsa,
 }
 
 impl PassKind {
@@ -97,9 +115,22 @@ impl PassKind {
 }
 
 impl PassInfo {
-    /// A pass that only llc has, and that needs nothing.
+    /// A pass that works on copies, and that needs nothing.
     pub(super) const fn new(name: &'static str, forms: [Form; 2]) -> Self {
+        Self::aimed(name, forms, Aim::Copies)
+    }
+
+    pub(super) const fn outside_model(name: &'static str) -> Self {
+        Self { aim: None, ..Self::new(name, [Form::Any; 2]) }
+    }
+
+    pub(super) const fn aimed(name: &'static str, forms: [Form; 2], aim: Aim) -> Self {
         Self {
+            aim: Some(aim),
+            is_rewritten: false,
+            prelude: None,
+            selected_by: None,
+            needs: &[],
             name,
             former_name: None,
             aliases: &[],
@@ -113,12 +144,42 @@ impl PassInfo {
         }
     }
 
-    /// By any of its names.
-    pub(crate) fn named(name: &str) -> Option<PassRef> {
-        PASSES.iter().find(|pass| {
+    /// By any of its names. One that the table lacks gets a row outside the model, and llc decides
+    /// whether there is such a pass.
+    pub(crate) fn named(name: &str) -> Result<PassRef, String> {
+        static OTHERS: Mutex<Vec<PassRef>> = Mutex::new(Vec::new());
+        let has_name = |pass: &PassRef| {
             let former = pass.former_name.map(|(former, _)| former);
             pass.name == name || former == Some(name) || pass.aliases.contains(&name)
-        })
+        };
+        if let Some(pass) = PASSES.iter().find(has_name) {
+            return Ok(pass);
+        }
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        // These write files or start viewers, and a case from anywhere may name one.
+        let only_shows = ["dot-", "view-"].iter().any(|start| name.starts_with(start));
+        if !is_word || only_shows || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            return Err(unknown_pass(name));
+        } else if name == REWRITER {
+            return Err(format!(
+                "{REWRITER} only runs after an allocator, and is a part of greedy and regallocbasic"
+            ));
+        }
+        let mut others = OTHERS.lock().expect("nothing panics with the lock held");
+        Ok(others.iter().copied().find(has_name).unwrap_or_else(|| {
+            let row = &*Box::leak(Box::new(Self::outside_model(String::from(name).leak())));
+            others.push(row);
+            row
+        }))
+    }
+
+    pub(crate) fn is_modelled(&self) -> bool {
+        self.aim.is_some()
+    }
+
+    /// The last of llc's passes that it stands for.
+    pub(crate) fn last_llc_name(&self, version: u32) -> &'static str {
+        if self.is_rewritten { REWRITER } else { self.llc_name(version) }
     }
 
     /// What llc `version` calls it, or the pass whose place it takes.
@@ -132,6 +193,10 @@ impl PassInfo {
     pub(crate) fn builtin(&self) -> Option<&'static BuiltinPass> {
         BuiltinPass::named(self.name)
     }
+}
+
+pub(super) fn unknown_pass(name: &str) -> String {
+    format!("unknown pass `{name}`: `copyproof passes` lists them")
 }
 
 impl fmt::Debug for PassInfo {
@@ -163,6 +228,12 @@ impl Chain {
         self.rows[0].forms[0]
     }
 
+    /// The same, after the pass that its first needs to follow, if there is one.
+    pub(crate) fn with_prelude(&self) -> Self {
+        let prelude = PASSES.iter().find(|pass| Some(pass.name) == self.rows[0].prelude);
+        Self::of(&prelude.into_iter().chain(self.rows.iter().copied()).collect::<Vec<_>>())
+    }
+
     /// Two neighbours of which the first needn't leave the form that the second takes.
     pub(crate) fn misfit(&self) -> Option<[PassRef; 2]> {
         let mut neighbours = self.rows.windows(2).map(|pair| [pair[0], pair[1]]);
@@ -180,13 +251,13 @@ impl FromStr for Chain {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let pass = |name: &str| {
-            PassInfo::named(name.trim()).ok_or_else(|| {
-                let known: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
-                format!("unknown pass `{name}`: the passes are {}", known.join(", "))
-            })
-        };
-        Ok(Self::of(&text.split(',').map(pass).collect::<Result<Vec<_>, _>>()?))
+        let mut rows: Vec<PassRef> = Vec::new();
+        for name in text.split(',').map(str::trim) {
+            if name != REWRITER || !rows.last().is_some_and(|last| last.is_rewritten) {
+                rows.push(PassInfo::named(name)?);
+            }
+        }
+        Ok(Self::of(&rows))
     }
 }
 

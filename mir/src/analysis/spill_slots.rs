@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::abi::BASE_POINTER;
 use crate::opcode::{Addressing, Layout};
 use crate::{
     Frame, Function, Instruction, InstructionFlags, Location, MemoryBase, MemoryOperand, Operand,
@@ -36,6 +37,8 @@ pub struct SlotAccess {
     /// Whether the frame has been laid out, so that it has an address like any other access and
     /// only its memory operand names the slot.
     pub is_placed: bool,
+    /// Whether its memory operand, by which later passes move it, fails to cover it.
+    pub(crate) is_misdescribed: bool,
 }
 
 impl SpillSlots {
@@ -74,7 +77,7 @@ impl SpillSlots {
             }
         }
         if kinds.values().any(|(_, is_placed)| *is_placed) {
-            let is_told = function.instructions().all(says_what_it_accesses);
+            let is_told = all_say_what_they_access(function);
             let overlapping = overlapping(&frame.objects);
             let is_safe = |id: &StackRef| is_told && !overlapping.contains(id);
             candidates.retain(|id, _| kinds.get(id).is_none_or(|kind| !kind.1 || is_safe(id)));
@@ -127,10 +130,10 @@ fn named_objects(instruction: &Instruction) -> impl Iterator<Item = StackRef> {
 /// What `instruction` would be if the object that it names is private, and the byte where it ends.
 fn access(function: &Function, instruction: &Instruction) -> Option<(SlotAccess, u64)> {
     let object = named_objects(instruction).next()?;
-    if named_objects(instruction).any(|other| other != object) || instruction.ordering().is_some() {
+    let is_placed = !instruction.operands.iter().any(Operand::is_stack_object);
+    if instruction.ordering().is_some() {
         return None;
     }
-    let is_placed = !instruction.operands.iter().any(Operand::is_stack_object);
     let index = || instruction.explicit().last()?.imm();
     let (offset, end, scalable, stores) = match instruction.operation() {
         Operation::Memory(op) if matches!(op.layout, Layout::Plain { .. }) => {
@@ -161,35 +164,47 @@ fn access(function: &Function, instruction: &Instruction) -> Option<(SlotAccess,
         }
         _ => return None,
     };
-    // Later passes move an access by what its memory operand says.
     let is_truthful = |access: MemoryOperand| {
+        let start = offset * scalable.map_or(1, |shape| if shape == Shape::Z { 16 } else { 2 });
         let is_whole =
-            |size| access.offset <= offset && access.offset.saturating_add_unsigned(size) >= end;
+            |size| access.offset <= start && access.offset.saturating_add_unsigned(size) >= end;
         access.base.is_none()
             || access.base == Some(MemoryBase::StackObject(object))
-                && (scalable.is_some() || access.size.is_none_or(is_whole))
+                && access.size.is_none_or(is_whole)
     };
-    if !instruction.memory_operands().all(is_truthful)
-        || instruction.access_promises(|own| own).has_aliasing()
-    {
-        return None;
-    }
-    let offset = offset.try_into().ok()?;
-    Some((SlotAccess { object, offset, scalable, stores, is_placed }, end.try_into().ok()?))
+    let is_misdescribed = !instruction.memory_operands().all(is_truthful)
+        || instruction.access_promises(|own| own).has_aliasing();
+    let offset = offset.try_into().ok().filter(|_| !(is_placed && is_misdescribed))?;
+    let access = SlotAccess { object, offset, scalable, stores, is_placed, is_misdescribed };
+    Some((access, end.try_into().ok()?))
 }
 
 /// Passes drop memory operands, and a spill or reload that has lost its own would go unnoticed.
-fn says_what_it_accesses(instruction: &Instruction) -> bool {
-    let is_exact = matches!(instruction.operation(), Operation::Memory(_));
-    let frame = UnitSet::of(Unit::SP) | UnitSet::of(Unit::FP);
-    let from_frame = instruction.reads().any(|own| !own.implicit && own.units().intersects(frame));
-    let accesses =
-        is_exact || instruction.side_effects().is_some_and(|own| own.loads || own.stores);
-    let mut described = instruction.memory_operands();
-    match from_frame {
-        true if accesses => described.any(|access| access.base.is_some()),
-        _ => !is_exact || described.next().is_some(),
-    }
+fn all_say_what_they_access(function: &Function) -> bool {
+    let frame: UnitSet = [Unit::SP, Unit::FP, BASE_POINTER].into_iter().collect();
+    let from_frame =
+        |own: &Instruction| own.reads().any(|own| !own.implicit && own.units().intersects(frame));
+    let accesses = |own: &Instruction| {
+        matches!(own.operation(), Operation::Memory(_))
+            || own.side_effects().is_some_and(|own| own.loads || own.stores)
+    };
+    let has_pointers = function.instructions().any(|own| {
+        !accesses(own)
+            && from_frame(own)
+            && own.defs().any(|def| !def.implicit && !def.units().intersects(frame))
+    });
+    let names_place = |access: MemoryOperand| {
+        access.base.is_some() && !(access.loads && access.base == Some(MemoryBase::Pseudo("stack")))
+    };
+    let says = |own: &Instruction| {
+        let (is_exact, mut described) =
+            (matches!(own.operation(), Operation::Memory(_)), own.memory_operands().peekable());
+        match from_frame(own) || has_pointers && is_exact {
+            true => described.peek().is_some() && described.all(names_place),
+            false => !is_exact || described.peek().is_some(),
+        }
+    };
+    function.instructions().filter(|own| accesses(own)).all(says)
 }
 
 /// The objects that share a byte with another.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::abi::{Declaration, FramePointer};
 use crate::name::{escape, split_name, unescape_name, with_globals_named};
 use crate::platform::{general, reserved_by_features};
+use crate::processor::switches_neon_off;
 use crate::{Module, Operand, UnitSet};
 
 /// The attributes without quotes that steer the back end, and that LLVM 13 reads.
@@ -186,7 +187,9 @@ impl<'t> Definition<'t> {
         let reserved = reserved_by_features(UnitSet::EMPTY, features.unwrap_or_default())
             | general(if self.has("speculative_load_hardening") { &[16] } else { &[] })
             | general(if convention == Some("graalcc") { &[27, 28] } else { &[] });
-        let frame_pointer = match self.has("\"stackrealign\"") {
+        let is_realigned =
+            self.attributes().any(|own| own == "\"stackrealign\"" || own.starts_with("alignstack"));
+        let frame_pointer = match is_realigned {
             true => Some(FramePointer::Always),
             false => self.value_of("frame-pointer").map(FramePointer::from_name),
         };
@@ -200,6 +203,7 @@ impl<'t> Definition<'t> {
             triple: None,
             returning_twice: Arc::default(),
             reserved,
+            lacks_neon: switches_neon_off(features.unwrap_or_default()),
             is_defined: true,
             frame_pointer,
             convention: convention.map(Into::into),

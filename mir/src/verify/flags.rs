@@ -1,5 +1,7 @@
 //! The rules for physical live-ins, `killed` and `dead`.
 
+use rustc_hash::FxHashSet;
+
 use super::{Problem, Verifier};
 use crate::Operation::{Return, TailCall};
 use crate::analysis::{Cfg, Footprint, Liveness, recompute_live_ins};
@@ -32,12 +34,17 @@ impl Verifier<'_> {
         if !self.function.instructions().flat_map(Instruction::regs).any(|o| o.ends_value) {
             return;
         }
-        if self.function.tracks_liveness {
-            self.check_endings(self.function, cfg, |_| true);
-        } else {
+        // A live-in that nothing reads makes no flag stale. Passes leave such ones behind.
+        let listed =
+            self.function.tracks_liveness.then(|| self.stale_endings(self.function, cfg, |_| true));
+        if listed.as_ref().is_none_or(|found| !found.is_empty()) {
             let mut tracked = self.function.clone();
+            tracked.blocks.iter_mut().for_each(|block| block.other_live_ins.clear());
             recompute_live_ins(&mut tracked, self.abi);
-            self.check_endings(&tracked, cfg, |_| true);
+            let listed: Option<FxHashSet<_>> = listed.map(FxHashSet::from_iter);
+            let mut found = self.stale_endings(&tracked, cfg, |_| true);
+            found.retain(|own| listed.as_ref().is_none_or(|listed| listed.contains(own)));
+            self.report_stale(found);
         }
         // Every call has a dead def of `$lr`, and tests often leave out the code that restores it.
         let restored = self.abi.restored.iter().filter(|reg| **reg != PhysReg::LR);
@@ -53,18 +60,22 @@ impl Verifier<'_> {
                 exit.operands.extend(reads);
             }
             recompute_live_ins(&mut spelled_out, self.abi);
-            self.check_endings(&spelled_out, cfg, is_restoring);
+            self.report_stale(self.stale_endings(&spelled_out, cfg, is_restoring));
         }
     }
 
-    /// `function` is the verifier's own, perhaps with more live-ins and reads.
-    fn check_endings(
-        &mut self,
+    fn report_stale(&mut self, found: Vec<(Location, RegOperand)>) {
+        found.into_iter().for_each(|(at, operand)| self.report(at, Problem::StaleFlag(operand)));
+    }
+
+    /// `function` is the verifier's own, perhaps with other live-ins and more reads.
+    fn stale_endings(
+        &self,
         function: &Function,
         cfg: &Cfg,
         wanted: impl Fn(&RegOperand) -> bool,
-    ) {
-        let liveness = Liveness::of(function, cfg);
+    ) -> Vec<(Location, RegOperand)> {
+        let (liveness, mut found) = (Liveness::of(function, cfg), Vec::new());
         for (id, block) in function.blocks.iter_enumerated() {
             let mut live = liveness.at_end(id);
             for (index, instruction) in block.instructions.iter().enumerate().rev() {
@@ -80,11 +91,12 @@ impl Verifier<'_> {
                 for operand in
                     flagged.filter(|operand| live.outlives(function, instruction, operand))
                 {
-                    self.report(Location { block: id, index }, Problem::StaleFlag(*operand));
+                    found.push((Location { block: id, index }, *operand));
                 }
                 live.step_back(function, instruction);
             }
         }
+        found
     }
 }
 

@@ -3,14 +3,15 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use copyproof_mir::{Bank, Cell, Function, Location, RegMask, Unit, UnitSet};
+use copyproof_mir::{Bank, Cell, Location, RegMask, Unit, UnitSet};
+use rustc_hash::FxHashSet;
 use unicorn_engine::{Arch, Mode, Prot, RegisterARM64, Unicorn, uc_error};
 
 use super::lower::{Lowered, Site, Trap};
 use super::slots::{self, SLOT_BYTES};
-use crate::execute::{Inputs, Memory};
+use crate::execute::{Inputs, Memory, Trace};
 use crate::machine::Place;
-use crate::value::low_mask;
+use crate::value::{Concrete, low_mask};
 
 /// Code and slots lie where no input is likely to point. All other addresses are data.
 const CODE: u64 = 0x5a3c_96e1_0000_0000;
@@ -42,6 +43,10 @@ struct Host {
     inputs: Inputs,
     ticks_left: usize,
     memory: Memory,
+    /// The bytes that stay as they were on entry.
+    constants: FxHashSet<u64>,
+    /// The address of each stack object that the code will ask for, last first.
+    objects: Vec<u64>,
     signals: Vec<Signal>,
     fault: Option<String>,
 }
@@ -52,8 +57,8 @@ thread_local! {
     static ENGINE: RefCell<Option<Engine>> = const { RefCell::new(None) };
 }
 
-pub(super) fn fits(code: &[u32], function: &Function) -> bool {
-    size_of_val(code).max(slots::count(function) * SLOT_BYTES) < REGION_BYTES as usize
+pub(super) fn fits(code: &[u32], slot_bytes: usize) -> bool {
+    size_of_val(code).max(slot_bytes) < REGION_BYTES as usize
 }
 
 /// Whether an access at `address` may reach the code or the slots, and so can't be emulated.
@@ -119,11 +124,18 @@ impl Engine {
         Ok(())
     }
 
-    /// Runs the loaded code for at most `ticks` trips of its loops. Returns what it did, and why
-    /// it stopped if that was a fault.
-    pub(super) fn run(&mut self, inputs: &Inputs, ticks: usize) -> (Vec<Signal>, Option<String>) {
+    /// Runs the loaded code for at most `ticks` trips of its loops, with memory laid out as in `trace`.
+    /// Returns what it did, and why it stopped if that was a fault.
+    pub(super) fn run(
+        &mut self,
+        inputs: &Inputs,
+        trace: &Trace<Concrete>,
+        ticks: usize,
+    ) -> (Vec<Signal>, Option<String>) {
         let host = self.unicorn.get_data_mut();
         (host.inputs, host.ticks_left) = (inputs.clone(), ticks);
+        (host.constants, host.objects) =
+            (trace.constant_bytes(), trace.objects.iter().rev().copied().collect());
         host.memory.reset();
         host.signals.reserve(64);
         let outcome = self.start(inputs);
@@ -146,7 +158,16 @@ impl Engine {
 
 impl Host {
     fn read(&self, start: u64, size: usize) -> u64 {
-        self.memory.read(&self.inputs, start, size as u8)[0] as u64
+        let read = |memory: &Memory| {
+            (memory.read(&self.inputs, start, size as u8)[0] as u64).to_le_bytes()
+        };
+        let mut bytes = read(&self.memory);
+        for offset in
+            (0..size).filter(|offset| self.constants.contains(&start.wrapping_add(*offset as u64)))
+        {
+            bytes[offset] = read(&Memory::default())[offset];
+        }
+        u64::from_le_bytes(bytes)
     }
 
     fn write(&mut self, start: u64, size: usize, bytes: u64) {
@@ -168,6 +189,12 @@ fn handle_trap(cpu: &mut Cpu) -> Result<bool, uc_error> {
             let ticks_left = &mut cpu.get_data_mut().ticks_left;
             Ok(std::mem::replace(ticks_left, ticks_left.saturating_sub(1)) > 0)
         }
+        Trap::Address => match cpu.get_data_mut().objects.pop() {
+            Some(address) => {
+                cpu.reg_write(register_id(slots::OBJECT.unit(0)), address).map(|()| true)
+            }
+            None => Ok(false),
+        },
         Trap::Exit(site) => site.iter().try_for_each(|site| record(cpu, site)).map(|()| false),
         Trap::Marker(site) => record(cpu, site).map(|()| true),
         Trap::Call { site, mask, results } => {

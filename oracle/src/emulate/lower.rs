@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use copyproof_mir::{
     BlockId, Cell, Function, Instruction, Location, Opcode, Operand, Operation, RegMask, Shape,
-    UnitSet,
+    StackObjectKind, StackRef, UnitSet,
 };
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::slots;
 use crate::encode::emit;
@@ -35,6 +36,8 @@ pub(crate) struct Lowered {
 pub(super) enum Trap {
     /// The top of a loop.
     Tick,
+    /// Asks for the address of a stack object that is no private slot.
+    Address,
     /// A return, or the end of a block with no successor.
     Exit(Option<Site>),
     Marker(Site),
@@ -55,6 +58,8 @@ struct Lowering<'f> {
     program: Program<'f>,
     in_slots: bool,
     is_small: bool,
+    /// Where each private slot lies, from slot 0.
+    frame: FxHashMap<StackRef, usize>,
     code: Vec<u32>,
     traps: Vec<(usize, Trap)>,
     /// Branches that wait for their target's address, by their place in `code`.
@@ -76,7 +81,7 @@ impl Lowered {
             }
         };
         if program.is_scalable
-            || program.prepared.slots.len() > 0
+            || !program.prepared.slots.are_plain()
             || function
                 .located()
                 .any(|(at, instruction)| is_opaque(instruction) || function.forks_at(at))
@@ -86,13 +91,29 @@ impl Lowered {
         let needs_slots = |instruction: &Instruction| {
             use Operation::{ExtractSubreg, InsertSubreg, RegSequence, SubregToReg};
             instruction.regs().any(|operand| operand.virt().is_some())
+                || instruction.operands.iter().any(Operand::is_stack_object)
                 || matches!(
                     instruction.operation(),
                     ExtractSubreg | InsertSubreg | RegSequence | SubregToReg
                 )
         };
+        let (mut frame, mut end) =
+            (FxHashMap::default(), slots::count(function) * slots::SLOT_BYTES);
+        if program.prepared.slots.len() > 0 {
+            for object in
+                function.frame().objects.iter().filter(|own| own.kind == StackObjectKind::SpillSlot)
+            {
+                frame.insert(object.id, end);
+                end = end.checked_add(
+                    usize::try_from(object.size)
+                        .ok()?
+                        .checked_next_multiple_of(slots::SLOT_BYTES)?,
+                )?;
+            }
+        }
         let mut lowering = Lowering {
             program,
+            frame,
             in_slots: function.instructions().any(needs_slots),
             is_small: function.instruction_count() + function.blocks.len() <= NEAR_LIMIT,
             code: Vec::with_capacity(4 * function.instruction_count()),
@@ -113,12 +134,7 @@ impl Lowered {
         let Lowering { code, traps, in_slots, .. } = lowering;
         let named = function.instructions().flat_map(Instruction::regs);
         let used = named.fold(program.abi.always_live(), |all, operand| all | operand.units());
-        super::engine::fits(&code, function).then(|| Self {
-            code,
-            traps: traps.into(),
-            in_slots,
-            used,
-        })
+        super::engine::fits(&code, end).then(|| Self { code, traps: traps.into(), in_slots, used })
     }
 }
 
@@ -179,7 +195,18 @@ impl Lowering<'_> {
                 self.jump(at.block, target)?;
                 self.patch(skip, &jump(target), self.code.len())?;
             }
-            (_, None) => self.plain(instruction, 0)?,
+            (_, None) => {
+                match self.program.prepared.slots.at(at) {
+                    Some(access) => {
+                        slots::emit_address(self.frame[&access.object], &mut self.code)?
+                    }
+                    None if instruction.operands.iter().any(Operand::is_stack_object) => {
+                        self.trap(Trap::Address)
+                    }
+                    None => {}
+                }
+                self.plain(instruction, 0)?;
+            }
         }
         Some(())
     }

@@ -1,7 +1,7 @@
 //! Runs real machine code in Unicorn, as an independent check on the semantics.
 //!
-//! Nothing here computes an instruction's result. The interpreter's trace is used only afterwards,
-//! to know which bits of the hardware's answers mean anything.
+//! Nothing here computes an instruction's result. The interpreter's trace is used to know where the
+//! stack objects and the constant memory lie, and which bits of the hardware's answers mean anything.
 
 mod engine;
 pub(crate) mod foreign;
@@ -38,10 +38,12 @@ pub(crate) fn emulate<'r>(
                 trace.effects.iter().filter_map(|effect| effect.observation(Place::Address));
             let stores = stores.map(|address| address.word.bits().value);
             let mut touched = trace.loads.iter().map(|load| load.address.value).chain(stores);
-            if touched.any(|address| engine::is_near_own_memory(address as u64)) {
+            if touched.any(|address| engine::is_near_own_memory(address as u64))
+                || trace.plainly_reads_any(&trace.constant_bytes())
+            {
                 return Ok(HardwareTrace(Vec::new()));
             }
-            let (signals, fault) = engine.run(inputs, trace.blocks);
+            let (signals, fault) = engine.run(inputs, trace, trace.blocks);
             align(program, trace, signals).map_err(|problem| match fault {
                 Some(fault) => format!("{problem} (Unicorn stopped: {fault})"),
                 None => problem,

@@ -3,6 +3,9 @@
 //! Every cell but the flags gets sixteen bytes of memory. An instruction loads its operands' whole
 //! cells into scratch registers, runs on those, and stores whole cells back, so it is still the
 //! hardware that decides what happens to the upper bits. No register allocator is involved.
+//!
+//! Code with stack objects runs in this way too, which leaves a register free for their addresses. The
+//! private spill slots lie in a frame behind the cells, and their spills and reloads are the real ones.
 
 use copyproof_mir::{Bank, Cell, Function, Instruction, PhysReg, RegOperand, Shape, Unit};
 
@@ -14,6 +17,9 @@ pub(super) const SLOT_BYTES: usize = 16;
 /// Holds the address of slot 0.
 pub(super) const BASE: PhysReg = PhysReg::new(Shape::X, 28);
 const FAR_BASE: PhysReg = PhysReg::new(Shape::X, 27);
+
+/// Holds the address of the stack object that the next instruction names.
+pub(super) const OBJECT: PhysReg = PhysReg::new(Shape::X, 26);
 
 /// The slots that `function` needs: its cells, and as many again to stage parallel copies.
 pub(super) fn count(function: &Function) -> usize {
@@ -30,6 +36,9 @@ pub(super) fn emit_instruction(
         return emit_transfers(function, &transfers, code);
     }
     let mut renamed = Instruction::new(instruction.opcode, instruction.explicit().to_vec());
+    for operand in renamed.operands.iter_mut().filter(|operand| operand.is_stack_object()) {
+        *operand = RegOperand::read(OBJECT).into();
+    }
     let mut stores = Vec::new();
     for (index, operand) in instruction.indexed_regs().filter(|(_, operand)| !operand.implicit) {
         let (lanes, spec) = (function.lanes(operand), instruction.spec(index)?);
@@ -46,6 +55,13 @@ pub(super) fn emit_instruction(
     }
     emit(&renamed, offset, code)?;
     code.append(&mut stores);
+    Some(())
+}
+
+/// Points [`OBJECT`] so many bytes above slot 0.
+pub(super) fn emit_address(offset: usize, code: &mut Vec<u32>) -> Option<()> {
+    code.push(assemble("ADDXri", &[OBJECT, BASE], &[offset as i64 >> 12, 12])?);
+    code.push(assemble("ADDXri", &[OBJECT, OBJECT], &[offset as i64 % 4096, 0])?);
     Some(())
 }
 

@@ -59,6 +59,12 @@ pub(crate) fn first_difference(
     after: &Trace<Concrete>,
     inputs: &Inputs,
 ) -> Option<Difference> {
+    let constants = &before.constant_bytes() | &after.constant_bytes();
+    if before.writes_any(&constants)
+        || [before, after].iter().any(|side| side.plainly_reads_any(&constants))
+    {
+        return None;
+    }
     let (all, mut theirs) = ([&before.effects[..], &after.effects], observers(after));
     let mut memory = Contents { locals: &before.locals, ..Contents::new(inputs) };
     let mut starts = [0; 2];
@@ -203,14 +209,35 @@ fn invented_load(before: &Trace<Concrete>, after: &Trace<Concrete>) -> Option<u6
     if after.loads.iter().all(|load| left.any(|earlier| earlier == load)) {
         return None;
     }
-    let bytes = |load: &Read<Concrete>| {
-        let start = load.address.value as u64;
-        (0..load.bytes).map(move |offset| start.wrapping_add(offset.into()))
-    };
     let stores = before.effects.iter().flat_map(written).map(|(address, _)| address);
-    let touched: FxHashSet<u64> = before.loads.iter().flat_map(bytes).chain(stores).collect();
+    let touched: FxHashSet<u64> =
+        before.loads.iter().flat_map(Read::addresses).chain(stores).collect();
     let risky = after.loads.iter().filter(|load| load.may_fault);
-    risky.flat_map(bytes).find(|address| !touched.contains(address))
+    risky.flat_map(Read::addresses).find(|address| !touched.contains(address))
+}
+
+impl Read<Concrete> {
+    fn addresses(&self) -> impl Iterator<Item = u64> {
+        (0..self.bytes).map(|offset| (self.address.value as u64).wrapping_add(offset.into()))
+    }
+}
+
+/// Constant loads see neither stores nor callees. So an input on which other accesses meet their bytes
+/// shows nothing: it may be one that the function promises not to get.
+impl Trace<Concrete> {
+    pub(crate) fn constant_bytes(&self) -> FxHashSet<u64> {
+        self.loads.iter().filter(|load| load.is_constant).flat_map(Read::addresses).collect()
+    }
+
+    fn writes_any(&self, bytes: &FxHashSet<u64>) -> bool {
+        !bytes.is_empty()
+            && self.effects.iter().flat_map(written).any(|(address, _)| bytes.contains(&address))
+    }
+
+    pub(crate) fn plainly_reads_any(&self, bytes: &FxHashSet<u64>) -> bool {
+        let plain = self.loads.iter().filter(|load| !load.is_constant);
+        !bytes.is_empty() && plain.flat_map(Read::addresses).any(|address| bytes.contains(&address))
+    }
 }
 
 /// What `observation` of effect `expected` saw, and what `actual` has in the same place. Bits

@@ -111,6 +111,11 @@ impl World for ConcreteWorld<'_> {
         Value::new(bits, undefined)
     }
 
+    fn load_constant(&mut self, start: &Concrete, bytes: u8) -> Value<Concrete> {
+        let [bits, _] = Memory::default().read(self.inputs, start.value as u64, bytes);
+        Value::constant(8 * bytes, bits)
+    }
+
     fn store(&mut self, start: &Concrete, value: &Value<Concrete>) {
         let parts = [value.bits().value, value.undefined_bits().value];
         self.memory.write(self.inputs, start.value as u64, value.width() / 8, parts);

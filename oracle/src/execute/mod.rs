@@ -11,7 +11,7 @@ mod stand_in;
 
 use std::ops::Range;
 
-use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Operand, Unit, UnitSet};
+use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
 pub(crate) use compare::{Difference, first_difference, observed_pair};
@@ -21,8 +21,8 @@ pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
 pub(crate) use memory::Memory;
 
 use crate::machine::{
-    Effect, EffectKind, Input, Machine, Next, Pieces, Pin, Place, Program, Slot, State,
-    UndefAliases,
+    Effect, EffectKind, Garbage, Input, Machine, Next, Pieces, Pin, Place, Program, Reading, Slot,
+    State, UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::value::{Bits, Value};
@@ -47,6 +47,8 @@ pub(crate) trait World {
         let address = |offset: u8| start.add(&Bits::constant(64, offset.into()));
         Value::gather((0..bytes).map(|offset| self.load_byte(&address(offset))))
     }
+    /// Reads memory as it was on entry.
+    fn load_constant(&mut self, start: &Self::Bits, bytes: u8) -> Value<Self::Bits>;
     fn store(&mut self, start: &Self::Bits, value: &Value<Self::Bits>) {
         for (offset, byte) in (0..).zip(value.elements(8)) {
             self.store_byte(start.add(&Bits::constant(64, offset)), byte);
@@ -67,6 +69,9 @@ pub(crate) struct Trace<B> {
     pub(crate) loads: Vec<Read<B>>,
     /// The stack objects that it has used, and that are gone once it returns.
     pub(crate) locals: Vec<Range<u64>>,
+    /// The address of a stack object, each time that an instruction named one.
+    #[cfg(feature = "unicorn")]
+    pub(crate) objects: Vec<u64>,
     pub(crate) end: End,
     /// Where it ended.
     pub(crate) last: Location,
@@ -75,6 +80,8 @@ pub(crate) struct Trace<B> {
     pub(crate) blocks: usize,
     /// The first opaque instruction whose meaning the run had to guess.
     pub(crate) first_guess: Option<Location>,
+    /// Whether it has computed with undefined bits.
+    pub(crate) has_used_garbage: bool,
 }
 
 /// A load.
@@ -82,6 +89,7 @@ pub(crate) struct Trace<B> {
 pub(crate) struct Read<B> {
     pub(crate) address: B,
     pub(crate) bytes: u8,
+    pub(crate) is_constant: bool,
     /// False for one from the frame, or that says that it is dereferenceable.
     may_fault: bool,
 }
@@ -115,6 +123,7 @@ pub(crate) struct Execution<'w, W: World> {
     /// `None` is undefined throughout.
     slots: Vec<Option<Slot<Value<W::Bits>>>>,
     locals: Vec<Range<u64>>,
+    objects: Vec<u64>,
     occupied: UnitSet,
     effects: Vec<Effect<Value<W::Bits>>>,
     loads: Vec<Read<W::Bits>>,
@@ -123,6 +132,9 @@ pub(crate) struct Execution<'w, W: World> {
     lost_address: bool,
     is_blind: bool,
     has_guessed: bool,
+    garbage: Option<Garbage>,
+    /// How many inputs with undefined bits exact computations have had.
+    garbage_used: u64,
     /// Whether memory and the latest results come of an opaque instruction.
     is_after_guess: bool,
     /// How many effects may have changed each [`State`]. Plain stores don't count, since they may merge.
@@ -162,7 +174,8 @@ pub(crate) fn execute<W: World>(
                 let earlier = machine.loads.len();
                 program.step(&mut machine, at);
                 if let Some(load) = machine.loads.get_mut(earlier) {
-                    load.may_fault = !function[at].operands.iter().any(Operand::is_stack_object)
+                    load.may_fault = !program.is_safe_to_speculate(at)
+                        && !program.is_constant_load(at)
                         && !program.promises(&function[at]).is_dereferenceable();
                 }
                 first_guess = first_guess.or(machine.has_guessed.then_some(at));
@@ -192,11 +205,14 @@ pub(crate) fn execute<W: World>(
         effects: machine.effects,
         loads: machine.loads,
         locals: machine.locals,
+        #[cfg(feature = "unicorn")]
+        objects: machine.objects,
         end,
         last: at,
         steps,
         blocks,
         first_guess,
+        has_used_garbage: machine.garbage_used > 0,
     }
 }
 
@@ -212,6 +228,7 @@ impl<'w, W: World> Execution<'w, W> {
             places: vec![0; program.cell_count()],
             slots: Vec::with_capacity(32),
             locals: Vec::new(),
+            objects: Vec::new(),
             occupied: UnitSet::EMPTY,
             effects: Vec::with_capacity(8),
             loads: Vec::new(),
@@ -219,6 +236,8 @@ impl<'w, W: World> Execution<'w, W> {
             lost_address: false,
             is_blind: program.is_blind,
             has_guessed: false,
+            garbage: program.garbage,
+            garbage_used: 0,
             is_after_guess: false,
             changes: [0; 3],
         };
@@ -232,6 +251,20 @@ impl<'w, W: World> Execution<'w, W> {
 
     pub(crate) fn effect_count(&self) -> usize {
         self.effects.len()
+    }
+
+    fn fill(&mut self, input: &mut Value<W::Bits>) {
+        if input.undefined_bits().as_constant() == Some(0) {
+            return;
+        }
+        self.garbage_used += 1;
+        let garbage = match self.garbage {
+            None => return,
+            Some(Garbage::Zeros) => 0,
+            Some(Garbage::Ones) => u128::MAX,
+            Some(Garbage::Random(seed)) => Inputs::default().wide((seed, self.garbage_used)),
+        };
+        *input = input.filled_with(&W::Bits::constant(128, garbage).extract(0, input.width()));
     }
 
     fn resolve(&mut self, address: &Value<W::Bits>) -> Option<W::Bits> {
@@ -317,9 +350,12 @@ impl<W: World> Machine for Execution<'_, W> {
         inputs: &[Input<Self::Word>],
         _: UndefAliases,
     ) -> Self::Word {
-        let inputs: Pieces<_> =
+        let mut inputs: Pieces<_> =
             inputs.iter().map(|input| input.word.extract(0, input.bits)).collect();
         if !computation.is_opaque() {
+            if computation.mixes_bits() {
+                inputs.iter_mut().for_each(|input| self.fill(input));
+            }
             return computation.evaluate(&inputs).resize(128, false);
         }
         // A stack object may be anywhere, so its address is no guess.
@@ -334,20 +370,34 @@ impl<W: World> Machine for Execution<'_, W> {
         if let Some(start) = value.bits().as_constant().filter(|_| !is_guess) {
             let local =
                 start as u64..(start as u64).saturating_add(computation.immediates[2] as u64);
+            self.objects.push(local.start);
             self.locals.extend((!self.locals.contains(&local)).then_some(local));
         }
         value.resize(128, false)
     }
 
-    fn load(&mut self, address: &Self::Word, count: u8, bytes: u8, _: bool) -> Pieces<Self::Word> {
-        let address = self.resolve(address).filter(|_| !(self.is_blind && self.is_after_guess));
+    fn load(
+        &mut self,
+        address: &Self::Word,
+        count: u8,
+        bytes: u8,
+        reading: Reading,
+    ) -> Pieces<Self::Word> {
+        let is_constant = reading == Reading::Constant;
+        let is_unknown = self.is_blind && self.is_after_guess && !is_constant;
+        let address = self.resolve(address).filter(|_| !is_unknown);
         self.loads.extend(address.clone().map(|address| Read {
             address,
             bytes: count * bytes,
+            is_constant,
             may_fault: true,
         }));
-        let mut piece = |offset: u8| match &address {
-            Some(start) => self.world.load(&start.add(&Bits::constant(64, offset.into())), bytes),
+        let mut piece = |offset: u8| match address
+            .as_ref()
+            .map(|start| start.add(&Bits::constant(64, offset.into())))
+        {
+            Some(start) if is_constant => self.world.load_constant(&start, bytes),
+            Some(start) => self.world.load(&start, bytes),
             None => Value::undefined(8 * bytes),
         };
         (0..count).map(|index| piece(index * bytes).resize(128, false)).collect()

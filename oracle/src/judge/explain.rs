@@ -200,6 +200,17 @@ impl World for Recorder<'_> {
         byte
     }
 
+    fn load_constant(&mut self, start: &Concrete, bytes: u8) -> Value<Concrete> {
+        let value = self.world.load_constant(start, bytes);
+        for (offset, byte) in (0..).zip(value.elements(8).take(bytes.into())) {
+            self.bytes.insert(
+                (0, (start.value as u64).wrapping_add(offset)),
+                Some(byte.bits().value as u8),
+            );
+        }
+        value
+    }
+
     fn store_byte(&mut self, address: Concrete, byte: Value<Concrete>) {
         self.bytes.entry((self.calls, address.value as u64)).or_insert(None);
         self.world.store_byte(address, byte);

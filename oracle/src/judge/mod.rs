@@ -8,8 +8,8 @@ mod undef_aliases;
 mod values;
 
 use copyproof_mir::{
-    Abi, AbiOptions, Diagnostic, Form, Function, Problem, Rule, describe_unmodelled_change,
-    diagnose, diagnose_change,
+    Abi, AbiOptions, Diagnostic, Form, Function, Instruction, Problem, Processor, RegOperand, Rule,
+    Unit, describe_unmodelled_change, diagnose, diagnose_change,
 };
 
 use crate::machine::{Prepared, Program};
@@ -35,6 +35,8 @@ pub struct Settings {
     pub budget: u32,
     /// Whether a pair that isn't proved should come with its first difference.
     pub locates: bool,
+    /// What is known of the processor.
+    pub processor: Processor,
 }
 
 /// When Z3 is asked.
@@ -61,7 +63,16 @@ impl Default for Settings {
             forms: [Form::Any; 2],
             budget: 1,
             locates: true,
+            processor: Processor::default(),
         }
+    }
+}
+
+impl Settings {
+    /// Adds what these llc flags say of the function's surroundings and of the processor.
+    pub fn add_llc_args(&mut self, args: &[String]) {
+        self.abi.add_llc_args(args);
+        self.processor.add_llc_args(args);
     }
 }
 
@@ -91,7 +102,12 @@ impl<'f> Original<'f> {
     /// The same, but it takes a function that is outside the model. A result for that is proved only if
     /// it is the very same.
     pub fn admit(function: &'f Function, settings: Settings) -> Result<Self, Box<Judgement>> {
-        Self::with_abi(function, Abi::of(function, &settings.abi), settings)
+        let mut abi = Abi::of(function, &settings.abi);
+        abi.processor = settings.processor;
+        if settings.forms == [Form::TwoAddress, Form::Allocated] {
+            abi = abi.for_allocation().unwrap_or(abi);
+        }
+        Self::with_abi(function, abi, settings)
     }
 
     /// The verdict `unsupported`, if the function is outside the model.
@@ -120,6 +136,14 @@ impl<'f> Original<'f> {
         after: &'r Function,
         forms: Option<[Form; 2]>,
     ) -> (Judgement, Option<Result<Original<'r>, Box<Judgement>>>) {
+        if let Some(abi) =
+            self.abi.for_allocation().filter(|_| allocates_frame_pointer(self.function, after))
+        {
+            return match Original::with_abi(self.function, abi, self.settings.clone()) {
+                Ok(original) => original.judge_stage(after, forms),
+                Err(refusal) => (*refusal, None),
+            };
+        }
         let form = self.result_form();
         let flaws = diagnose(after, &self.abi, form);
         let judgement = self.blame_input(self.judge_fairly(after, flaws.clone()));
@@ -190,7 +214,7 @@ impl<'f> Original<'f> {
     }
 
     fn with_pair<R>(&self, after: &Function, work: impl FnOnce(Pair) -> R) -> R {
-        work(Program::pair(&Prepared::pair([self.function, after]), &self.abi))
+        work(Program::pair(&Prepared::pair([self.function, after], &self.abi), &self.abi))
     }
 
     /// The same as [`Self::blame_input`].
@@ -249,7 +273,16 @@ impl<'f> Original<'f> {
         if let Some(flaw) = flaw.filter(|flaw| !flaw.rule().leaves_meaning()) {
             return ill_formed(flaw);
         }
-        let mut judgement = self.with_pair(after, |pair| values::compare(pair, &self.settings));
+        let mut judgement = if after.has_new_shared_slot(self.function) {
+            let reason = "the result has a spill slot that is more than a place for a register, which no proof covers";
+            Judgement::because(
+                Verdict::Unproved,
+                Cause::NoProof(Obstacle::UnmodelledChange),
+                reason,
+            )
+        } else {
+            self.with_pair(after, |pair| values::compare(pair, &self.settings))
+        };
         match (flaw, judgement.verdict) {
             (
                 Some(flaw),
@@ -298,4 +331,13 @@ impl<'f> Original<'f> {
             [_, form] => form,
         }
     }
+}
+
+fn allocates_frame_pointer(original: &Function, result: &Function) -> bool {
+    let has = |side: &Function, kind: fn(&RegOperand) -> bool| {
+        side.instructions().flat_map(Instruction::regs).any(kind)
+    };
+    !original.virtuals.is_empty()
+        && has(result, |own| own.renamable && own.units().contains(Unit::FP))
+        && !has(result, |own| own.virt().is_some())
 }

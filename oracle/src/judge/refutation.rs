@@ -53,9 +53,8 @@ impl Judge<'_> {
             .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
         let Some(real) = self.differ_as(self.on_hardware(), &first) else {
             let (difference, _) = explain(self.pair, &first, None);
-            let reason = format!(
-                "by the result's liveness flags {difference}, though the hardware keeps the value"
-            );
+            let reason =
+                format!("by the result's flags {difference}, though the hardware keeps the value");
             return Ok(self.about(
                 Judgement::because(Verdict::InvalidOutput, Cause::ValueEnded, reason),
                 &first,

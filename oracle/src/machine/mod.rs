@@ -22,7 +22,7 @@ pub(crate) use control::Next;
 pub(crate) use effect::{Effect, EffectKind, Observation, Place, observed_operands};
 #[cfg(feature = "unicorn")]
 pub(crate) use effect::{Places, call_results};
-pub(crate) use program::{Prepared, Program};
+pub(crate) use program::{Garbage, Prepared, Program};
 pub(crate) use scalable::{Piece, pieces};
 
 use crate::semantics::Computation;
@@ -46,6 +46,16 @@ pub(crate) enum Pin {
     Probes,
     /// It has this opcode, which may be illegal in the other streaming mode.
     InMode(Opcode),
+}
+
+/// What a load may see.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Plain,
+    /// It is volatile or atomic, and so an effect too.
+    Ordered,
+    /// Its memory never changes, and so is as it was on entry.
+    Constant,
 }
 
 impl State {
@@ -111,7 +121,7 @@ pub(crate) trait Machine {
         address: &Self::Word,
         count: u8,
         bytes: u8,
-        is_ordered: bool,
+        reading: Reading,
     ) -> Pieces<Self::Word>;
     /// Notes an opaque load. `access` stands for all that its address depends on.
     fn touch(&mut self, access: &Self::Word);

@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 
 use super::effect::places;
 use super::predicate::Recipe;
-use super::registers::vouched_bits;
 use super::scalable::{Piece, pieces};
 use super::{EffectKind, Input, Machine, Pin, Place, Program, Slot, State, UndefAliases};
 use crate::semantics::{Computation, Port};
@@ -66,13 +65,16 @@ pub(super) fn meaningful_zeros(instruction: &Instruction) -> Vec<usize> {
 /// Whether `operand` carries a value, where other implicit operands only speak of liveness.
 fn carries_value(instruction: &Instruction, effects: SideEffects, operand: &RegOperand) -> bool {
     let is_own = |own: &RegOperand| (own.reg, own.is_def) == (operand.reg, operand.is_def);
-    let widens = |def: &RegOperand| {
-        !def.implicit && (def.reg == operand.reg || def.units().intersects(operand.units()))
+    let widens = |part: &RegOperand| {
+        !part.implicit
+            && part.is_def == operand.is_def
+            && (part.reg == operand.reg || part.units().intersects(operand.units()))
     };
     !operand.implicit
         || operand.phys() == Some(PhysReg::NZCV)
         || instruction.opcode.facts().implicit.iter().any(is_own)
-        || effects.is_variadic && !(operand.is_def && instruction.defs().any(widens))
+        || effects.is_variadic
+            && !((operand.is_def || instruction.is_assembly()) && instruction.regs().any(widens))
 }
 
 /// The uses or the defs that carry values. One whose register matters is marked implicit.
@@ -148,7 +150,7 @@ impl Program<'_> {
             true => self.perform_opaque(machine, at, (name, effects), [&uses, &own_defs]),
             false => self.calculate_opaque(
                 machine,
-                instruction,
+                at,
                 (name, effects),
                 [&uses, &own_defs],
                 inputs.clone(),
@@ -246,7 +248,7 @@ impl Program<'_> {
         let unnamed = unnamed.map(Unit::whole).chain(restored).chain(resumed_at);
         let unnamed = unnamed.map(|reg| RegOperand::read(reg).implicitly());
         let narrowed = |operand: &RegOperand| {
-            let part = operand.phys().zip(vouched_bits(instruction, operand));
+            let part = operand.phys().zip(instruction.vouched_bits(operand));
             part.map_or(*operand, |(wide, bits)| RegOperand {
                 reg: wide.unit(0).register(bits).into(),
                 undef: false,
@@ -294,21 +296,23 @@ impl Program<'_> {
     fn calculate_opaque<M: Machine>(
         &self,
         machine: &mut M,
-        instruction: &Instruction,
+        at: Location,
         (name, effects): (&str, SideEffects),
         [uses, defs]: [&[RegOperand]; 2],
         mut inputs: Vec<Input<M::Word>>,
     ) -> Vec<M::Word> {
+        let instruction = &self.function[at];
         inputs.extend(self.stack_object(machine, instruction));
         let aliases = self.aliases(uses);
         let mut system = instruction.operands.iter().filter_map(Operand::system_register);
-        let reads_system = system.any(|(name, _)| name != "$vg");
+        let reads_system =
+            system.any(|(name, _)| name != "$vg" && (name != "$fpcr" || self.may_round_otherwise));
         // Old versions don't say which instructions read the vector length. One that names a symbol doesn't.
         let is_symbol = |own: &Operand| own.is_symbolic() && !own.is_stack_object();
         let reads_mode = self.changes_mode && !instruction.operands.iter().any(is_symbol);
         for (state, is_read) in [
             (State::System, reads_system),
-            (State::Memory, effects.loads),
+            (State::Memory, effects.loads && !self.is_constant_load(at)),
             (State::Mode, reads_mode),
         ] {
             inputs.extend(is_read.then(|| Input { word: machine.state(state), bits: 128 }));

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use copyproof_mir::analysis::SpillSlots;
 use copyproof_mir::{
-    Abi, AccessPromises, BlockId, Cell, Function, Instruction, Operand, Operation, Reg, StackRef,
+    Abi, AccessPromises, BlockId, Cell, Function, Instruction, Location, Operand, Operation, Reg,
+    StackRef,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::slots::SlotCells;
 use crate::transfer::Transfers;
@@ -18,17 +19,31 @@ const MANY_INPUTS: usize = 16;
 pub(crate) struct Prepared<'f> {
     /// As the user knows it.
     pub(crate) given: &'f Function,
-    /// The same, with names for stack objects and blocks that mean the same on both sides.
+    /// The same, with a COPY for each move that is one, and with names for stack objects and blocks
+    /// that mean the same on both sides.
     function: Cow<'f, Function>,
     pub(crate) slots: SlotCells,
     /// The original's name for each stack object, unless they all have the same.
     partners: Option<FxHashMap<StackRef, StackRef>>,
     /// The size of each object that is gone once the function returns, by its name in `function`.
     pub(super) locals: FxHashMap<StackRef, u64>,
+    /// The size of each object, by its name in `given`.
+    sizes: FxHashMap<StackRef, u64>,
     /// Which input of a wide PHI belongs to an edge.
     phi_inputs: FxHashMap<[BlockId; 2], usize>,
+    constant_loads: FxHashSet<Location>,
     is_scalable: bool,
     changes_mode: bool,
+    may_round_otherwise: bool,
+}
+
+/// What undefined bits happen to be.
+#[derive(Clone, Copy)]
+pub(crate) enum Garbage {
+    Zeros,
+    Ones,
+    /// With this seed.
+    Random(u64),
 }
 
 /// A function, and how to read it.
@@ -49,6 +64,10 @@ pub(crate) struct Program<'f> {
     pub(crate) ignores_aliases: bool,
     /// Have the interpreter call undefined what it would otherwise make up for an opaque instruction.
     pub(crate) is_blind: bool,
+    /// Have the interpreter compute with these bits, ever changing, in the place of undefined ones.
+    pub(crate) garbage: Option<Garbage>,
+    /// Whether the rounding mode may be another than the default at some point of either side.
+    pub(crate) may_round_otherwise: bool,
     /// Whether it names an SVE register, or must preserve one.
     pub(crate) is_scalable: bool,
     /// Whether either side of its pair enters or leaves streaming mode.
@@ -57,26 +76,43 @@ pub(crate) struct Program<'f> {
 
 impl<'f> Prepared<'f> {
     pub(crate) fn alone(function: &'f Function) -> Self {
-        Self::new(function, function, SpillSlots::of(function))
+        Self::new(
+            function,
+            function,
+            SpillSlots::of(function),
+            function.declaration.is_big_endian(),
+        )
     }
 
     /// The original and the result.
-    pub(crate) fn pair([before, after]: [&'f Function; 2]) -> [Self; 2] {
+    pub(crate) fn pair([before, after]: [&'f Function; 2], abi: &Abi) -> [Self; 2] {
         let [mut old, mut new] = [before, after].map(SpillSlots::of);
         // A placed slot's spills are matched one for one, so it is private on both sides or neither.
         let is_alike = after.has_stack_objects_of(before);
         old.retain_placed(|object| is_alike && new.contains(object));
         new.retain_placed(|object| is_alike && old.contains(object));
-        [Self::new(before, before, old), Self::new(after, before, new)]
+        let is_big_endian = abi.processor.is_big_endian
+            || [before, after].iter().any(|side| side.declaration.is_big_endian());
+        [(before, old), (after, new)]
+            .map(|(side, slots)| Self::new(side, before, slots, is_big_endian))
     }
 
-    fn new(given: &'f Function, original: &Function, slots: SpillSlots) -> Self {
+    fn new(
+        given: &'f Function,
+        original: &Function,
+        slots: SpillSlots,
+        is_big_endian: bool,
+    ) -> Self {
         let mut function = given.with_stack_names_of(original);
+        if let Cow::Owned(raised) = function.with_plainest_opcodes() {
+            function = Cow::Owned(raised);
+        }
         if given.instructions().any(takes_block_address) {
             name_blocks(function.to_mut());
         }
-        let mut locals = FxHashMap::default();
+        let (mut locals, mut sizes) = (FxHashMap::default(), FxHashMap::default());
         if given.uses_stack_objects() {
+            sizes.extend(given.frame().objects.iter().map(|object| (object.id, object.size)));
             let objects = original.frame().objects.into_iter().filter(|own| !own.id.is_fixed);
             locals.extend(objects.map(|object| (object.id, object.size)));
         }
@@ -89,17 +125,16 @@ impl<'f> Prepared<'f> {
             }
         }
         Self {
-            slots: SlotCells::new(
-                given,
-                slots,
-                [given, original].iter().any(|side| side.declaration.is_big_endian()),
-            ),
+            slots: SlotCells::new(given, slots, is_big_endian),
+            constant_loads: given.constant_loads(),
             partners: (!given.has_stack_objects_of(original))
                 .then(|| given.stack_partners(original)),
             locals,
+            sizes,
             phi_inputs,
             is_scalable: given.uses_scalable_registers(),
             changes_mode: given.instructions().any(Instruction::changes_streaming_mode),
+            may_round_otherwise: given.may_change_rounding(),
             given,
             function,
         }
@@ -142,6 +177,8 @@ impl<'f> Program<'f> {
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,
+            garbage: None,
+            may_round_otherwise: prepared.may_round_otherwise,
             is_scalable: prepared.is_scalable
                 || abi.restored.iter().any(|reg| reg.shape().is_scalable()),
             changes_mode: prepared.changes_mode,
@@ -151,8 +188,10 @@ impl<'f> Program<'f> {
     /// The original and the result.
     pub(crate) fn pair(prepared: &'f [Prepared; 2], abi: &'f Abi) -> [Self; 2] {
         let changes_mode = prepared.iter().any(|side| side.changes_mode);
+        let may_round_otherwise = prepared.iter().any(|side| side.may_round_otherwise);
         [0, 1].map(|side| Self {
             changes_mode,
+            may_round_otherwise,
             is_result: side == 1,
             ..Self::new(&prepared[side], abi)
         })
@@ -161,6 +200,19 @@ impl<'f> Program<'f> {
     /// The number of steps that a path without a loop takes at most.
     pub(crate) fn length(&self) -> usize {
         self.function.instruction_count() + self.function.blocks.len()
+    }
+
+    pub(crate) fn is_constant_load(&self, at: Location) -> bool {
+        self.prepared.constant_loads.contains(&at)
+    }
+
+    /// Whether the load at `at` can't fault, whatever path leads to it.
+    pub(crate) fn is_safe_to_speculate(&self, at: Location) -> bool {
+        let is_within = |(object, end): (StackRef, u64)| {
+            self.prepared.sizes.get(&object).is_some_and(|size| end <= *size)
+        };
+        let load = &self.prepared.given[at];
+        load.loaded_object().is_some_and(is_within) || load.loads_named_constant()
     }
 
     pub(crate) fn promises(&self, instruction: &Instruction) -> AccessPromises {

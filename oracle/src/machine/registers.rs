@@ -39,7 +39,7 @@ impl Program<'_> {
         piece: Piece,
     ) -> Input<M::Word> {
         let (value, undefined) = (slot(machine, piece.cell).value, machine.undefined());
-        let word = match self.is_undef(operand).then(|| vouched_bits(instruction, operand)) {
+        let word = match self.is_undef(operand).then(|| instruction.vouched_bits(operand)) {
             None => value,
             Some(Some(bits)) if piece.cell == piece.low => machine.splice(&value, bits, &undefined),
             Some(_) => undefined,
@@ -291,15 +291,6 @@ impl Program<'_> {
         }
         uppers.into_iter().for_each(|(cell, slot)| machine.set_slot(cell, slot));
     }
-}
-
-/// How many low bits of the `undef` read `operand` an implicit use says are read after all. That
-/// is how LLVM widens a move: `$x1 = ORRXrs $xzr, undef $x0, 0, implicit $w0`.
-pub(super) fn vouched_bits(instruction: &Instruction, operand: &RegOperand) -> Option<u8> {
-    let wide = operand.phys().filter(|reg| operand.undef && reg.shape().count == 1)?;
-    let parts = instruction.reads().filter(|part| part.implicit).filter_map(RegOperand::phys);
-    let narrower = parts.filter(|part| wide.offset_of(*part).is_some() && *part != wide);
-    narrower.map(|part| part.shape().bits).max()
 }
 
 /// The zero register counts as zeroed from its first bit, so a narrow copy of it is zero too.

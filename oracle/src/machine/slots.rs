@@ -71,6 +71,12 @@ impl SlotCells {
         if self.cells.is_empty() { None } else { self.slots.at(at) }
     }
 
+    /// Whether little-endian memory could hold them all, apart from any other.
+    #[cfg(feature = "unicorn")]
+    pub(crate) fn are_plain(&self) -> bool {
+        self.slots.accesses().all(|(_, own)| !own.is_placed && !self.is_big_endian)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.cells.len()
     }

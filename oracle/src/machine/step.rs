@@ -7,10 +7,11 @@ use copyproof_mir::{
 use smallvec::SmallVec;
 
 use super::opaque::{directive, with_symbols};
-use super::registers::{slot, vouched_bits};
+use super::registers::slot;
 use super::scalable::pieces;
 use super::{
-    Effect, EffectKind, Input, Machine, Observation, Pieces, Pin, Place, Program, UndefAliases,
+    Effect, EffectKind, Input, Machine, Observation, Pieces, Pin, Place, Program, Reading, Slot,
+    UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
@@ -64,6 +65,7 @@ impl Program<'_> {
             self.copy(machine, transfers, |machine| {
                 self.discard_for_undef_defs(machine, instruction)
             });
+            self.zero_above_move(machine, at);
             return self.apply_implicit_defs(machine, instruction);
         }
         let results = match instruction.operation() {
@@ -99,6 +101,25 @@ impl Program<'_> {
         self.apply_implicit_defs(machine, instruction);
     }
 
+    /// A real instruction that is read as a COPY still zeroes the rest of a vector register.
+    fn zero_above_move<M: Machine>(&self, machine: &mut M, at: Location) {
+        let real = &self.prepared.given[at];
+        if real.opcode == self.function[at].opcode || self.function[at].opcode != Opcode::COPY {
+            return;
+        }
+        let results = real.defs().filter(|def| !def.implicit).filter_map(RegOperand::phys);
+        for reg in
+            results.filter(|reg| reg.shape().bank == Bank::Vector && !reg.shape().is_scalable())
+        {
+            let (cell, shape) = (reg.unit(0).into(), reg.shape());
+            let copied = machine.slot(cell);
+            self.write_result(machine, cell, shape, copied.value);
+            let zeroed = machine.slot(cell);
+            let rest = machine.splice(&copied.rest, shape.bits, &zeroed.rest);
+            machine.set_slot(cell, Slot { rest, ..zeroed });
+        }
+    }
+
     /// An X move is a COPY in all but name. A W move also zeroes the upper half.
     fn transfers(&self, instruction: &Instruction) -> Option<Transfers> {
         if !instruction.is_move() {
@@ -109,8 +130,7 @@ impl Program<'_> {
         let is_copy = self.function.shape(result) == Shape::X
             || self.moves_are_copies && Self::is_ambiguous_move(instruction);
         let source = instruction.reg(2);
-        (is_copy && vouched_bits(instruction, source).is_none())
-            .then(|| Transfers::copy(self.function, result, source))
+        is_copy.then(|| Transfers::copy(self.function, result, source))
     }
 
     /// Whether it is a W move with nothing to show that its zeroed upper half is needed.
@@ -165,6 +185,12 @@ impl Program<'_> {
         }
     }
 
+    /// The hardware heeds no promise.
+    fn computation(&self, instruction: &Instruction, port: Port, bits: u8) -> Computation {
+        let own = computation(instruction, port, bits);
+        if self.keeps_physical { Computation { promises: Default::default(), ..own } } else { own }
+    }
+
     fn calculate<M: Machine>(
         &self,
         machine: &mut M,
@@ -184,7 +210,7 @@ impl Program<'_> {
         let mut results = Results::new();
         for def in Self::operands(instruction, Role::Data, true) {
             let lanes = self.function.lanes(def);
-            let result = computation(instruction, Port::Result(0), lanes.shape.bits);
+            let result = self.computation(instruction, Port::Result(0), lanes.shape.bits);
             results.push((
                 lanes.cells()[0],
                 lanes.shape,
@@ -193,7 +219,7 @@ impl Program<'_> {
         }
         if facts.sets_flags() {
             let flags =
-                machine.compute(&computation(instruction, Port::Flags, 4), &inputs, aliases);
+                machine.compute(&self.computation(instruction, Port::Flags, 4), &inputs, aliases);
             results.push((Unit::NZCV.into(), Shape::FLAGS, flags));
         }
         results
@@ -230,14 +256,17 @@ impl Program<'_> {
         self.add_stack_object(machine, instruction, &mut pointers);
         let indexed = if op.addressing == Addressing::Indexed { 2 } else { 1 };
         let address = machine.compute(
-            &computation(instruction, Port::Address, 64),
+            &self.computation(instruction, Port::Address, 64),
             &pointers[..indexed],
             aliases,
         );
 
         for def in Self::operands(instruction, Role::Base, true) {
-            let advanced =
-                machine.compute(&computation(instruction, Port::NewBase, 64), &pointers, aliases);
+            let advanced = machine.compute(
+                &self.computation(instruction, Port::NewBase, 64),
+                &pointers,
+                aliases,
+            );
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
         let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
@@ -252,7 +281,12 @@ impl Program<'_> {
                 is_spill,
             })
         } else {
-            let pieces = machine.load(&address, count, bytes, ordering.is_some());
+            let reading = match ordering {
+                Some(_) => Reading::Ordered,
+                None if self.is_constant_load(at) => Reading::Constant,
+                None => Reading::Plain,
+            };
+            let pieces = machine.load(&address, count, bytes, reading);
             if private.is_none() {
                 self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
             }
@@ -306,7 +340,8 @@ impl Program<'_> {
                 let mut inputs: Inputs<_> =
                     relevant(op, &pieces, register).iter().cloned().collect();
                 inputs.extend(old.get(usize::from(register)).cloned());
-                let loaded = computation(instruction, Port::Result(register), lanes.shape.bits);
+                let loaded =
+                    self.computation(instruction, Port::Result(register), lanes.shape.bits);
                 results.push((
                     *cell,
                     lanes.shape,

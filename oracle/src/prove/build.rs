@@ -1,18 +1,20 @@
 //! Runs one function over the segments, with nodes of the graph as its words.
 
-use copyproof_mir::{AccessPromises, Cell, Function, Location, Unit, UnitSet};
+use copyproof_mir::{AccessPromises, Bank, Cell, Function, Location, Unit, UnitSet};
 use index_vec::IndexVec;
 
 use super::dominance::Layout;
+use super::facts::implied;
 use super::graph::{Access, DefPoint, Graph, Node, NodeId, UNDEFINED, Version, ZERO};
 use super::merges::merged_cells;
 use super::pairing::{Ending, Move, ROOT, SegmentId};
 use super::provenance::Provenance;
 use super::timeline::Timeline;
 use crate::machine::{
-    Effect, Input, Machine, Pieces, Pin, Place, Program, Slot, State, UndefAliases, pieces,
+    Effect, Input, Machine, Pieces, Pin, Place, Program, Reading, Slot, State, UndefAliases, pieces,
 };
 use crate::semantics::Computation;
+use crate::value::low_mask;
 
 /// What one function does in one segment.
 #[derive(Default)]
@@ -38,6 +40,8 @@ pub(super) struct Load {
     pub(super) stack_pointer: NodeId,
     /// What lets later passes move it.
     pub(super) promises: AccessPromises,
+    pub(super) is_constant: bool,
+    pub(super) is_safe_to_speculate: bool,
 }
 
 /// An instruction that is no effect, but that isn't free to come and go.
@@ -61,6 +65,8 @@ pub(super) struct DebugValue {
 pub(super) struct Notes {
     pub(super) states: bool,
     pub(super) provenance: bool,
+    /// Whether registers get the constants that a branch has shown them to hold.
+    pub(super) facts: bool,
 }
 
 struct Builder<'g> {
@@ -106,7 +112,7 @@ pub(super) fn build(
         provenance: notes.provenance.then(|| Provenance::new(program, &merged)),
         occupied: program.live_units(Function::ENTRY),
         segment: ROOT,
-        versions: [Version { segment: ROOT, event: 0 }; 3],
+        versions: [Version::ON_ENTRY; 3],
         events: 0,
         at: Location { block: Function::ENTRY, index: 0 },
         behaviour: Behaviour::default(),
@@ -138,6 +144,11 @@ pub(super) fn build(
                 .filter(|own| merged_states[id][*own as usize])
                 .for_each(|own| builder.change(own));
             builder.keep_state(Location { block: blocks[side], index: 0 }, notes.states);
+        }
+        if let Some(is_taken) = segments[id].arm.filter(|_| notes.facts)
+            && let Some(condition) = behaviours[layout.parent(id)].condition
+        {
+            builder.learn(condition, is_taken);
         }
         builder.run(side, notes.states);
         behaviours[id] = std::mem::take(&mut builder.behaviour);
@@ -185,6 +196,23 @@ impl Builder<'_> {
         }
     }
 
+    /// Puts constants in the place of what `condition` shows to be equal to them.
+    fn learn(&mut self, condition: NodeId, holds: bool) {
+        for (known, number) in implied(self.graph, condition, holds) {
+            for unit in self.occupied.iter().filter(|unit| unit.bank() == Bank::General) {
+                let Slot { value, rest } = self.slot(unit.into());
+                let is_same = |bits: &u8| {
+                    self.graph.within(value, 0, *bits) == self.graph.within(known.word, 0, *bits)
+                };
+                if let Some(bits) = [known.bits, 32].into_iter().find(is_same) {
+                    let constant = self.graph.constant(number & low_mask(bits) as u64);
+                    let value = self.graph.splice(constant, bits, value);
+                    self.set_slot(unit.into(), Slot { value, rest });
+                }
+            }
+        }
+    }
+
     fn keep_state(&mut self, at: Location, wanted: bool) {
         if wanted {
             self.behaviour
@@ -209,11 +237,33 @@ impl Builder<'_> {
 
     fn note_load(&mut self, address: NodeId, size: u8) {
         let (at, stack_pointer) = (self.at, self.slot(Unit::SP.into()).value);
-        let (version, promises) = (
-            self.versions[State::Memory as usize],
-            self.program.promises(&self.program.function[at]),
-        );
-        self.behaviour.loads.push(Load { at, version, size, address, stack_pointer, promises });
+        let promises = self.program.promises(&self.program.function[at]);
+        let is_constant = self.program.is_constant_load(at);
+        let is_safe_to_speculate = self.program.is_safe_to_speculate(at);
+        // Even memory that never changes may be there only once a call has checked the address.
+        let version = match is_safe_to_speculate || promises.is_dereferenceable() {
+            true => self.version_read(),
+            false => self.versions[State::Memory as usize],
+        };
+        let load = Load {
+            at,
+            version,
+            size,
+            address,
+            stack_pointer,
+            promises,
+            is_constant,
+            is_safe_to_speculate,
+        };
+        self.behaviour.loads.push(load);
+    }
+
+    /// The version of memory that the instruction at hand reads.
+    fn version_read(&self) -> Version {
+        match self.program.is_constant_load(self.at) {
+            true => Version::ON_ENTRY,
+            false => self.versions[State::Memory as usize],
+        }
     }
 
     /// This very point of the segment.
@@ -275,15 +325,15 @@ impl Machine for Builder<'_> {
         self.graph.compute(*computation, inputs, aliases)
     }
 
-    fn load(&mut self, address: &NodeId, count: u8, bytes: u8, is_ordered: bool) -> Pieces<NodeId> {
-        if is_ordered {
+    fn load(&mut self, address: &NodeId, count: u8, bytes: u8, reading: Reading) -> Pieces<NodeId> {
+        if reading == Reading::Ordered {
             // It gets a version of its own: no other load is known to see what it sees.
             self.events += 1;
             self.change(State::Memory);
         } else {
             self.note_load(*address, count * bytes);
         }
-        let version = self.versions[State::Memory as usize];
+        let version = self.version_read();
         let piece =
             |index: u8| Node::Load(Access { version, offset: index * bytes, bytes }, *address);
         (0..count).map(|index| self.add(piece(index), version)).collect()

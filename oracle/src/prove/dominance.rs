@@ -5,9 +5,13 @@ use std::sync::OnceLock;
 use copyproof_mir::BlockId;
 use copyproof_mir::analysis::{Cfg, Dominators};
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pairing::{SegmentId, Segments};
+
+/// How many segments may lie between a hoisted load and its old place.
+const MOST_BETWEEN: usize = 2000;
 
 /// The segments, and how they lie.
 pub(super) struct Layout {
@@ -15,6 +19,7 @@ pub(super) struct Layout {
     /// Over a graph in which each segment is the block of its number.
     tree: Dominators,
     pub(super) depth: IndexVec<SegmentId, u32>,
+    cfg: Cfg,
     /// A nest of loops makes it quadratic, and many functions don't need it.
     frontier: OnceLock<IndexVec<SegmentId, Vec<SegmentId>>>,
 }
@@ -33,12 +38,13 @@ impl Layout {
         for (to, own) in segments.iter_enumerated() {
             own.predecessors.iter().for_each(|from| successors[block(*from)].push(block(to)));
         }
-        let tree = Dominators::of(&Cfg::with_successors(successors));
+        let cfg = Cfg::with_successors(successors);
+        let tree = Dominators::of(&cfg);
         let mut depth: IndexVec<SegmentId, u32> = index_vec![0; segments.len()];
         for id in tree.preorder().iter().skip(1) {
             depth[segment(*id)] = depth[segment(tree.parent(*id))] + 1;
         }
-        Self { segments, tree, depth, frontier: OnceLock::new() }
+        Self { segments, tree, depth, cfg, frontier: OnceLock::new() }
     }
 
     /// Each segment comes before those that it dominates, and they follow it without a gap.
@@ -53,6 +59,30 @@ impl Layout {
 
     pub(super) fn dominates(&self, upper: SegmentId, lower: SegmentId) -> bool {
         self.tree.dominates(block(upper), block(lower))
+    }
+
+    /// Whether every path from `from` comes to `to`, and meets no loop on the way.
+    pub(super) fn must_reach(&self, from: SegmentId, to: SegmentId) -> bool {
+        let successors = |id| self.cfg.successors[block(id)].iter().copied().map(segment);
+        let (mut path, mut is_done) =
+            (vec![(from, successors(from))], FxHashMap::from_iter([(from, false), (to, true)]));
+        while let Some((id, rest)) = path.last_mut() {
+            let (id, next) = (*id, rest.next());
+            match next.map(|next| (next, is_done.get(&next))) {
+                _ if successors(id).len() == 0 || is_done.len() > MOST_BETWEEN => return false,
+                None => {
+                    is_done.insert(id, true);
+                    path.pop();
+                }
+                Some((_, Some(true))) => {}
+                Some((next, None)) if !self.dominates(next, from) => {
+                    is_done.insert(next, false);
+                    path.push((next, successors(next)));
+                }
+                Some(_) => return false,
+            }
+        }
+        true
     }
 
     /// The iterated frontier of `definers`. `is_new` is asked about each join in it, perhaps

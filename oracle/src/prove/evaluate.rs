@@ -14,8 +14,17 @@ use crate::semantics::Computation;
 use crate::smt::Term;
 use crate::value::{Bits, Value};
 
-/// Makes the unknown for a node's bits, or with `true`, for its mask of undefined bits.
-pub(super) type Unknowns<'e, B> = &'e dyn Fn(NodeId, bool) -> B;
+/// Something unknown about a node.
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Unknown {
+    Bits,
+    /// Which of its bits are undefined.
+    Mask,
+    /// What it finds in the undefined bits of its input of this number.
+    Garbage(usize),
+}
+
+pub(super) type Unknowns<'e, B> = &'e dyn Fn(NodeId, Unknown) -> B;
 
 pub(super) struct Evaluator<'e, B> {
     graph: &'e Graph,
@@ -24,13 +33,20 @@ pub(super) struct Evaluator<'e, B> {
     /// What is taken to be true of a node of the result.
     given: &'e dyn Fn(NodeId) -> Vec<Claim>,
     unknown: Unknowns<'e, B>,
+    /// Whether the result's sums get any garbage in the place of undefined bits, and so are defined.
+    pub(super) fills: bool,
     values: FxHashMap<(NodeId, bool), Value<B>>,
     /// One bit: whether the unknowns contradict what is given.
     contradiction: B,
 }
 
-pub(super) fn z3_unknown(id: NodeId, is_mask: bool) -> Term {
-    Term::variable(&format!("{}{}", if is_mask { 'u' } else { 'v' }, id.index()), 128)
+pub(super) fn z3_unknown(id: NodeId, unknown: Unknown) -> Term {
+    let name = match unknown {
+        Unknown::Bits => format!("v{}", id.index()),
+        Unknown::Mask => format!("u{}", id.index()),
+        Unknown::Garbage(input) => format!("g{}.{input}", id.index()),
+    };
+    Term::variable(&name, 128)
 }
 
 impl<'e, B: Bits> Evaluator<'e, B> {
@@ -45,6 +61,7 @@ impl<'e, B: Bits> Evaluator<'e, B> {
             opens,
             given,
             unknown,
+            fills: false,
             values: FxHashMap::default(),
             contradiction: B::constant(1, 0),
         }
@@ -85,23 +102,31 @@ impl<'e, B: Bits> Evaluator<'e, B> {
         match &self.graph[id] {
             Node::Undefined => Value::undefined(128),
             Node::Zero => Value::zero(128),
-            Node::Argument(_) | Node::CallResult(..) => Value::defined((self.unknown)(id, false)),
+            Node::Argument(_) | Node::CallResult(..) => {
+                Value::defined((self.unknown)(id, Unknown::Bits))
+            }
             &Node::Splice { low, bits, high } => {
                 self.value(high, bound).insert(0, &self.value(low, bound).extract(0, bits))
             }
             // Masks would call `x ^ x` undefined for an undefined `x` that is read twice.
             Node::Computed(computation, inputs, UndefAliases::NONE) if (self.opens)(id) => {
-                let inputs: Pieces<_> = inputs
+                let mut inputs: Pieces<_> = inputs
                     .iter()
                     .map(|input| self.value(input.word, bound).extract(0, input.bits))
                     .collect();
+                if bound && self.fills && computation.mixes_bits() {
+                    for (number, input) in inputs.iter_mut().enumerate() {
+                        let garbage = (self.unknown)(id, Unknown::Garbage(number));
+                        *input = input.filled_with(&garbage.extract(0, input.width()));
+                    }
+                }
                 let evaluate =
                     if bound { Computation::evaluate_at_worst } else { Computation::evaluate };
                 evaluate(computation, &inputs).resize(128, false)
             }
             // Nothing that the original computes could depend on such an unknown.
             _ if bound && self.graph.is_result_only(id) => Value::undefined(128),
-            _ => Value::new((self.unknown)(id, false), (self.unknown)(id, true)),
+            _ => Value::new((self.unknown)(id, Unknown::Bits), (self.unknown)(id, Unknown::Mask)),
         }
     }
 }

@@ -3,7 +3,8 @@
 //! Register names and copies leave no trace in it. A node stands for the *latest* value that it
 //! took, so it means something wherever its def point dominates.
 
-use copyproof_mir::{Cell, Unit};
+use copyproof_mir::opcode::IntegerOp;
+use copyproof_mir::{Cell, Operation, Unit};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,7 +12,8 @@ use smallvec::SmallVec;
 use super::pairing::{ROOT, SegmentId, Sides};
 use super::timeline::Timeline;
 use crate::machine::{Input, Place, Slot, UndefAliases};
-use crate::semantics::Computation;
+use crate::semantics::{Computation, Port};
+use crate::value::Concrete;
 
 index_vec::define_index_type! {
     /// A node's inputs have lower numbers than it has. The inputs of a PHI don't count.
@@ -49,6 +51,10 @@ pub(super) enum Node {
 pub(super) struct Version {
     pub(super) segment: SegmentId,
     pub(super) event: u32,
+}
+
+impl Version {
+    pub(super) const ON_ENTRY: Self = Self { segment: ROOT, event: 0 };
 }
 
 /// A read of `bytes` bytes, `offset` above an address.
@@ -155,6 +161,20 @@ impl Graph {
         if bits == 128 || low == high { low } else { self.derive(Node::Splice { low, bits, high }) }
     }
 
+    /// One node for each number, whichever instruction makes it.
+    pub(super) fn constant(&mut self, value: u64) -> NodeId {
+        let computation = Computation {
+            operation: IntegerOp::MoveImmediate.into(),
+            immediates: [value as i64, 0, 0],
+            ..Computation::of_port(Port::Result(0), 64)
+        };
+        if value == 0 {
+            ZERO
+        } else {
+            self.derive(Node::Computed(computation, SmallVec::new(), UndefAliases::NONE))
+        }
+    }
+
     /// Opcodes that only move bits, or that take another's inputs in a new order, get no node of
     /// their own.
     pub(super) fn compute(
@@ -163,6 +183,12 @@ impl Graph {
         inputs: &[Input<NodeId>],
         aliases: UndefAliases,
     ) -> NodeId {
+        if inputs.is_empty()
+            && matches!(computation.operation, Operation::Integer(_))
+            && computation.promises.is_empty()
+        {
+            return self.constant(computation.evaluate::<Concrete>(&[]).bits().value as u64);
+        }
         let is_zero = |at: usize| self.within(inputs[at].word, 0, inputs[at].bits) == ZERO;
         if let Some(at) = computation.moved_input(is_zero) {
             return self.splice(inputs[at].word, computation.bits, ZERO);

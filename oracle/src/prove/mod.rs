@@ -16,6 +16,7 @@ mod claim;
 mod debug;
 mod dominance;
 mod evaluate;
+mod facts;
 mod graph;
 mod locate;
 mod merges;
@@ -122,9 +123,12 @@ pub(crate) fn locate(programs: Sides<Program>, budget: &Budget) -> Option<Partin
         (segments, None) => Layout::of(segments),
         (_, Some(gap)) => return at_gap(gap),
     };
-    let (mut graph, behaviours, sides) =
-        build_both(programs, &layout, Notes { provenance: true, ..Notes::default() });
-    let obligations = match obligations(functions, &layout, &behaviours) {
+    let (mut graph, behaviours, sides) = build_both(
+        programs,
+        &layout,
+        Notes { provenance: true, facts: facts::may_matter(functions), ..Notes::default() },
+    );
+    let obligations = match obligations(functions, &graph, &layout, &behaviours) {
         Ok(obligations) => obligations,
         Err(gap) => return at_gap(gap),
     };
@@ -156,10 +160,32 @@ fn prove_paired(
     segments: Segments,
     effort: Effort,
 ) -> Result<Proof, Gap> {
-    let (original, layout) = (programs[0].function, Layout::of(segments));
-    let (mut graph, behaviours, _) =
-        build_both(programs, &layout, Notes { states: effort.relation, ..Notes::default() });
-    let obligations = obligations(programs.map(|side| side.function), &layout, &behaviours)?;
+    let layout = Layout::of(segments);
+    let attempt = |facts| {
+        prove_with(
+            programs,
+            &layout,
+            Notes { states: effort.relation, facts, ..Notes::default() },
+            effort,
+        )
+    };
+    // Facts may hide that two registers agree, so a pair that fails with them gets a try without.
+    let has_branch = layout.segments.iter().any(|own| own.arm.is_some());
+    match has_branch && facts::may_matter(programs.map(|side| side.function)) {
+        true => attempt(true).or_else(|gap| attempt(false).map_err(|_| gap)),
+        false => attempt(false),
+    }
+}
+
+fn prove_with(
+    programs: Sides<Program>,
+    layout: &Layout,
+    notes: Notes,
+    effort: Effort,
+) -> Result<Proof, Gap> {
+    let original = programs[0].function;
+    let (mut graph, behaviours, _) = build_both(programs, layout, notes);
+    let obligations = obligations(programs.map(|side| side.function), &graph, layout, &behaviours)?;
     let meet_all = |search: &mut Search| {
         let mut roots = Vec::new();
         for obligation in &obligations {
@@ -167,7 +193,7 @@ fn prove_paired(
             let proved =
                 alternatives.find(|claims| claims.iter().all(|claim| search.prove(*claim)));
             let proved = proved.ok_or_else(|| {
-                gap_at(obligation, &layout, original, &behaviours[0][obligation.segment])
+                gap_at(obligation, layout, original, &behaviours[0][obligation.segment])
             })?;
             roots.extend(proved.iter().map(|claim| (obligation.segment, *claim)));
         }
@@ -182,7 +208,7 @@ fn prove_paired(
     }
     let roots: Vec<_> = roots?;
     let end_of = |segment: pairing::SegmentId| place(original, layout.segments[segment].last[0]);
-    let audit = match effort.audit.map(|budget| audit::audit(&search, &layout, &roots, budget)) {
+    let audit = match effort.audit.map(|budget| audit::audit(&search, layout, &roots, budget)) {
         None | Some(Ok(())) => Audit::NoObjection,
         Some(Err(Objection::Undecided(segment))) => Audit::Undecided(end_of(segment)),
         Some(Err(Objection::Refuted(segment))) => Audit::Refuted(end_of(segment)),

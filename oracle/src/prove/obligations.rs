@@ -1,5 +1,7 @@
 //! What must be shown of a pair: effects, branch conditions, loads and pinned instructions.
 
+use std::cell::OnceCell;
+
 use copyproof_mir::{Function, Location};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -8,7 +10,7 @@ use super::Gap;
 use super::build::{Behaviour, Behaviours, Load, Pinned};
 use super::claim::{Claim, Claims};
 use super::dominance::Layout;
-use super::graph::{NodeId, UNDEFINED, Version};
+use super::graph::{Graph, NodeId, UNDEFINED, Version};
 use super::pairing::{Ending, Move, ROOT, SegmentId, Sides};
 use crate::Obstacle;
 use crate::machine::Pin;
@@ -48,21 +50,25 @@ impl Obligation {
 type Loads<'c> = SmallVec<[(SegmentId, &'c Load); 1]>;
 
 struct Collector<'c> {
+    graph: &'c Graph,
     layout: &'c Layout,
     behaviours: &'c Sides<Behaviours>,
     /// The original's loads, by what they read.
     loads: FxHashMap<(Version, NodeId), Loads<'c>>,
+    /// The same by version alone. Only hoisted loads need it.
+    by_version: OnceCell<FxHashMap<Version, Loads<'c>>>,
     all: Vec<Obligation>,
 }
 
 /// Everything that must be shown, or the first difference that no values could make up for.
 pub(super) fn obligations(
     functions: Sides<&Function>,
+    graph: &Graph,
     layout: &Layout,
     behaviours: &Sides<Behaviours>,
 ) -> Result<Vec<Obligation>, Gap> {
-    let mut collector =
-        Collector { layout, behaviours, loads: FxHashMap::default(), all: Vec::new() };
+    let (loads, by_version, all) = Default::default();
+    let mut collector = Collector { graph, layout, behaviours, loads, by_version, all };
     for (segment, own) in behaviours[0].iter_enumerated() {
         for load in &own.loads {
             collector.loads.entry((load.version, load.address)).or_default().push((segment, load));
@@ -106,7 +112,7 @@ pub(super) fn obligations(
     Ok(collector.all)
 }
 
-impl Collector<'_> {
+impl<'c> Collector<'c> {
     fn require(
         &mut self,
         segment: SegmentId,
@@ -162,7 +168,7 @@ impl Collector<'_> {
     }
 
     /// A pass may drop a load, but not invent one. The original must make it too, from the same memory:
-    /// in this segment, or on every path to it.
+    /// in this segment, on every path to it, or on every path from it.
     fn add_load(&mut self, segment: SegmentId, number: usize) {
         let (layout, before) = (self.layout, &self.behaviours[0]);
         let load = &self.behaviours[1][segment].loads[number];
@@ -171,6 +177,7 @@ impl Collector<'_> {
                 && earlier.size >= load.size
                 && (earlier.size == 0) == (load.size == 0)
                 && earlier.promises.cover(load.promises)
+                && earlier.is_constant >= load.is_constant
         };
         let same = self.loads.get(&(load.version, load.address)).into_iter().flatten();
         let mut same = same
@@ -186,7 +193,14 @@ impl Collector<'_> {
         let earlier =
             above.skip(1).take(4 * MOST_TRIED).flat_map(|own| before[own].loads.iter().rev());
         let nearest = outwards(&before[segment].loads, number).chain(earlier).take(16 * MOST_TRIED);
-        let candidates: Vec<_> = nearest.filter(alike).take(MOST_TRIED).collect();
+        let mut candidates: Vec<_> = nearest.filter(alike).take(MOST_TRIED).collect();
+        let [ours, theirs] = self.behaviours.each_ref().map(|side| &side[segment].loads);
+        if theirs.len() > ours.len()
+            || theirs.iter().map(|own| own.promises).ne(ours.iter().map(|own| own.promises))
+        {
+            candidates.extend(self.later_loads(segment, load, alike));
+            candidates.sort_by_key(|own| own.address != load.address);
+        }
         let same_place = |earlier: &&Load| {
             let pairs =
                 [(earlier.address, load.address), (earlier.stack_pointer, load.stack_pointer)];
@@ -194,6 +208,42 @@ impl Collector<'_> {
         };
         let at = [candidates.first().map(|own| own.at), Some(load.at)];
         self.require(segment, at, Subject::Load, candidates.iter().map(same_place).collect());
+    }
+
+    /// The original's loads that `load`, of the result's `segment`, may have been hoisted from.
+    fn later_loads(
+        &self,
+        segment: SegmentId,
+        load: &Load,
+        alike: impl Fn(&&Load) -> bool,
+    ) -> Vec<&'c Load> {
+        let (layout, behaviours) = (self.layout, self.behaviours);
+        let by_version = self.by_version.get_or_init(|| {
+            let mut all = FxHashMap::<_, Loads>::default();
+            for (id, own) in behaviours[0].iter_enumerated() {
+                own.loads
+                    .iter()
+                    .for_each(|load| all.entry(load.version).or_default().push((id, load)));
+            }
+            all
+        });
+        let all = by_version.get(&load.version).map_or(&[][..], |all| all);
+        let same_address = self.loads.get(&(load.version, load.address)).into_iter().flatten();
+        // A segment's number is greater than those of its dominators.
+        let below =
+            all[all.partition_point(|(id, _)| *id <= segment)..].iter().take(64 * MOST_TRIED);
+        let fitting = same_address.take(MOST_TRIED).chain(below);
+        let fitting = fitting
+            .filter(|(id, own)| *id != segment && layout.dominates(segment, *id) && alike(own));
+        // If the original may never get to its load, a claim about that says nothing unless the address is known.
+        let is_safe = |own: &Load| {
+            layout.dominates(self.graph.def_point(own.address).segment, segment)
+                && own.is_safe_to_speculate
+        };
+        let safe = fitting
+            .take(4 * MOST_TRIED)
+            .filter(|(id, own)| is_safe(own) || layout.must_reach(segment, *id));
+        safe.take(MOST_TRIED).map(|(_, own)| *own).collect()
     }
 
     /// The other side must do the same in this segment, between the same two calls.

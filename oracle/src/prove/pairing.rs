@@ -30,6 +30,8 @@ pub(super) struct Segment {
     pub(super) predecessors: Vec<SegmentId>,
     /// The block that each side is in when it starts, if it starts at a join.
     pub(super) join: Option<Sides<BlockId>>,
+    /// Whether the original's branch was taken, if it starts with an arm of one.
+    pub(super) arm: Option<bool>,
     pub(super) moves: Sides<Vec<Move>>,
     /// Where each side is at its end.
     pub(super) last: Sides<Location>,
@@ -78,7 +80,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
     let mut segments = Segments::new();
     let mut starts: IndexVec<SegmentId, _> =
         index_vec![([Start::Edge(None, Function::ENTRY); 2], None)];
-    let mut edges = Vec::new();
+    let (mut edges, mut arms_taken) = (Vec::new(), Vec::new());
     while let Some(&(start, join)) = starts.get(segments.next_idx()) {
         let id = segments.next_idx();
         let [(before, at, stop), (after, after_at, after_stop)] =
@@ -109,10 +111,9 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
                 };
                 let (ours, theirs) = (arms(at, ours), arms(after_at, theirs));
                 for arm in 0..2 {
-                    edges.push((
-                        id,
-                        starts.push(([ours[arm], theirs[arm ^ usize::from(crossed)]], None)),
-                    ));
+                    let next = starts.push(([ours[arm], theirs[arm ^ usize::from(crossed)]], None));
+                    edges.push((id, next));
+                    arms_taken.push((next, arm == 0));
                 }
                 Some(Ending::Branch { crossed, doubtful })
             }
@@ -126,6 +127,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
         segments.push(Segment {
             predecessors: Vec::new(),
             join,
+            arm: None,
             moves,
             last,
             end: end.unwrap_or(Ending::Stop),
@@ -142,6 +144,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
         }
     }
     edges.into_iter().for_each(|(from, to)| segments[to].predecessors.push(from));
+    arms_taken.into_iter().for_each(|(id, is_taken)| segments[id].arm = Some(is_taken));
     (segments, None)
 }
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::claim::Claim;
-use super::evaluate::{Evaluator, z3_unknown};
+use super::evaluate::{Evaluator, Unknown, z3_unknown};
 use super::graph::{Graph, Node, NodeId};
 use crate::budget::Budget;
 use crate::execute::Inputs;
@@ -126,8 +126,12 @@ impl<'g> Query<'g> {
             let inputs = Inputs::for_trial(0, trial, Default::default());
             // Sums of bytes don't overflow, which under `nsw` would make any claim true.
             let kept = if trial % 3 != 0 { u128::MAX } else { 0xff };
-            let sample = |id, is_mask| {
-                let value = if is_mask { 0 } else { inputs.wide(leader(id).unwrap_or(id)) & kept };
+            let sample = |id, unknown| {
+                let value = match unknown {
+                    Unknown::Bits => inputs.wide(leader(id).unwrap_or(id)) & kept,
+                    Unknown::Mask => 0,
+                    Unknown::Garbage(_) => inputs.wide((id, unknown)),
+                };
                 Concrete::constant(128, value)
             };
             self.test(premises, open_common, &sample).map(|bit| bit.value == 1)
@@ -146,7 +150,7 @@ impl<'g> Query<'g> {
         &self,
         premises: &[Claim],
         open_common: u8,
-        unknown: &dyn Fn(NodeId, bool) -> B,
+        unknown: &dyn Fn(NodeId, Unknown) -> B,
     ) -> [B; 2] {
         let opens = |id: NodeId| {
             let members = self.cones.each_ref().map(|cone| cone.get(&id));
@@ -157,7 +161,9 @@ impl<'g> Query<'g> {
                 && (is_near || !self.is_common(id, premises))
         };
         let given = |id| premises.iter().copied().filter(|premise| premise.after == id).collect();
-        Evaluator::new(self.graph, &opens, &given, unknown).test(&[self.claim])
+        let mut evaluator = Evaluator::new(self.graph, &opens, &given, unknown);
+        evaluator.fills = true;
+        evaluator.test(&[self.claim])
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use copyproof_mir::{Cell, Function, Operand, Reg};
+use copyproof_mir::{Cell, Function, Instruction, Opcode, Operand, RegOperand};
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::pairing::Sides;
 use super::provenance::{Provenance, StepId};
@@ -28,12 +28,15 @@ pub(super) struct Twins<'t> {
     twins: Sides<IndexVec<StepId, Option<StepId>>>,
     /// How often twins have these two registers in one place.
     renamings: FxHashMap<Sides<Name>, u32>,
+    /// Whether instructions are better known by their results' names than by their opcodes.
+    keeps_names: bool,
 }
 
 impl<'t> Twins<'t> {
     pub(super) fn of(functions: Sides<&'t Function>, sides: Sides<&'t Provenance>) -> Self {
         let twins = sides.map(|side| index_vec![None; side.steps.len()]);
-        let mut this = Self { functions, sides, twins, renamings: FxHashMap::default() };
+        let (renamings, keeps_names) = (FxHashMap::default(), keeps_names(functions));
+        let mut this = Self { functions, sides, twins, renamings, keeps_names };
         let all = sides.map(|side| side.steps.indices().collect::<Vec<_>>());
         let [ours, theirs] = [0, 1].map(|side| {
             all[side].chunk_by(move |a, b| {
@@ -68,8 +71,9 @@ impl<'t> Twins<'t> {
         let odd = |(a, b): (&Operand, &Operand)| match (a, b) {
             (Operand::Reg(a), _) if only_defs && !a.is_def => None,
             (Operand::Reg(a), Operand::Reg(b)) if a.is_def || a.undef == b.undef => {
-                let votes = self.votes([self.first_cell(a.reg), self.first_cell(b.reg)]);
-                votes.or((a.sub != b.sub).then_some(0))
+                let votes = self.votes([self.first_cell(0, a), self.first_cell(1, b)]);
+                let [ours, theirs] = [(0, a), (1, b)].map(|(side, own)| self.functions[side].shape(own));
+                votes.or((ours != theirs).then_some(0))
             }
             (Operand::Block(_), Operand::Block(_)) => None,
             _ => (a != b && !only_defs).then_some(0),
@@ -85,11 +89,8 @@ impl<'t> Twins<'t> {
             .min()
     }
 
-    fn first_cell(&self, reg: Reg) -> Cell {
-        match reg {
-            Reg::Phys(reg) => reg.unit(0).into(),
-            Reg::Virt(reg) => Cell::of_virtual(reg, 0),
-        }
+    fn first_cell(&self, side: usize, operand: &RegOperand) -> Cell {
+        self.functions[side].lanes(operand).cells()[0]
     }
 
     fn name(&self, side: usize, cell: Cell) -> Name {
@@ -109,7 +110,9 @@ impl<'t> Twins<'t> {
         });
         let opcodes = [0, 1].map(|side| {
             let opcode = |at: &usize| {
-                self.functions[side][self.sides[side].steps[steps[side][*at]].at].opcode
+                let (function, step) = (self.functions[side], &self.sides[side].steps[steps[side][*at]]);
+                let name = result_name(function, &function[step.at]).filter(|_| self.keeps_names);
+                name.ok_or(function[step.at].opcode)
             };
             real[side].iter().map(opcode).collect::<Vec<_>>()
         });
@@ -146,10 +149,23 @@ impl<'t> Twins<'t> {
         // A PHI is a step for each edge, and would count its operands as often.
         for (a, b) in ours.regs().zip(theirs.regs()).take(MOST_SKIPPED) {
             let names =
-                [self.name(0, self.first_cell(a.reg)), self.name(1, self.first_cell(b.reg))];
+                [self.name(0, self.first_cell(0, a)), self.name(1, self.first_cell(1, b))];
             *self.renamings.entry(names).or_default() += 1;
         }
     }
+}
+
+fn result_name<'f>(function: &'f Function, instruction: &Instruction) -> Option<&'f str> {
+    Some(&function.virtuals[instruction.defs().next()?.virt()?].name)
+}
+
+/// Whether nine in ten of the result's virtual registers are made as the original's of that name are.
+fn keeps_names(functions: Sides<&Function>) -> bool {
+    let [old, new] = functions.map(|side| {
+        let real = side.instructions().filter(|own| own.opcode != Opcode::COPY);
+        real.filter_map(|own| Some((result_name(side, own)?, own.opcode))).collect::<FxHashSet<_>>()
+    });
+    10 * new.intersection(&old).count() > 9 * new.len()
 }
 
 /// Pairs of places in two lists that are mostly alike, in linear time. Where they differ, it skips as

@@ -17,7 +17,7 @@ pub(crate) use self::concolic::search;
 pub(crate) use self::steer::steer;
 use crate::budget::Budget;
 use crate::execute::{Difference, Inputs, Run, first_difference, interpret, interpret_after};
-use crate::machine::Program;
+use crate::machine::{Garbage, Program};
 
 /// A function of up to so many instructions gets fuel for ten trips through all of them.
 const LONG: usize = 2000;
@@ -39,8 +39,23 @@ impl Trial {
         // Enough for any result that takes the original's path, unless it is far slower.
         let fuel = 16 * before.trace.steps + 2 * lengths[1] + 2000;
         let after = interpret_after(&before, pair[1], &inputs, fuel);
+        let differs = |run: &Run| {
+            first_difference(&before.trace, &run.trace, &inputs).filter(|_| !run.is_torn)
+        };
+        // Masks can lose track of a bit, so one that is undefined must also be wrong for some garbage.
+        let is_wrong_with = |garbage| {
+            differs(&interpret_after(
+                &before,
+                Program { garbage: Some(garbage), ..pair[1] },
+                &inputs,
+                fuel,
+            ))
+            .is_some()
+        };
+        let fillings = [Garbage::Random(0), Garbage::Ones, Garbage::Zeros, Garbage::Random(1)];
+        let is_exact = !after.trace.has_used_garbage || pair[1].is_blind;
         let difference =
-            first_difference(&before.trace, &after.trace, &inputs).filter(|_| !after.is_torn);
+            differs(&after).filter(|_| is_exact || fillings.into_iter().any(is_wrong_with));
         Self { inputs, runs: [before, after], difference }
     }
 

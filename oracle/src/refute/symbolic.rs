@@ -73,6 +73,12 @@ impl SymbolicWorld<'_> {
         self.unknowns.push((source, unknown.clone()));
         unknown
     }
+
+    /// The byte that so many `calls` have left at `address`.
+    fn unwritten(&mut self, calls: u32, address: Term) -> Value<Term> {
+        let unknown = address.apply(&format!("memory after call {calls}"), 8);
+        Value::defined(self.note(Source::Byte(calls, address), unknown))
+    }
 }
 
 impl World for SymbolicWorld<'_> {
@@ -102,12 +108,16 @@ impl World for SymbolicWorld<'_> {
     }
 
     fn load_byte(&mut self, address: &Term) -> Value<Term> {
-        let unknown = address.apply(&format!("memory after call {}", self.calls), 8);
-        let found = Value::defined(self.note(Source::Byte(self.calls, address.clone()), unknown));
+        let found = self.unwritten(self.calls, address.clone());
         let recent = &self.stored[self.stored.len().saturating_sub(REMEMBERED_BYTES)..];
         recent.iter().fold(found, |older, (place, byte)| {
             Value::defined(place.differs_from(address)).choose(&older, byte)
         })
+    }
+
+    fn load_constant(&mut self, start: &Term, bytes: u8) -> Value<Term> {
+        let address = |offset: u8| start.add(&Term::constant(64, offset.into()));
+        Value::gather((0..bytes).map(|offset| self.unwritten(0, address(offset))))
     }
 
     fn store_byte(&mut self, address: Term, byte: Value<Term>) {

@@ -363,6 +363,15 @@ impl World for TracedWorld<'_> {
         })
     }
 
+    fn load_constant(&mut self, start: &Traced, bytes: u8) -> Value<Traced> {
+        let whole = self.world.load_constant(&start.value, bytes);
+        let places = (0..).map(|offset| (start.value.value as u64).wrapping_add(offset));
+        let byte = |(place, byte): (u64, Value<Concrete>)| {
+            Value::defined(Traced::atom(Atom::Byte(0, place), *byte.bits()))
+        };
+        Value::gather(places.zip(whole.elements(8)).map(byte))
+    }
+
     fn store_byte(&mut self, address: Traced, byte: Value<Traced>) {
         self.stored.insert(address.value.value as u64, byte);
     }

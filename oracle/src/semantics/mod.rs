@@ -140,6 +140,13 @@ impl Computation {
         matches!(self.port, Port::Opaque { .. } | Port::StackObject)
     }
 
+    /// Whether it has carries. Masks of undefined bits are exact for one such operation, but may call
+    /// a bit undefined after two in a row that is the same whatever the undefined bits are.
+    pub(crate) fn mixes_bits(&self) -> bool {
+        matches!(self.operation, Operation::Integer(IntegerOp::Arithmetic { .. }))
+            || matches!(self.port, Port::Address)
+    }
+
     /// Whether it is opaque, or multiplies or divides, which Z3 can't reason about in useful time.
     pub(crate) fn is_beyond_solver(&self) -> bool {
         use IntegerOp::{Divide, MultiplyAdd, MultiplyHigh};

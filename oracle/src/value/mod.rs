@@ -84,6 +84,11 @@ impl<B: Bits> Value<B> {
         &self.undefined
     }
 
+    /// One of the values that it may be: its undefined bits are those of `garbage`, which is as wide.
+    pub(crate) fn filled_with(&self, garbage: &B) -> Self {
+        Self::defined(self.bits.or(&garbage.and(&self.undefined)))
+    }
+
     pub(crate) fn width(&self) -> u8 {
         self.bits.width()
     }

@@ -39,7 +39,8 @@ pub(crate) mod mechanisms {
             let names = pass.info().builtin().into_iter().flat_map(|own| own.mechanisms);
             (pass, names.filter_map(|name| Some((*name, *counts.get(*name)?))).collect())
         };
-        let by_pass = look_up(Named::deserialize(from)?, |name| Some(PassInfo::named(name)?.kind));
+        let by_pass =
+            look_up(Named::deserialize(from)?, |name| Some(PassInfo::named(name).ok()?.kind));
         by_pass.map(|by_pass| by_pass.into_iter().map(of_pass).collect())
     }
 }

@@ -145,9 +145,7 @@ impl Header {
                 let (name, words) = value.split_once(' ').unwrap_or((value, ""));
                 self.cause = Some((name.into(), words.into()));
             }
-            "cause-stage" => {
-                self.stage = Some(PassInfo::named(value).ok_or_else(|| unknown("a pass"))?)
-            }
+            "cause-stage" => self.stage = Some(PassInfo::named(value)?),
             _ => {}
         }
         Ok(())

@@ -37,7 +37,7 @@ impl<'e> FindingView<'e> {
         // The stored pair is judged again, which takes no llc and works for every folder.
         let mut settings = Settings::default();
         settings.abi.after_prologue = header.after_prologue;
-        settings.abi.add_llc_args(&header.llc_args);
+        settings.add_llc_args(&header.llc_args);
         let result = after.cloned().map(Module::from).unwrap_or_default();
         let judged = check_pair(&case.module, &result, None, &settings).into_iter().next();
         let judgement = judged.map(|(_, checked)| checked.judgement);

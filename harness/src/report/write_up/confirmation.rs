@@ -37,11 +37,12 @@ pub(super) fn confirm(failure: &Bug, llc: &Llc) -> Option<Confirmation> {
     let pair = [failure.function(), failure.checked.after.as_ref()?];
     let abi = Abi::of(pair[0], &failure.settings.abi);
     let is_virtual = pair[0].instructions().flat_map(Instruction::regs).any(|o| o.virt().is_some());
+    let needs_frame = is_virtual || pair[0].uses_stack_objects();
     let names = if llc.version > 22 { 2 } else { 1 };
-    let pipelines = if is_virtual { &BEFORE_ALLOCATION } else { &AFTER_ALLOCATION[..names] };
+    let pipelines = if needs_frame { &BEFORE_ALLOCATION } else { &AFTER_ALLOCATION[..names] };
     let mut best: Option<Confirmation> = None;
     for pipeline in pipelines {
-        let stack_stand_in = is_virtual.then(|| unused_register(pair, &abi)).flatten();
+        let stack_stand_in = needs_frame.then(|| unused_register(pair, &abi)).flatten();
         let lowering = Lowering::new(failure, llc, pipeline, stack_stand_in);
         let confirmation = lowering.account(lowering.run(pair, &abi, counterexample));
         if confirmation.is_shown == Some(true) {

@@ -104,7 +104,7 @@ impl<'c> Bug<'c> {
         let llc = choice.llc.as_deref().map(Llc::open).transpose()?;
         let mut settings = Settings::default();
         settings.abi.after_prologue = header.after_prologue;
-        settings.abi.add_llc_args(&choice.llc_args);
+        settings.add_llc_args(&choice.llc_args);
 
         let is_as_recorded =
             llc.as_ref().is_none_or(|llc| header.llvm_versions.contains(&llc.version));

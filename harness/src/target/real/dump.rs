@@ -24,7 +24,8 @@ pub(crate) fn is_aarch64(triple: &str) -> bool {
 pub(super) struct Dumper {
     pub(super) llc: Llc,
     pub(super) args: Vec<String>,
-    /// llc's passes, in order, as `-stop-before` names them.
+    /// llc's machine passes, in order, as `-stop-before` names them. Naming an instance that the
+    /// pipeline lacks would silently dump a later stage.
     pub(super) passes: Vec<String>,
     ir: PathBuf,
     pub(super) limit: Duration,
@@ -66,11 +67,11 @@ impl Dumper {
         if dumper.value_of("global-isel").is_some() {
             dumper.add_default("global-isel-abort", "0");
         }
-        dumper.passes = dumper.list_passes()?;
+        dumper.passes = dumper.llc.machine_passes(&dumper.args)?;
         Ok(dumper)
     }
 
-    fn value_of(&self, name: &str) -> Option<&str> {
+    pub(super) fn value_of(&self, name: &str) -> Option<&str> {
         let mut flags = self.args.iter().map(|arg| flag_parts(arg));
         flags.rfind(|(own, _)| *own == name).map(|(_, value)| value.unwrap_or_default())
     }
@@ -100,32 +101,14 @@ impl Dumper {
         }
     }
 
-    /// Naming an instance that the pipeline lacks would silently dump a later stage.
-    fn list_passes(&self) -> Result<Vec<String>> {
-        let finished = self.run(&["-debug-pass=Arguments", "-filetype=null"], "-".as_ref())?;
-        let lists = finished.errors.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
-        let passes: Vec<_> = lists
-            .flat_map(|list| list.split(" -").skip(1))
-            .map(|name| name.trim().to_string())
-            .collect();
-        if finished.end != End::Code(0) || passes.is_empty() {
-            let said = finished.errors.lines().find(|line| !line.starts_with("Pass Arguments"));
-            return Err(Error::Unavailable(format!(
-                "`{}` cannot compile as asked: {}",
-                self.llc.path.display(),
-                said.unwrap_or("it lists no passes")
-            )));
-        }
-        Ok(passes)
-    }
-
     /// The module at `stop`, such as `-stop-after=machine-cp,1`, or how llc failed to get there.
     pub(super) fn dump(
         &self,
         stop: &str,
+        more: &[&str],
         shown: &Path,
     ) -> Result<std::result::Result<Module, Finished>> {
-        let finished = self.run(&[stop], &self.ir)?;
+        let finished = self.run(&[&[stop], more].concat(), &self.ir)?;
         if finished.end != End::Code(0) {
             return Ok(Err(finished));
         }

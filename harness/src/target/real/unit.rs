@@ -14,7 +14,7 @@ use crate::target::batch::{Culprit, Diagnosis};
 use crate::target::failure::Death;
 use crate::target::lit::flags_in_ir;
 use crate::target::llc_errors::diagnose;
-use crate::target::process::End;
+use crate::target::process::{End, Finished};
 use crate::target::{Failure, Llc, PassRef, TargetChoice, flag_parts, is_harmless};
 
 /// A translation unit as LLVM IR, and the llc that compiles it.
@@ -29,6 +29,9 @@ pub(crate) struct Unit {
 
 /// How a pass brought llc down, and the function that it was working on if llc tells.
 pub(crate) type Crash = (Failure, Option<String>);
+
+/// What LLVM's verifier holds against a function, and that function's name.
+pub(crate) type Objection = (Failure, String);
 
 impl Unit {
     /// With the llc of `choice`, or else the newest one.
@@ -103,7 +106,27 @@ impl Unit {
     }
 
     fn count(&self, pass: PassRef, among: &[String]) -> usize {
-        among.iter().filter(|name| *name == pass.llc_name(self.dumper.llc.version)).count()
+        let own = pass.llc_name(self.dumper.llc.version);
+        let name = self.selection(pass).map_or(own, |(_, replaced)| replaced);
+        among.iter().filter(|own| *own == name).count()
+    }
+
+    /// The flag that puts `pass` into the pipeline, unless the user has chosen, and what it replaces.
+    fn selection(&self, pass: PassRef) -> Option<(&'static str, &'static str)> {
+        pass.selected_by.filter(|(flag, _)| self.dumper.value_of(flag_parts(flag).0).is_none())
+    }
+
+    fn dump(
+        &self,
+        pass: PassRef,
+        stop: &str,
+        verifies: bool,
+    ) -> Result<std::result::Result<Module, Finished>> {
+        let flags = [
+            self.selection(pass).map(|(flag, _)| flag),
+            verifies.then_some("-verify-machineinstrs"),
+        ];
+        self.dumper.dump(stop, &flags.into_iter().flatten().collect::<Vec<_>>(), &self.shown)
     }
 
     fn stop_before(&self, pass: PassRef, instance: usize) -> String {
@@ -123,7 +146,7 @@ impl Unit {
     pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Module> {
         let version = self.dumper.llc.version;
         let stop = self.stop_before(pass, instance);
-        self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
+        self.dump(pass, &stop, false)?.map_err(|finished| {
             let error = self.dumper.failure(&finished, &self.shown);
             match &self.newer_clang {
                 Some(clang) => Error::Unavailable(format!(
@@ -134,26 +157,49 @@ impl Unit {
         })
     }
 
-    /// What it leaves.
+    /// What it leaves, and the first objection of LLVM's verifier up to there.
     pub(crate) fn after(
         &self,
         pass: PassRef,
         instance: usize,
-    ) -> Result<std::result::Result<Module, Crash>> {
-        let stop = format!("-stop-after={},{instance}", pass.llc_name(self.dumper.llc.version));
-        Ok(self.dumper.dump(&stop, &self.shown)?.map_err(|finished| {
-            let Diagnosis { failure, culprit } = diagnose(&finished);
-            let name = if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None };
-            match failure {
-                _ if finished.end == End::TimedOut => (Failure::Hung(self.dumper.limit), name),
-                // llc had read the module, so this is an error from the pass.
-                Failure::Unloadable(words) => {
-                    let death = Death { is_llc: true, end: finished.end, words, sanitizer: None };
-                    (Failure::Died(death), name)
-                }
-                failure => (failure, name),
+    ) -> Result<std::result::Result<(Module, Option<Objection>), Crash>> {
+        let stop =
+            format!("-stop-after={},{instance}", pass.last_llc_name(self.dumper.llc.version));
+        let crash = match self.dump(pass, &stop, true)? {
+            Ok(module) => return Ok(Ok((module, None))),
+            Err(finished) => self.crash(finished),
+        };
+        let (Failure::ResultRejected(words) | Failure::OriginalRejected(words), Some(function)) =
+            crash
+        else {
+            return Ok(self
+                .dump(pass, &stop, false)?
+                .map(|module| (module, None))
+                .map_err(|own| self.crash(own)));
+        };
+        let earlier = self.dump(pass, &self.stop_before(pass, instance), true)?.err();
+        let is_earlier = earlier.is_some_and(|own| self.crash(own).1.as_ref() == Some(&function));
+        let failure = if is_earlier {
+            Failure::OriginalRejected(words)
+        } else {
+            Failure::ResultRejected(words)
+        };
+        let module = self.dump(pass, &stop, false)?.map_err(|own| self.crash(own));
+        Ok(module.map(|module| (module, Some((failure, function)))))
+    }
+
+    fn crash(&self, finished: Finished) -> Crash {
+        let Diagnosis { failure, culprit } = diagnose(&finished);
+        let name = if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None };
+        match failure {
+            _ if finished.end == End::TimedOut => (Failure::Hung(self.dumper.limit), name),
+            // llc had read the module, so this is an error from the pass.
+            Failure::Unloadable(words) => {
+                let death = Death { is_llc: true, end: finished.end, words, sanitizer: None };
+                (Failure::Died(death), name)
             }
-        }))
+            failure => (failure, name),
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn load(foreign: &ForeignCode, abi: &Abi) -> Result<Lowered, String> 
         ));
         code[place] = TRAP;
     }
-    if exits.next().is_some() || !engine::fits(&code, function) {
+    if exits.next().is_some() || !engine::fits(&code, 0) {
         return Err(mismatch.into());
     }
     traps.append(&mut ticks);

@@ -59,12 +59,7 @@ pub fn run_foreign(
     let (original, inputs) = (code[0].function, &counterexample.environment);
     let trace = interpret(Program::new(&Prepared::alone(original), abi), inputs, FUEL).trace;
     let deviations = |code: &ForeignCode| {
-        Ok::<_, String>(deviations(
-            original,
-            &trace,
-            code,
-            signals(code, abi, inputs, trace.steps)?,
-        ))
+        Ok::<_, String>(deviations(original, &trace, code, signals(code, abi, inputs, &trace)?))
     };
     let (before, after) = (deviations(code[0])?, deviations(code[1])?);
     // A prologue takes reserved registers for itself, in both functions alike.
@@ -87,14 +82,16 @@ fn signals(
     code: &ForeignCode,
     abi: &Abi,
     inputs: &Inputs,
-    steps: usize,
+    trace: &Trace<Concrete>,
 ) -> Result<Vec<Signal>, String> {
     let (lowered, mut inputs) = (load::load(code, abi)?, inputs.clone());
     if let Some(unit) = code.stack_stand_in {
         let stack = inputs.argument(Unit::SP);
         inputs.arguments.extend([(unit, stack), (Unit::SP, FRAME.into())]);
     }
-    match engine::with_code(&lowered, |engine| engine.run(&inputs, steps + SPARE_TRIPS))? {
+    match engine::with_code(&lowered, |engine| {
+        engine.run(&inputs, trace, trace.steps + SPARE_TRIPS)
+    })? {
         (_, Some(fault)) => Err(format!("Unicorn stopped: {fault}")),
         (signals, None) => Ok(signals),
     }
