@@ -11,6 +11,7 @@ pub(crate) struct Cost {
     pub(crate) seconds: f64,
     pub(crate) wall_seconds: f64,
     pub(crate) megabytes: f64,
+    pub(crate) is_success: bool,
     /// Standard output, then standard error.
     pub(crate) printed: [String; 2],
 }
@@ -27,7 +28,7 @@ pub(crate) fn run(program: &str, arguments: &str) -> Result<Cost> {
     let figures = std::fs::read_to_string("cost")?;
     let figures: Vec<f64> = figures.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
     let (seconds, megabytes) = (figures[0] + figures[1], figures[3] / 1024.0);
-    Ok(Cost { seconds, wall_seconds: figures[2], megabytes, printed })
+    Ok(Cost { seconds, wall_seconds: figures[2], megabytes, is_success: status.success(), printed })
 }
 
 impl Cost {

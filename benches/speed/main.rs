@@ -1,11 +1,12 @@
 //! copyproof and its peers, side by side in processor time: `cargo bench --bench speed [-- ROW...]`.
 //!
-//! The rows are `built-in`, `llc`, `check`, `reduce`, `jobs`, `libfuzzer` and `sizes`.
+//! The rows are `built-in`, `llc`, `check`, `reduce`, `jobs`, `libfuzzer`, `sizes` and `shapes`.
 
 mod campaigns;
 mod clock;
 mod files;
 mod peer;
+mod shapes;
 mod sizes;
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     std::env::set_current_dir(folder.path())?;
     type Rows = fn() -> Result<()>;
-    let all: [(&str, Rows); 7] = [
+    let all: [(&str, Rows); 8] = [
         ("built-in", campaigns::built_in),
         ("llc", campaigns::llc),
         ("check", files::check),
@@ -23,6 +24,7 @@ fn main() -> Result<()> {
         ("jobs", campaigns::jobs),
         ("libfuzzer", campaigns::libfuzzer),
         ("sizes", sizes::table),
+        ("shapes", shapes::table),
     ];
     println!("| Work | copyproof | Peer | Ratio |\n|---|---|---|---|");
     for (name, rows) in all {

@@ -1,7 +1,7 @@
 //! Whatever the bytes, the function verifies, prints, and is the same each time.
 
 use arbitrary::Unstructured;
-use copyproof_generate::{Config, function, seeded, stretched};
+use copyproof_generate::{Aim, Config, Generator, features, function, seeded, stretched};
 use copyproof_mir::{Abi, AbiOptions, Form, Function, parse, verify};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -33,6 +33,26 @@ fn seeded_functions_verify_and_read_back() {
             assert_well_formed(&function, &config);
             let text = function.to_string();
             assert_eq!(parse(&text).unwrap().to_string(), text);
+        }
+    }
+}
+
+#[test]
+fn every_aim_gives_well_formed_functions_that_reach_the_rare_features() {
+    use {Aim::*, Form::*};
+    let aims = [
+        (Ssa, vec![Repeats, Sinking, Hoisting, IdlePhis, Undefined, Idioms, Tests, Lanes]),
+        (TwoAddress, vec![Pressure, Lanes]),
+        (Allocated, vec![Lowering, Repeats, Sinking, Hoisting, BranchFacts]),
+    ];
+    for (form, aims) in aims {
+        let mut generator = Generator::new(Config { form, llvm_version: Some(23), ..Config::default() });
+        (generator.aims, generator.features) = (aims, vec!["sve2p1".into()]);
+        let functions: Vec<_> = (0..1500).map(|index| generator.function(9, index)).collect();
+        functions.iter().for_each(|function| assert_well_formed(function, &generator.config));
+        for rare in ["landing-pad", "asm-goto", "inline-assembly", "sve", "stack-object"] {
+            let users = functions.iter().filter(|own| features(own).any(|name| name == rare));
+            assert!(users.count() >= 15, "{rare} in {form:?}");
         }
     }
 }

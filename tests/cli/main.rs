@@ -1,5 +1,6 @@
 //! The `copyproof` binary, used as a script would use it.
 
+mod any_pass;
 mod background;
 mod bad_input;
 mod check;

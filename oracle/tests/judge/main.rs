@@ -4,6 +4,7 @@ mod control_flow;
 mod counterexamples;
 mod effects;
 mod forks;
+mod motion;
 mod opaque;
 mod registers;
 mod scalable;
