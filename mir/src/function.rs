@@ -208,13 +208,17 @@ impl Function {
         (reached && block.listed_successors.as_ref().is_none_or(listed)).then_some(next)
     }
 
-    /// The blocks that the branches and forks of `id` and its end lead to, each once.
-    pub fn successors(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
+    /// The blocks that the end of `id` and its branches lead to. One may come twice.
+    pub(crate) fn plain_successors(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
         let last = self.blocks[id].instructions.iter().rev();
         let branches = last.take_while(|i| i.is_debug() || i.operation().is_terminator());
-        let targets = branches.filter_map(Instruction::target).chain(self.side_exits(id));
+        self.fallthrough(id).into_iter().chain(branches.filter_map(Instruction::target))
+    }
+
+    /// The blocks that the branches and forks of `id` and its end lead to, each once.
+    pub fn successors(&self, id: BlockId) -> SmallVec<[BlockId; 2]> {
         let mut all: SmallVec<[BlockId; 2]> =
-            self.fallthrough(id).into_iter().chain(targets).collect();
+            self.plain_successors(id).chain(self.side_exits(id)).collect();
         if let [first, second] = all[..] {
             all.truncate(if first == second { 1 } else { 2 });
         } else if all.len() > 2 {

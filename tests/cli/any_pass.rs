@@ -22,7 +22,7 @@ fn the_list_says_what_is_built_in_fuzzed_and_proved() {
     if has_llc(14) && has_llc(23) {
         let [old, new] = [14, 23].map(|version| listed(&format!("--llc llc-{version}")));
         assert_eq!(marks(&new, "greedy"), Some([false, true, true]));
-        assert_eq!(marks(&new, "aarch64-asm-printer"), None);
+        assert_eq!(marks(&new, "strong-phi-elimination"), None);
         assert_eq!(marks(&new, "livedebugvalues"), Some([false; 3]));
         assert_eq!(marks(&old, "machine-latecleanup"), None);
     }
@@ -53,7 +53,7 @@ fn a_pass_outside_the_model_raises_no_alarm_and_is_not_fuzzed() {
     let line = sandbox.json(3, "check f.c --pass prologepilog --llc llc-22").0.remove(0);
     assert_eq!(line["verdict"], "unproved");
     let refusal = sandbox.run(2, "fuzz --pass prologepilog --llc llc-22 --count 1").errors;
-    assert!(refusal.contains("outside the model"), "{refusal}");
+    assert!(refusal.contains("no input for prolog-epilog"), "{refusal}");
     sandbox.write("in.mir", function("f", "RET_ReallyLR"));
     for name in ["no-such-pass", "dot-machine-cfg", "virtregrewriter"] {
         let errors = sandbox.run(2, &format!("check in.mir --pass {name} --llc llc-22")).errors;

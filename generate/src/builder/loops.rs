@@ -1,6 +1,6 @@
 //! Counted loops, and what their heads may rely on.
 
-use copyproof_mir::{Bank, BlockId, Form, Operand, PhysReg, Shape, Unit};
+use copyproof_mir::{Instruction, Bank, BlockId, Form, Operand, PhysReg, Shape, Unit};
 
 use super::folds::common;
 use super::{Builder, letter};
@@ -58,6 +58,15 @@ impl Builder<'_> {
     pub(super) fn narrow_invariant(&mut self) {
         let dropped = if self.mix.uses(Step::Call) { 50 } else { 10 };
         predicates().for_each(|unit| self.state.forget(unit.into()));
+        // A loop may have a second way in, which has passed by the defs of these temporaries.
+        let inputs = self.computed.iter().flat_map(Instruction::reads);
+        let inputs = inputs.filter(|own| own.virt().is_some()).map(|own| self.function.lanes(own));
+        let kept = self.addresses.iter().chain(&self.predicates).map(|own| own.lanes);
+        for lanes in kept.chain(inputs) {
+            let own = lanes.cells().iter().filter(|cell| self.pool.all().all(|own| own != **cell));
+            own.filter(|cell| self.fuel.iter().all(|own| own.first() != **cell))
+                .for_each(|cell| self.state.forget(*cell));
+        }
         let fuel: Vec<_> = self.fuel.iter().map(Storage::first).collect();
         for unit in Unit::all().filter(|unit| ![Unit::SP, Unit::ZERO, Unit::FP].contains(unit)) {
             let pooled = self.pool.all().any(|cell| cell == unit.into());

@@ -46,7 +46,7 @@ impl Builder<'_> {
             _ if old.operand.phys().is_some_and(PhysReg::is_zero) => old,
             Some(spec) if self.config.has_virtuals() => self.temporary(spec.class),
             _ if is_pooled && self.dice.chance(80) => old,
-            _ => self.destination(old.shape(), &[]),
+            _ => self.vacancy(old.shape(), &[]).unwrap_or(old),
         };
         let mut again = Instruction::complete(earlier.opcode, earlier.explicit().into());
         (again.operands[0], again.trailer) = (result.operand.into(), earlier.trailer);

@@ -33,16 +33,19 @@ fn tops(registers: impl Iterator<Item = PhysReg>) -> UnitSet {
     wide.fold(UnitSet::EMPTY, |all, reg| all | reg.units())
 }
 
+/// The hardware registers that `blocks` count on, and those of them whose tops they do.
+fn inherited(function: &Function, blocks: impl Iterator<Item = BlockId>) -> [UnitSet; 2] {
+    blocks.fold([UnitSet::EMPTY; 2], |[all, wide], id| {
+        let block = &function.blocks[id];
+        let own = block.live_in_units() - block.set_by_unwinder();
+        [all | own, wide | own & tops(block.live_registers())]
+    })
+}
+
 impl Liveness {
     /// Solves it for all blocks.
     pub fn of(function: &Function, cfg: &Cfg) -> Self {
-        let add_declared = |[all, wide]: [UnitSet; 2], id: &BlockId| {
-            let block = &function.blocks[*id];
-            let inherited = block.live_in_units() - block.set_by_unwinder();
-            [all | inherited, wide | inherited & tops(block.live_registers())]
-        };
-        let physical =
-            cfg.successors.iter().map(|all| all.iter().fold([UnitSet::EMPTY; 2], add_declared));
+        let physical = cfg.successors.iter().map(|all| inherited(function, all.iter().copied()));
         Self { live_out: physical.zip(virtual_live_outs(function, cfg)).collect() }
     }
 
@@ -50,6 +53,12 @@ impl Liveness {
     pub fn at_end(&self, block: BlockId) -> LiveCells {
         let ([units, tops], virtuals) = &self.live_out[block];
         LiveCells { units: *units, tops: *tops, virtuals: virtuals.iter().copied().collect() }
+    }
+
+    /// The same if it has passed by the block's forks. LLVM holds virtual registers to be live all the same.
+    pub(crate) fn past_forks(&self, function: &Function, block: BlockId) -> LiveCells {
+        let [units, tops] = inherited(function, function.plain_successors(block));
+        LiveCells { units, tops, ..self.at_end(block) }
     }
 
     /// Sets `killed` and `dead` on every operand where the flag is true and `wanted` agrees,

@@ -78,6 +78,9 @@ impl Verifier<'_> {
         let (liveness, mut found) = (Liveness::of(function, cfg), Vec::new());
         for (id, block) in function.blocks.iter_enumerated() {
             let mut live = liveness.at_end(id);
+            // What only a fork's targets read is not needed once the fork has been passed.
+            let has_forks = !function.side_exits(id).is_empty();
+            let mut onwards = has_forks.then(|| liveness.past_forks(function, id));
             for (index, instruction) in block.instructions.iter().enumerate().rev() {
                 // A PHI reads on the edge, and liveness isn't tracked for reserved registers.
                 let is_phi = instruction.opcode == Opcode::PHI;
@@ -88,12 +91,13 @@ impl Verifier<'_> {
                         && !instruction.is_debug()
                         && !operand.units().intersects(self.abi.reserved)
                 });
-                for operand in
-                    flagged.filter(|operand| live.outlives(function, instruction, operand))
-                {
-                    found.push((Location { block: id, index }, *operand));
-                }
+                let at = Location { block: id, index };
+                onwards.take_if(|_| function.forks_at(at));
+                let needed = onwards.as_ref().unwrap_or(&live);
+                let stale = flagged.filter(|own| needed.outlives(function, instruction, own));
+                found.extend(stale.map(|operand| (at, *operand)));
                 live.step_back(function, instruction);
+                onwards.iter_mut().for_each(|own| own.step_back(function, instruction));
             }
         }
         found

@@ -44,8 +44,20 @@ fn a_def_reaches_each_read() {
 
 #[test]
 fn flags_end_only_what_is_not_read_again() {
-    let check = |rule, lines, fillings| check(Form::Any, rule, lines, fillings);
-    check(Rule::StaleKill, "liveins: $x1; $x0 = COPY ? $x1; bb.1:; liveins: $x1", ["", "killed"]);
+    let check = |rule, lines: &str, fillings| check(Form::Any, rule, lines, fillings);
+    let live_out = "liveins: $x1; $x0 = COPY ? $x1; bb.1:; liveins: $x1; $x2 = COPY $x1";
+    check(Rule::StaleKill, live_out, ["", "killed"]);
+    let fork = "INLINEASM_BR &\"\", 1, 13, %bb.2";
+    let [before, after] = [format!("$x0 = COPY ? $x1; {fork}"), format!("{fork}; $x0 = COPY killed $x1")]
+        .map(|lines| format!("successors: %bb.1, %bb.2; liveins: $x1; {lines}; B %bb.1; bb.1:"));
+    let label = "RET_ReallyLR; bb.2:; liveins: $x1; $x2 = COPY $x1";
+    let before = format!("{before}; {label}");
+    let after = format!("{after}; liveins: $x1; $x2 = COPY ?; {label}");
+    check(Rule::StaleKill, &before, ["", "killed"]);
+    check(Rule::StaleKill, &after, ["$sp", "$x1"]);
+    // Passes leave live-ins behind that nothing reads.
+    let listed = "liveins: $x1; $x0 = COPY killed $x1; bb.1:; liveins: $x1; $x2 = COPY ?";
+    check(Rule::StaleKill, listed, ["$sp", "$x1"]);
     check(
         Rule::StaleKill,
         "liveins: $q0_q1; $q2_q3 = COPY killed $q0_q1; $q4 = COPY ?",

@@ -42,7 +42,11 @@ pub(super) fn audit(
     let mut shares: IndexVec<SegmentId, Share> =
         index_vec![Share::default(); layout.segments.len()];
     let mut about: FxHashMap<NodeId, Vec<&Goal>> = FxHashMap::default();
-    roots.iter().for_each(|(segment, claim)| shares[*segment].required.push(*claim));
+    for &(segment, claim) in roots {
+        // A hoisted load is held against one that the original makes further on.
+        let home = claim.def_point(graph).segment;
+        shares[if layout.dominates(home, segment) { segment } else { home }].required.push(claim);
+    }
     for goal in used_goals(search, roots) {
         let home = goal.claim.def_point(graph).segment;
         shares[home].goals.push(goal);

@@ -35,7 +35,9 @@ fn two_undef_reads_of_one_register_must_stay_together() {
 #[test]
 fn a_no_wrap_flag_may_be_dropped_but_not_added() {
     proved("liveins: $x0; $x0 = {nsw|} ADDXrr $x0, $x0; RET_ReallyLR implicit $x0");
-    miscompiled("liveins: $x0; $x0 = {|nsw} ADDXrr $x0, $x0; RET_ReallyLR implicit $x0");
+    // The hardware adds as before, but the next pass will be misled.
+    let added = "liveins: $x0; $x0 = {|nsw} ADDXrr $x0, $x0; RET_ReallyLR implicit $x0";
+    crate::expect(copyproof_oracle::Verdict::InvalidOutput, added);
 }
 
 #[test]
