@@ -73,7 +73,8 @@ pub(crate) fn table() -> Result<()> {
 
 /// The seconds and megabytes of `check`, as text or as JSON, whichever takes longer.
 fn cost(shape: Shape, result: Writer) -> Result<[f64; 2]> {
-    for (file, writer) in [("a.mir", Writer { side: Side::Original, ..result }), ("b.mir", result)] {
+    for (file, writer) in [("a.mir", Writer { side: Side::Original, ..result }), ("b.mir", result)]
+    {
         let function = |(number, body): (usize, &String)| {
             let body = body.replace("; ", "\n  ");
             format!("---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n  {body}\n...\n")
@@ -170,7 +171,8 @@ impl Writer {
         let blocks =
             self.each(|n| format!("TBZX %a, {}, %bb.{}; bb.{}:; ", 32 + n % 32, n + 2, n + 1));
         let sums = self.each(|n| {
-            let (copy, source) = self.source(n, [&format!("%copy{n}"), &format!("%value{n}"), "%b"]);
+            let (copy, source) =
+                self.source(n, [&format!("%copy{n}"), &format!("%value{n}"), "%b"]);
             format!("{copy}%sum{}:gpr64common = ADDXrr %sum{n}, {source}; ", n + 1)
         });
         let end = format!("%sum0:gpr64common = COPY %a; {sums}$x0 = COPY %sum{size}; {RETURN}");
@@ -179,7 +181,8 @@ impl Writer {
 
     /// One loop, in which each PHI takes the one before.
     fn shift_register(self) -> Vec<String> {
-        let phis = self.each(|n| format!("%v{}:gpr64common = PHI %a, %bb.0, %v{n}, %bb.1; ", n + 1));
+        let phis =
+            self.each(|n| format!("%v{}:gpr64common = PHI %a, %bb.0, %v{n}, %bb.1; ", n + 1));
         let [last, other] = [self.size, self.size - 1].map(|n| format!("%v{n}"));
         let (copy, source) = self.source(self.size / 2, ["%copy", &last, &other]);
         let trip = format!("{copy}%v0:gpr64common = ADDXri {source}, 1, 0; TBZX %v0, 33, %bb.1");

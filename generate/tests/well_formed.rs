@@ -46,7 +46,8 @@ fn every_aim_gives_well_formed_functions_that_reach_the_rare_features() {
         (Allocated, vec![Lowering, Repeats, Sinking, Hoisting, BranchFacts]),
     ];
     for (form, aims) in aims {
-        let mut generator = Generator::new(Config { form, llvm_version: Some(23), ..Config::default() });
+        let mut generator =
+            Generator::new(Config { form, llvm_version: Some(23), ..Config::default() });
         (generator.aims, generator.features) = (aims, vec!["sve2p1".into()]);
         let functions: Vec<_> = (0..1500).map(|index| generator.function(9, index)).collect();
         functions.iter().for_each(|function| assert_well_formed(function, &generator.config));

@@ -38,7 +38,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for allocator in ["greedy", "regallocbasic", "regallocfast"] {
         let functions = generate(&target, &allocator.parse()?, 1)?.take(FUNCTIONS_FOR_EACH);
         let module = Module { embedded_ir: None, functions: functions.collect() };
-        let verdicts = Checker::new(&target, allocator.parse()?, settings.clone())?.check(&module)?;
+        let verdicts =
+            Checker::new(&target, allocator.parse()?, settings.clone())?.check(&module)?;
         let spills = |after: &Function| SpillSlots::of(after).accesses().next().is_some();
         let right = module.functions.into_iter().zip(verdicts).filter_map(|(before, checked)| {
             let is_right = checked.judgement.verdict == Verdict::Proved;
@@ -60,7 +61,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// The kind of mutant, and its column of the table.
-fn judge_mutant(pairs: &[[Function; 2]], settings: &Settings, number: u64) -> (&'static str, usize) {
+fn judge_mutant(
+    pairs: &[[Function; 2]],
+    settings: &Settings,
+    number: u64,
+) -> (&'static str, usize) {
     let mut rng = Pcg64Mcg::seed_from_u64(number);
     let (kind, mutate) = MUTATIONS[number as usize % MUTATIONS.len()];
     loop {
@@ -96,7 +101,8 @@ fn another_slot(function: &mut Function, rng: &mut Pcg64Mcg) -> Option<()> {
     let new = others.filter(|own| own.size >= old.size && own.stack_id == old.stack_id);
     let [old, new] = [old.id, new.choose(rng)?.id].map(|id| id.to_string());
     let instruction = &mut function[at];
-    *instruction.operands.iter_mut().find(|own| own.is_stack_object())? = Operand::Text((*new).into());
+    *instruction.operands.iter_mut().find(|own| own.is_stack_object())? =
+        Operand::Text((*new).into());
     instruction.trailer = instruction.trailer.as_ref().map(|text| text.replace(&old, &new).into());
     Some(())
 }

@@ -32,7 +32,8 @@ fn the_list_says_what_is_built_in_fuzzed_and_proved() {
 fn each_allocator_s_spill_is_proved_also_in_a_chain() {
     let sandbox = Sandbox::new();
     sandbox.write("in.mir", function("f", LIVE_ACROSS_CLOBBER));
-    let chains = ["greedy", "greedy,virtregrewriter", "regallocbasic", "regallocfast,postrapseudos"];
+    let chains =
+        ["greedy", "greedy,virtregrewriter", "regallocbasic", "regallocfast,postrapseudos"];
     for version in [14, 23].into_iter().filter(|version| has_llc(*version)) {
         for chain in chains.into_iter().chain(["stack-slot-coloring"]) {
             let arguments = format!("in.mir --pass {chain} --llc llc-{version}");

@@ -1,6 +1,6 @@
 //! Counted loops, and what their heads may rely on.
 
-use copyproof_mir::{Instruction, Bank, BlockId, Form, Operand, PhysReg, Shape, Unit};
+use copyproof_mir::{Bank, BlockId, Form, Instruction, Operand, PhysReg, Shape, Unit};
 
 use super::folds::common;
 use super::{Builder, letter};

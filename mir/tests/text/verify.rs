@@ -48,8 +48,10 @@ fn flags_end_only_what_is_not_read_again() {
     let live_out = "liveins: $x1; $x0 = COPY ? $x1; bb.1:; liveins: $x1; $x2 = COPY $x1";
     check(Rule::StaleKill, live_out, ["", "killed"]);
     let fork = "INLINEASM_BR &\"\", 1, 13, %bb.2";
-    let [before, after] = [format!("$x0 = COPY ? $x1; {fork}"), format!("{fork}; $x0 = COPY killed $x1")]
-        .map(|lines| format!("successors: %bb.1, %bb.2; liveins: $x1; {lines}; B %bb.1; bb.1:"));
+    let [before, after] =
+        [format!("$x0 = COPY ? $x1; {fork}"), format!("{fork}; $x0 = COPY killed $x1")].map(
+            |lines| format!("successors: %bb.1, %bb.2; liveins: $x1; {lines}; B %bb.1; bb.1:"),
+        );
     let label = "RET_ReallyLR; bb.2:; liveins: $x1; $x2 = COPY $x1";
     let before = format!("{before}; {label}");
     let after = format!("{after}; liveins: $x1; $x2 = COPY ?; {label}");

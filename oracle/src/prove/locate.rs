@@ -120,13 +120,9 @@ impl<'l, 'p> Locator<'l, 'p> {
         });
     }
 
-    /// Looks into twins whose results differ.
-    fn examine(&mut self, steps: Sides<StepId>, next: Option<usize>) {
-        if !self.examined.insert(steps) {
-            return;
-        }
+    /// The inputs of twins that aren't proved equal.
+    fn wrong_inputs(&mut self, steps: Sides<StepId>) -> Vec<Sides<Source>> {
         let [ours, theirs] = [0, 1].map(|side| &self.sides[side].steps[steps[side]]);
-        let trail = self.leave_trail(ours.at, next);
         let partner = |place: usize, own: &Source| {
             let by_cell = theirs.inputs.iter().find(|other| other.cell == own.cell);
             if ours.inputs.len() == theirs.inputs.len() {
@@ -150,6 +146,16 @@ impl<'l, 'p> Locator<'l, 'p> {
                 (false, false) => {}
             }
         }
+        wrong
+    }
+
+    /// Looks into twins whose results differ.
+    fn examine(&mut self, steps: Sides<StepId>, next: Option<usize>) {
+        if !self.examined.insert(steps) {
+            return;
+        }
+        let trail = self.leave_trail(self.sides[0].steps[steps[0]].at, next);
+        let wrong = self.wrong_inputs(steps);
         // Its own constants may differ even if a loop brings that back to its inputs.
         let votes =
             self.twins.votes_for(steps, false).filter(|votes| wrong.is_empty() || *votes == 0);
@@ -227,7 +233,14 @@ impl<'l, 'p> Locator<'l, 'p> {
                 }
                 self.leads.push_back(next);
             }
-            (None, _, None, None) => self.blame(lead, steps, true),
+            (None, _, None, None) => {
+                // A pass may have folded one writer into the other, which only passes the difference on.
+                let folded = steps[1]
+                    .and_then(|own| Some([self.twins.twin(1, own)?, own]))
+                    .filter(|twins| !self.wrong_inputs(*twins).is_empty());
+                folded.into_iter().for_each(|twins| self.examine(twins, Some(trail)));
+                self.blame(lead, steps, folded.is_none());
+            }
         }
     }
 

@@ -72,7 +72,8 @@ impl<'t> Twins<'t> {
             (Operand::Reg(a), _) if only_defs && !a.is_def => None,
             (Operand::Reg(a), Operand::Reg(b)) if a.is_def || a.undef == b.undef => {
                 let votes = self.votes([self.first_cell(0, a), self.first_cell(1, b)]);
-                let [ours, theirs] = [(0, a), (1, b)].map(|(side, own)| self.functions[side].shape(own));
+                let [ours, theirs] =
+                    [(0, a), (1, b)].map(|(side, own)| self.functions[side].shape(own));
                 votes.or((ours != theirs).then_some(0))
             }
             (Operand::Block(_), Operand::Block(_)) => None,
@@ -110,13 +111,14 @@ impl<'t> Twins<'t> {
         });
         let opcodes = [0, 1].map(|side| {
             let opcode = |at: &usize| {
-                let (function, step) = (self.functions[side], &self.sides[side].steps[steps[side][*at]]);
+                let (function, step) =
+                    (self.functions[side], &self.sides[side].steps[steps[side][*at]]);
                 let name = result_name(function, &function[step.at]).filter(|_| self.keeps_names);
                 name.ok_or(function[step.at].opcode)
             };
             real[side].iter().map(opcode).collect::<Vec<_>>()
         });
-        let anchors = in_step([&opcodes[0], &opcodes[1]], RUN)
+        let anchors = in_step([&opcodes[0], &opcodes[1]], if self.keeps_names { 1 } else { RUN })
             .into_iter()
             .map(|[a, b]| [real[0][a], real[1][b]]);
         let mut starts = [0; 2];
@@ -148,8 +150,7 @@ impl<'t> Twins<'t> {
             [0, 1].map(|side| &self.functions[side][self.sides[side].steps[steps[side]].at]);
         // A PHI is a step for each edge, and would count its operands as often.
         for (a, b) in ours.regs().zip(theirs.regs()).take(MOST_SKIPPED) {
-            let names =
-                [self.name(0, self.first_cell(0, a)), self.name(1, self.first_cell(1, b))];
+            let names = [self.name(0, self.first_cell(0, a)), self.name(1, self.first_cell(1, b))];
             *self.renamings.entry(names).or_default() += 1;
         }
     }

@@ -5,7 +5,8 @@
 //! the few inputs that decide that branch. Then it runs it again. Random inputs would seldom get that
 //! far into a large function, and a search of all paths would take too long.
 //!
-//! As a last resort, a branch on the way to the first place is forced where it can't be turned.
+//! As a last resort, a branch on the way to the first place is forced where it can't be turned, and
+//! so is one further on that keeps a loop going.
 
 use std::collections::VecDeque;
 
@@ -71,6 +72,10 @@ struct Driver<'d> {
     /// Whether it takes the shortest way at once, and not only when it meets a branch again.
     is_hasty: bool,
     may_force: bool,
+    /// Whether it forces a branch without asking Z3 first.
+    is_blunt: bool,
+    /// What it must leave of the budget for other starts.
+    reserve: u64,
     /// The steps before this one stay as they are.
     settled: usize,
     refusals: FxHashMap<Location, u32>,
@@ -98,6 +103,7 @@ pub(crate) fn steer(
     }
     let goals = places.into_iter().map(Some).chain([None]).map(|at| Goal::new(function, &cfg, at));
     let goals: Vec<_> = goals.collect();
+    let share = budget.left() / if may_force { 6 } else { 2 };
     in_fresh_context(budget, || {
         (0..MOST_STARTS).take_while(|_| !budget.is_spent()).find_map(|start| {
             // Random values tell registers apart best, and small ones make loops end.
@@ -113,6 +119,8 @@ pub(crate) fn steer(
                 inputs,
                 is_hasty,
                 may_force,
+                is_blunt: may_force && start % 4 >= 2,
+                reserve: budget.left().saturating_sub(share),
                 settled: 0,
                 refusals,
             }
@@ -170,7 +178,7 @@ impl Driver<'_> {
     fn drive(mut self) -> Option<Trial> {
         let most_fuel = 1000 + 4 * self.pair[0].length();
         let (mut ahead, mut provoked) = (LOOKAHEAD, 0);
-        while !self.budget.is_spent() {
+        while self.budget.left() > self.reserve {
             let fuel = most_fuel.min(2 * self.settled + ahead);
             let path = self.run(self.pair[0], fuel);
             let Progress::Stopped(met, first) = self.turn(&path) else { continue };
@@ -236,8 +244,8 @@ impl Driver<'_> {
                 }
                 let other_way =
                     if condition.value.value == 1 { condition.not() } else { condition.clone() };
-                let may_force = self.may_force && met == 0 && !self.may_rely_on(at);
-                let has_refused = may_force && self.refusals.contains_key(&at);
+                let may_force = self.may_force && (met == 0 || is_repeat) && !self.may_rely_on(at);
+                let has_refused = may_force && (self.is_blunt || self.refusals.contains_key(&at));
                 if has_refused || !self.bring_about(&other_way, path, branches - 1) {
                     let refusals = self.refusals.entry(at).or_default();
                     if !may_force {
@@ -338,7 +346,7 @@ impl Driver<'_> {
         let (mut seen, mut all, mut pointers) = Default::default();
         condition.find_atoms(&mut seen, &mut all);
         seen.clear();
-        if all.is_empty() {
+        if all.is_empty() || self.budget.left() <= self.reserve {
             return false;
         }
         path.addresses.iter().for_each(|address| address.find_atoms(&mut seen, &mut pointers));

@@ -13,7 +13,9 @@ fn restated(branch: &str, constant: &str) -> String {
 #[test]
 fn an_arm_knows_what_its_branch_has_shown() {
     let compare = |condition| {
-        format!("$xzr = SUBSXri $x0, 7, 0, implicit-def $nzcv; Bcc {condition}, %bb.2, implicit $nzcv")
+        format!(
+            "$xzr = SUBSXri $x0, 7, 0, implicit-def $nzcv; Bcc {condition}, %bb.2, implicit $nzcv"
+        )
     };
     proved(&restated("CBNZX $x0, %bb.2", "$x0 = COPY $xzr"));
     proved(&restated(&compare(1), "$x0 = MOVi64imm 7"));
