@@ -44,6 +44,8 @@ pub(crate) struct Emphasis {
     pub(crate) steps: &'static Additions,
     /// Whether it needs several blocks.
     pub(crate) is_branchy: bool,
+    /// The chance that a block which could end in a conditional branch forwards does.
+    pub(crate) branches: u8,
     /// The chances, of which one is drawn, that a block ends a loop.
     pub(crate) loopiness: &'static [u8],
     /// How many functions in a hundred have tuples, and how many have many undefined values.
@@ -64,6 +66,7 @@ impl Aim {
         let usual = Emphasis {
             steps: &[],
             is_branchy: false,
+            branches: 75,
             loopiness: &[0, 30, 60],
             tuples: 0,
             undefined: 0,
@@ -113,10 +116,16 @@ impl Aim {
                 ..usual
             },
             Self::Idioms => Emphasis { steps: &[(Step::Idiom, 100, 80)], ..usual },
-            Self::Tests => Emphasis { steps: &[(Step::Test, 100, 25)], is_branchy: true, ..usual },
+            Self::Tests => Emphasis {
+                steps: &[(Step::Test, 100, 25)],
+                is_branchy: true,
+                branches: 95,
+                ..usual
+            },
             Self::BranchFacts => Emphasis {
                 steps: &[(Step::Restate, 100, 8)],
                 is_branchy: true,
+                branches: 95,
                 loopiness: &[0, 0, 30],
                 ..usual
             },

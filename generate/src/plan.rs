@@ -87,7 +87,7 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
             } else {
                 Exit::Return
             }
-        } else if beyond_next > 0 && dice.chance(75) {
+        } else if beyond_next > 0 && dice.chance(emphasis.branches) {
             Exit::Branch(forward(dice))
         } else if dice.chance(4) {
             // Both sides of the branch are one block.

@@ -45,6 +45,10 @@ impl Builder<'_> {
             if follows_branch && self.mix.uses(Step::Test) && closing.chance(70) {
                 self.leave_trace();
             }
+            if follows_branch && self.mix.aim == Aim::Sinking && closing.chance(60) {
+                self.dice = Dice::peek(u);
+                self.reread();
+            }
             for _ in 0..planned.steps {
                 if !u.is_empty() {
                     self.dice = Dice::take(u);
@@ -188,8 +192,19 @@ impl Builder<'_> {
 
     /// Branches on whether `tested`, or one bit of it, is zero.
     pub(super) fn branch_on(&mut self, tested: Storage, bit: Option<i64>, target: BlockId) {
+        let if_zero = self.dice.pick(&[true, false]);
+        self.branch_on_zero(tested, bit, if_zero, target);
+    }
+
+    pub(super) fn branch_on_zero(
+        &mut self,
+        tested: Storage,
+        bit: Option<i64>,
+        if_zero: bool,
+        target: BlockId,
+    ) {
         let test = if bit.is_some() { "TB" } else { "CB" };
-        let name = format!("{test}{}{}", self.dice.pick(&["Z", "NZ"]), letter(tested.shape()));
+        let name = format!("{test}{}{}", if if_zero { "Z" } else { "NZ" }, letter(tested.shape()));
         let operands =
             [Some(tested.operand.into()), bit.map(Operand::Imm), Some(Operand::Block(target))];
         let operands = operands.into_iter().flatten().collect();

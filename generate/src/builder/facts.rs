@@ -29,16 +29,15 @@ impl Builder<'_> {
         self.define(tested);
         let late_copy = self.dice.chance(15).then(|| self.copy_of_tested(tested));
         self.compared = Some((late_copy.or(early_copy).unwrap_or(tested), constant.unwrap_or(0)));
+        // The target may have other predecessors, so the fact is most often of use in the next block.
+        let leaves_if_unequal = self.dice.chance(80);
         if constant.is_some() && self.state.is_defined(&PhysReg::NZCV.lanes()) {
             let is_equality = self.dice.chance(85);
-            let condition = if is_equality {
-                Operand::Imm(self.dice.below(2) as i64)
-            } else {
-                self.condition()
-            };
+            let condition =
+                if is_equality { Operand::Imm(leaves_if_unequal.into()) } else { self.condition() };
             self.emit_named("Bcc", [condition, Operand::Block(target)]);
         } else {
-            self.branch_on(tested, None, target);
+            self.branch_on_zero(tested, None, !leaves_if_unequal, target);
         }
     }
 
@@ -70,7 +69,7 @@ impl Builder<'_> {
         if self.dice.chance(20) {
             self.stray();
         }
-        if self.dice.chance(85) {
+        if self.dice.chance(95) {
             self.restate();
         }
     }

@@ -33,8 +33,10 @@ impl Builder<'_> {
         // After allocation, only what reads no register is ever known to be the same again.
         let constants: Vec<_> =
             usable.iter().copied().filter(|own| own.reads().next().is_none()).collect();
-        let prefers_constants =
-            !self.config.has_virtuals() && !constants.is_empty() && self.dice.chance(70);
+        let prefers_constants = !self.config.has_virtuals() && self.dice.chance(70);
+        if prefers_constants && constants.is_empty() {
+            return self.machine_step(Family::Constant);
+        }
         let usable = if prefers_constants { constants } else { usable };
         let earlier = self.dice.pick(&usable).clone();
         let old = Storage::of(
@@ -48,6 +50,14 @@ impl Builder<'_> {
             _ if is_pooled && self.dice.chance(80) => old,
             _ => self.vacancy(old.shape(), &[]).unwrap_or(old),
         };
+        // A result that nothing has read is dead, and no pass would keep it for later.
+        if prefers_constants
+            && is_pooled
+            && self.state.is_unread(&old.lanes)
+            && self.state.is_defined(&old.lanes)
+        {
+            self.consume(old);
+        }
         let mut again = Instruction::complete(earlier.opcode, earlier.explicit().into());
         (again.operands[0], again.trailer) = (result.operand.into(), earlier.trailer);
         self.vary(&mut again);
