@@ -45,6 +45,22 @@ fn each_allocator_s_spill_is_proved_also_in_a_chain() {
 }
 
 #[test]
+fn a_shrunk_asm_goto_is_no_miscompile_in_the_version_with_the_fix() {
+    if !has_llc(20) || !has_llc(21) {
+        return;
+    }
+    let (sandbox, case) = (Sandbox::new(), "corpus/regallocfast/fast-reload-before-spill.mir");
+    sandbox.run(0, &format!("reduce {case} --llc llc-20 -o small.mir"));
+    let verdict = |version| {
+        let replay =
+            format!("copyproof replay small.mir --llc llc-{version} --format json | head -n 1");
+        serde_json::from_str::<Value>(&sandbox.shell(0, &replay).out).unwrap()["verdict"].clone()
+    };
+    assert_eq!(verdict(20), "miscompiled");
+    assert_ne!(verdict(21), "miscompiled");
+}
+
+#[test]
 fn a_pass_outside_the_model_raises_no_alarm_and_is_not_fuzzed() {
     if !has_llc(22) {
         return;

@@ -50,7 +50,8 @@ pub(super) fn remove(subject: &Subject) -> Vec<Reduction> {
 pub(super) fn decorations(function: &Function) -> Vec<Decoration> {
     let mut all: Vec<_> = (0..function.attributes.len()).map(Decoration::Attribute).collect();
     for (id, block) in function.blocks.iter_enumerated() {
-        all.extend(block.label.is_some().then_some(Decoration::Label(id)));
+        let is_decorated = block.label.as_deref() != plainest_label(function, id);
+        all.extend(is_decorated.then_some(Decoration::Label(id)));
         // An empty list is all that keeps a block from falling through.
         let listed = block.listed_successors.as_ref();
         let is_implied = listed.is_some_and(|list| !list.is_empty() || block.ends_in_barrier());
@@ -79,7 +80,9 @@ pub(super) fn decorations(function: &Function) -> Vec<Decoration> {
 impl Decoration {
     fn remove(self, function: &mut Function) {
         match self {
-            Self::Label(id) => function.blocks[id].label = None,
+            Self::Label(id) => {
+                function.blocks[id].label = plainest_label(function, id).map(Into::into)
+            }
             Self::SuccessorList(id) => function.blocks[id].listed_successors = None,
             Self::Trailer(at) => function[at].trailer = None,
             Self::Attribute(index) => {
@@ -99,6 +102,17 @@ impl Decoration {
             Self::Renamable(at, index) => function[at].reg_mut(index).renamable = false,
         }
     }
+}
+
+/// LLVM trusts the mark on the target of an `asm goto`. Without it, a right pass looks wrong.
+fn plainest_label(function: &Function, id: BlockId) -> Option<&'static str> {
+    let goes_there = |own: &Instruction| {
+        own.is_assembly() && own.operands.iter().any(|operand| operand.block() == Some(id))
+    };
+    let is_marked =
+        function.blocks[id].attributes().any(|own| own == "inlineasm-br-indirect-target");
+    (is_marked && function.instructions().any(goes_there))
+        .then_some(" (inlineasm-br-indirect-target)")
 }
 
 /// The usual class of the register's shape, if it has another.
