@@ -6,6 +6,16 @@ use serde_json::Value;
 
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
+/// Cases that hold something which the built-in passes don't take.
+const BEYOND_BUILT_IN: [&str; 6] = [
+    "catch-funclet",
+    "first-fault-read-sets-flags",
+    "flags-copied-to-register",
+    "statepoint-tied-pointer",
+    "streaming-flag-dropped",
+    "strided-pair-copy",
+];
+
 fn cases(sandbox: &Sandbox) -> Vec<(String, Header)> {
     let files = replayable_files(&sandbox.path("corpus")).unwrap();
     let case = |path: &std::path::PathBuf| {
@@ -67,10 +77,15 @@ fn the_manual_lists_each_failing_case() {
 #[test]
 fn the_built_in_passes_are_right_where_llvm_is_wrong() {
     let sandbox = Sandbox::new();
+    let (passes, _) = sandbox.json(0, "passes");
+    let is_built_in =
+        |name| passes.iter().any(|own| own["name"] == name && own["built_in"] == true);
     for (path, header) in cases(&sandbox) {
-        if header.expect != Verdict::InvalidInput {
-            let (_, summary) = sandbox.json(0, &format!("check {path} --pass {}", header.chain));
-            assert_eq!(summary["verdicts"]["proved"], 1, "{path}");
+        if header.expect != Verdict::InvalidInput && header.chain.names().all(is_built_in) {
+            let is_beyond = BEYOND_BUILT_IN.iter().any(|name| path.contains(name));
+            let (code, verdict) = if is_beyond { (3, "unsupported") } else { (0, "proved") };
+            let (_, summary) = sandbox.json(code, &format!("check {path} --pass {}", header.chain));
+            assert_eq!(summary["verdicts"][verdict], 1, "{path}");
         }
     }
 }

@@ -8,6 +8,7 @@ use copyproof_harness::{Case, replayable_files};
 /// The cases that share a finding. Every other case has one to itself.
 const TOGETHER: &[&[&str]] = &[
     &["backward-drops-implicit-def", "erased-implicit-def-leaves-kill"],
+    &["branch-on-undef-without-def", "crash-on-undef-without-def"],
     &["callee-saved-use-made-undef", "use-made-undef"],
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
     &["extension-reuse-wrong-class", "extension-reuse-wrong-size"],
