@@ -234,9 +234,12 @@ impl<'l, 'p> Locator<'l, 'p> {
                 self.leads.push_back(next);
             }
             (None, _, None, None) => {
-                // A pass may have folded one writer into the other, which only passes the difference on.
+                // A pass may have folded one writer into the other, or made the original's again.
+                // Either only passes the difference on.
+                let remade = steps[0].zip(steps[1]).map(<[_; 2]>::from);
                 let folded = steps[1]
                     .and_then(|own| Some([self.twins.twin(1, own)?, own]))
+                    .or(remade.filter(|steps| self.twins.have_one_opcode(*steps)))
                     .filter(|twins| !self.wrong_inputs(*twins).is_empty());
                 folded.into_iter().for_each(|twins| self.examine(twins, Some(trail)));
                 self.blame(lead, steps, folded.is_none());
@@ -284,7 +287,9 @@ impl<'l, 'p> Locator<'l, 'p> {
     ) {
         let votes = self.twins.votes(named.map(|own| own.cell));
         // A copy that the pass has made has no twin to hold it against.
-        let blamed = stray.filter(|_| is_root).map_or(reader, |copy| [reader[0], copy]);
+        let is_misread = || votes == Some(1) && self.twins.reads_old_name(reader[1], named[1].cell);
+        let blamed =
+            stray.filter(|_| is_root && !is_misread()).map_or(reader, |copy| [reader[0], copy]);
         self.suspect(blamed, votes, is_root, trail);
         for (side, writer) in writers.into_iter().enumerate() {
             let Some((own, twin)) = writer.and_then(|own| Some((own, self.twins.twin(side, own)?)))

@@ -2,7 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use copyproof_mir::{Cell, Function, Instruction, Opcode, Operand, RegOperand};
+use copyproof_mir::opcode::BranchOp;
+use copyproof_mir::{Cell, Function, Instruction, Opcode, Operand, Operation, RegOperand};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -66,8 +67,8 @@ impl<'t> Twins<'t> {
 
     /// The same for the least usual difference between two steps. Other constants are as odd as can be.
     pub(super) fn votes_for(&self, steps: Sides<StepId>, only_defs: bool) -> Option<u32> {
-        let [ours, theirs] =
-            [0, 1].map(|side| &self.functions[side][self.sides[side].steps[steps[side]].at]);
+        let [ours, theirs] = self.instructions(steps);
+        let is_on_flags = ours.operation() == Operation::Branch(BranchOp::Flags);
         let odd = |(a, b): (&Operand, &Operand)| match (a, b) {
             (Operand::Reg(a), _) if only_defs && !a.is_def => None,
             (Operand::Reg(a), Operand::Reg(b)) if a.is_def || a.undef == b.undef => {
@@ -77,6 +78,10 @@ impl<'t> Twins<'t> {
                 votes.or((ours != theirs).then_some(0))
             }
             (Operand::Block(_), Operand::Block(_)) => None,
+            // The opposite condition, as when a pass exchanges the arms.
+            (Operand::Imm(a), Operand::Imm(b)) if is_on_flags && a ^ b == 1 => {
+                Some(VOTES_FOR_ANOTHER_OPCODE)
+            }
             _ => (a != b && !only_defs).then_some(0),
         };
         if (ours.opcode, ours.operands.len()) != (theirs.opcode, theirs.operands.len())
@@ -88,6 +93,26 @@ impl<'t> Twins<'t> {
         operands
             .chain((ours.flags != theirs.flags && !only_defs).then_some(VOTES_FOR_ANOTHER_OPCODE))
             .min()
+    }
+
+    pub(super) fn have_one_opcode(&self, steps: Sides<StepId>) -> bool {
+        let [ours, theirs] = self.instructions(steps);
+        ours.opcode == theirs.opcode
+    }
+
+    /// Whether `cell`, which the result's `step` reads, had its name before the pass. The register of
+    /// a tied operand doesn't count, since a pass gives it the result's name.
+    pub(super) fn reads_old_name(&self, step: StepId, cell: Cell) -> bool {
+        let Some((reg, _)) = cell.member_of().filter(|_| self.keeps_names) else { return false };
+        let [original, result] = self.functions;
+        let is_tied =
+            result[self.sides[1].steps[step].at].defs().any(|def| def.virt() == Some(reg));
+        let name = result.virtuals.get(reg).map(|own| &own.name);
+        !is_tied && original.virtuals.iter().any(|own| Some(&own.name) == name)
+    }
+
+    fn instructions(&self, steps: Sides<StepId>) -> Sides<&'t Instruction> {
+        [0, 1].map(|side| &self.functions[side][self.sides[side].steps[steps[side]].at])
     }
 
     fn first_cell(&self, side: usize, operand: &RegOperand) -> Cell {
@@ -146,8 +171,7 @@ impl<'t> Twins<'t> {
 
     fn join(&mut self, steps: Sides<StepId>) {
         (self.twins[0][steps[0]], self.twins[1][steps[1]]) = (Some(steps[1]), Some(steps[0]));
-        let [ours, theirs] =
-            [0, 1].map(|side| &self.functions[side][self.sides[side].steps[steps[side]].at]);
+        let [ours, theirs] = self.instructions(steps);
         // A PHI is a step for each edge, and would count its operands as often.
         for (a, b) in ours.regs().zip(theirs.regs()).take(MOST_SKIPPED) {
             let names = [self.name(0, self.first_cell(0, a)), self.name(1, self.first_cell(1, b))];

@@ -3,6 +3,7 @@
 mod control_flow;
 mod counterexamples;
 mod effects;
+mod first_difference;
 mod forks;
 mod motion;
 mod opaque;
