@@ -83,6 +83,20 @@ fn a_first_difference_has_its_source_line_and_a_dump_its_own() {
 }
 
 #[test]
+fn two_runs_keep_the_same_dump() {
+    if !has_llc(22) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("g.ll", "define void @g() {\n  ret void\n}\n");
+    let [first, second] = ["a", "b"].map(|folder| {
+        sandbox.run(0, &format!("check g.ll --pass machine-cp --llc llc-22 --keep-dumps {folder}"));
+        sandbox.read(&format!("{folder}/g.ll.before-machine-cp-0.mir"))
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
 fn what_llvm_s_allocator_makes_of_tuples_is_proved() {
     for version in [22, 23].into_iter().filter(|version| has_llc(*version)) {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tuples");

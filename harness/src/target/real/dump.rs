@@ -112,11 +112,13 @@ impl Dumper {
         if finished.end != End::Code(0) {
             return Ok(Err(finished));
         }
+        // llc names the module after our temporary copy, which would differ from run to run.
+        let text = finished.output.replacen(&*self.ir.to_string_lossy(), "module", 2);
         if let (Some(folder), Some(path)) = (&self.keep_in, self.kept(stop, shown)) {
             std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-            write_whole(&path, &finished.output)?;
+            write_whole(&path, &text)?;
         }
-        parse(&finished.output).map(Ok).map_err(|error| {
+        parse(&text).map(Ok).map_err(|error| {
             Error::Usage(format!(
                 "{}: what llc prints with {stop} can't be read: {error}",
                 shown.display()
