@@ -81,13 +81,16 @@ fn cost(shape: Shape, result: Writer) -> Result<[f64; 2]> {
         };
         std::fs::write(file, shape(writer).iter().enumerate().map(function).collect::<String>())?;
     }
+    // GNU time counts in hundredths of a second, so the small size runs several times in a row.
+    let repeats = SIZES[1] / result.size;
     let mut worst = [0.0; 2];
     for format in ["text", "json"] {
         let mut best = [f64::MAX; 2];
         for _ in 0..RUNS {
-            let cost = run(COPYPROOF, &format!("check a.mir b.mir --jobs 1 --format {format}"))?;
+            let check = format!(r#""$0" check a.mir b.mir --jobs 1 --format {format};"#);
+            let cost = run("sh", &shlex::try_join(["-c", &check.repeat(repeats), COPYPROOF])?)?;
             ensure!(cost.is_success == (result.side == Side::Right), "{}", cost.printed[0]);
-            best = [best[0].min(cost.seconds), best[1].min(cost.megabytes)];
+            best = [best[0].min(cost.seconds / repeats as f64), best[1].min(cost.megabytes)];
         }
         worst = [best[0].max(worst[0]), best[1].max(worst[1])];
     }
