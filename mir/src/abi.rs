@@ -32,6 +32,8 @@ pub struct Declaration {
     pub triple: Option<Arc<str>>,
     pub(crate) reserved: UnitSet,
     pub(crate) lacks_neon: bool,
+    pub(crate) has_sve: bool,
+    pub(crate) metadata: Metadata,
     pub(crate) frame_pointer: Option<FramePointer>,
     pub(crate) convention: Option<Arc<str>>,
     /// Whether there is any IR for the function.
@@ -40,6 +42,13 @@ pub struct Declaration {
     pub(crate) attributes: Arc<[Box<str>]>,
     /// The functions of its module that return twice, each with its `@`.
     pub(crate) returning_twice: Arc<[Box<str>]>,
+}
+
+/// Sums up the numbered metadata nodes of a module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Metadata {
+    pub(crate) count: u32,
+    pub(crate) hash: u64,
 }
 
 /// When a function's attribute has it keep `$fp`.
@@ -74,6 +83,10 @@ impl Declaration {
     /// Whether its body runs in SME's streaming mode.
     pub(crate) fn is_streaming(&self) -> bool {
         self.has("aarch64_pstate_sm_enabled") || self.has("aarch64_pstate_sm_body")
+    }
+
+    pub(crate) fn may_stream(&self) -> bool {
+        self.is_streaming() || self.has("aarch64_pstate_sm_compatible")
     }
 
     pub(crate) fn is_kept_by(&self, result: &Self) -> bool {
@@ -162,7 +175,7 @@ impl Abi {
         });
         let mut frame_registers = reserved & UnitSet::of(Unit::FP);
         let is_allocated = |o: &RegOperand| o.renamable && o.units().contains(BASE_POINTER);
-        if frame.has_base_pointer()
+        if frame.has_base_pointer(function)
             && !function.instructions().flat_map(|i| i.regs()).any(is_allocated)
         {
             reserved.insert(BASE_POINTER);
@@ -248,7 +261,7 @@ impl Abi {
 }
 
 /// What the function must preserve for its caller. `None` for a convention that isn't modelled.
-fn callee_saved(function: &Function) -> Option<RegMask> {
+pub(crate) fn callee_saved(function: &Function) -> Option<RegMask> {
     if let Some(list) = function.tree("calleeSavedRegisters") {
         let names = list.items().iter().filter_map(|name| name.text()?.strip_prefix('$'));
         return Some(RegMask::keeping("".into(), names.filter_map(PhysReg::from_name)));
@@ -307,4 +320,5 @@ pub(crate) fn demands_frame_pointer(function: &Function, frame: &Frame) -> bool 
         || frame.is_realigned()
         || frame.is_inspected
         || frame.is_dynamic()
+        || function.has_funclets()
 }

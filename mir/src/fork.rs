@@ -66,6 +66,10 @@ impl Instruction {
 }
 
 impl Function {
+    pub(crate) fn has_funclets(&self) -> bool {
+        self.blocks.iter().any(Block::is_funclet)
+    }
+
     /// Whether the instruction at `at` has a [`Fork`].
     pub fn forks_at(&self, at: Location) -> bool {
         let (block, instruction) = (&self.blocks[at.block], &self[at]);

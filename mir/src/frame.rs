@@ -209,8 +209,8 @@ impl Frame {
     }
 
     /// Whether neither `$sp` nor `$fp` reaches its objects well, so that LLVM gives them `$x19`.
-    pub(crate) fn has_base_pointer(&self) -> bool {
-        self.is_dynamic()
+    pub(crate) fn has_base_pointer(&self, function: &Function) -> bool {
+        (self.is_dynamic() || function.has_funclets())
             && (self.is_realigned()
                 || self.local_frame_size >= 256
                 || self.objects.iter().any(StackObject::is_scalable))

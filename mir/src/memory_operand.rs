@@ -50,8 +50,8 @@ pub struct AccessPromises {
     flags: u8,
 }
 
-/// What tells accesses apart, or limits their values. llc numbers the nodes afresh, so only their
-/// presence can be compared.
+/// What tells accesses apart, or limits their values. llc may number the nodes afresh, so a proof
+/// compares only their presence.
 const METADATA: [&str; 4] = ["!tbaa", "!alias.scope", "!noalias", "!range"];
 
 impl AccessPromises {
@@ -175,6 +175,14 @@ impl<'t> MemoryOperand<'t> {
             }
             (pointer, _) => Some(MemoryBase::Ir(pointer)),
         };
+    }
+
+    /// Each kind of metadata that it has, with the number of its node.
+    pub(crate) fn tags(&self) -> impl Iterator<Item = (&'static str, u32)> + use<'t> {
+        let text = self.text[2];
+        METADATA.into_iter().filter_map(move |kind| {
+            Some((kind, numbered(text.split_once(kind)?.1.trim_start(), "!")?.0))
+        })
     }
 
     /// Whether it is volatile or atomic.

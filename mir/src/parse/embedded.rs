@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::abi::{Declaration, FramePointer};
-use crate::name::{escape, split_name, unescape_name, with_globals_named};
+use crate::abi::{Declaration, FramePointer, Metadata};
+use crate::name::{escape, numbered, split_name, unescape_name, with_globals_named};
 use crate::platform::{general, reserved_by_features};
 use crate::processor::switches_neon_off;
 use crate::{Module, Operand, UnitSet};
@@ -41,6 +42,8 @@ pub(crate) struct Definition<'t> {
     rest: &'t str,
     /// The attribute groups that it names.
     groups: Vec<&'t str>,
+    /// Whether an argument or the result is in SVE registers.
+    passes_scalable: bool,
 }
 
 /// Gives each function of `module` its declaration.
@@ -65,6 +68,7 @@ pub(super) fn attach(module: &mut Module) {
         ir = with_globals_named(&ir).into();
     }
     let (triple, twice) = (triple(&ir).map(Into::into), returning_twice(&ir));
+    let metadata = metadata(&ir);
     let by_name: FxHashMap<_, _> =
         definitions(&ir).map(|own| (unescape_name(own.name), own)).collect();
     for function in &mut module.functions {
@@ -72,6 +76,7 @@ pub(super) fn attach(module: &mut Module) {
             function.declaration = Declaration {
                 triple: triple.clone(),
                 returning_twice: twice.clone(),
+                metadata,
                 ..definition.declaration()
             };
         }
@@ -126,6 +131,14 @@ fn returning_twice(ir: &str) -> Arc<[Box<str>]> {
         .collect()
 }
 
+fn metadata(ir: &str) -> Metadata {
+    let lines = ir.lines().map(str::trim);
+    let nodes: Vec<_> = lines.filter(|line| numbered(line, "!").is_some()).collect();
+    let last = nodes.iter().filter_map(|line| Some(numbered(line, "!")?.0)).max();
+    let count = last.map_or(0, |number| number.saturating_add(1));
+    Metadata { count, hash: FxBuildHasher.hash_one(nodes) }
+}
+
 fn triple(ir: &str) -> Option<&str> {
     let rest = ir.lines().find_map(|line| line.trim().strip_prefix("target triple"))?;
     rest.split('"').nth(1).filter(|name| !name.is_empty())
@@ -135,11 +148,18 @@ pub(crate) fn definitions(ir: &str) -> impl Iterator<Item = Definition<'_>> {
     let lines = ir.lines().map(str::trim);
     let groups = lines.clone().filter_map(|line| line.strip_prefix("attributes ")?.split_once('='));
     let groups: FxHashMap<_, _> = groups.map(|(name, list)| (name.trim(), list)).collect();
+    let structs = lines.clone().filter_map(|line| line.split_once(" = type "));
+    let scalable: Vec<_> = structs.filter(|(_, members)| passes_scalable(members)).collect();
     lines.filter_map(move |line| {
         let (lead, rest) = line.strip_prefix("define ")?.split_once('@')?;
         let (name, rest) = split_name(rest);
         let groups = words(rest).filter_map(|word| groups.get(word).copied()).collect();
-        Some(Definition { name, lead, rest, groups })
+        let types = scalable.iter().fold(format!("{lead} {rest}"), |types, (name, _)| {
+            [' ', ',', ')', ']'].iter().fold(types, |types, end| {
+                types.replace(&format!("{name}{end}"), &format!("<vscale x 1 x i8>{end}"))
+            })
+        });
+        Some(Definition { name, lead, rest, groups, passes_scalable: passes_scalable(&types) })
     })
 }
 
@@ -174,7 +194,7 @@ impl<'t> Definition<'t> {
         let is_plain = matches!(stated, None | Some("ccc" | "fastcc" | "tailcc" | "swiftcc"));
         if self.has("swifterror") {
             Some("swifterror")
-        } else if is_plain && (passes_scalable(self.lead) || passes_scalable(self.rest)) {
+        } else if is_plain && self.passes_scalable {
             // Passing an SVE register changes the convention without a word.
             Some("aarch64_sve_vector_pcs")
         } else {
@@ -204,6 +224,8 @@ impl<'t> Definition<'t> {
             returning_twice: Arc::default(),
             reserved,
             lacks_neon: switches_neon_off(features.unwrap_or_default()),
+            has_sve: features.is_some_and(|all| all.split(',').any(|own| own.starts_with("+sve"))),
+            metadata: Metadata::default(),
             is_defined: true,
             frame_pointer,
             convention: convention.map(Into::into),

@@ -214,6 +214,10 @@ impl<'f> Judge<'f> {
                 let pair = self.pair.map(|side| Program { calls_clobber: true, ..side });
                 (pair, " if a call without a mask destroys what the standard convention allows")
             }),
+            (!self.pair[1].prepared.widened.is_empty()).then(|| {
+                let pair = self.pair.map(|side| Program { calls_spoil_zeros: true, ..side });
+                (pair, " if a call destroys the zeros above a narrow vector register")
+            }),
         ];
         let (pair, condition) =
             readings.into_iter().flatten().find(|(pair, _)| !self.is_provable(*pair))?;

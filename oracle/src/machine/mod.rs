@@ -14,8 +14,9 @@ mod registers;
 mod scalable;
 mod slots;
 mod step;
+mod widening;
 
-use copyproof_mir::{Cell, Opcode, UnitSet};
+use copyproof_mir::{Cell, Opcode, StackRef, UnitSet};
 use smallvec::SmallVec;
 
 pub(crate) use control::Next;
@@ -44,8 +45,17 @@ pub(crate) enum Pin {
     Raises,
     /// It is a load that is only there to fault.
     Probes,
-    /// It has this opcode, which may be illegal in the other streaming mode.
-    InMode(Opcode),
+    /// It must stay in its streaming mode.
+    InMode(ModeUse),
+}
+
+/// What ties an instruction to its streaming mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ModeUse {
+    /// It may be illegal in the other mode.
+    Opcode(Opcode),
+    /// The place of this scalable object is worked out from the vector length.
+    Address(StackRef),
 }
 
 /// What a load may see.

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::effect::places;
 use super::predicate::Recipe;
 use super::scalable::{Piece, pieces};
-use super::{EffectKind, Input, Machine, Pin, Place, Program, Slot, State, UndefAliases};
+use super::{EffectKind, Input, Machine, ModeUse, Pin, Place, Program, Slot, State, UndefAliases};
 use crate::semantics::{Computation, Port};
 
 /// Tells an instruction from every other that doesn't do the same with its registers.
@@ -102,6 +102,10 @@ impl Program<'_> {
         let object = instruction.operands.iter().find(|operand| operand.is_stack_object())?;
         let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
         let bases: SmallVec<[_; 2]> = self.abi.frame_registers.iter().map(base).collect();
+        let is_scalable = |id: &_| self.changes_mode && self.prepared.scalable_objects.contains(id);
+        if let Some(id) = object.stack_object().filter(is_scalable) {
+            machine.pin(Pin::InMode(ModeUse::Address(id)), &machine.zero());
+        }
         let mut address = unknown(Port::StackObject, 64, identity(object));
         let size = object.stack_object().and_then(|id| self.prepared.locals.get(&id));
         address.immediates[2] = size.map_or(0, |size| *size as i64);

@@ -10,6 +10,7 @@ use copyproof_mir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::slots::SlotCells;
+use super::widening::widened_cells;
 use crate::transfer::Transfers;
 
 /// A PHI with more inputs is not searched for each edge.
@@ -27,11 +28,15 @@ pub(crate) struct Prepared<'f> {
     partners: Option<FxHashMap<StackRef, StackRef>>,
     /// The size of each object that is gone once the function returns, by its name in `function`.
     pub(super) locals: FxHashMap<StackRef, u64>,
+    /// The objects whose places depend on the vector length, by the same names.
+    pub(super) scalable_objects: FxHashSet<StackRef>,
     /// The size of each object, by its name in `given`.
     sizes: FxHashMap<StackRef, u64>,
     /// Which input of a wide PHI belongs to an edge.
     phi_inputs: FxHashMap<[BlockId; 2], usize>,
     constant_loads: FxHashSet<Location>,
+    /// Each narrow virtual vector register whose upper bits a copy may expose, with its width.
+    pub(crate) widened: Vec<(Cell, u8)>,
     is_scalable: bool,
     changes_mode: bool,
     may_round_otherwise: bool,
@@ -58,6 +63,8 @@ pub(crate) struct Program<'f> {
     pub(crate) moves_are_copies: bool,
     /// Let a call without a register mask destroy all that the standard convention allows.
     pub(crate) calls_clobber: bool,
+    /// Let a call destroy the zeros above a narrow virtual register, as it does if that is put in `$d8`.
+    pub(crate) calls_spoil_zeros: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -111,9 +118,13 @@ impl<'f> Prepared<'f> {
             name_blocks(function.to_mut());
         }
         let (mut locals, mut sizes) = (FxHashMap::default(), FxHashMap::default());
+        let mut scalable_objects = FxHashSet::default();
         if given.uses_stack_objects() {
             sizes.extend(given.frame().objects.iter().map(|object| (object.id, object.size)));
-            let objects = original.frame().objects.into_iter().filter(|own| !own.id.is_fixed);
+            let objects = original.frame().objects;
+            scalable_objects
+                .extend(objects.iter().filter(|own| own.is_scalable()).map(|own| own.id));
+            let objects = objects.into_iter().filter(|own| !own.id.is_fixed);
             locals.extend(objects.map(|object| (object.id, object.size)));
         }
         let mut phi_inputs = FxHashMap::default();
@@ -130,6 +141,8 @@ impl<'f> Prepared<'f> {
             partners: (!given.has_stack_objects_of(original))
                 .then(|| given.stack_partners(original)),
             locals,
+            scalable_objects,
+            widened: widened_cells(&function),
             sizes,
             phi_inputs,
             is_scalable: given.uses_scalable_registers(),
@@ -174,6 +187,7 @@ impl<'f> Program<'f> {
             is_result: false,
             moves_are_copies: false,
             calls_clobber: false,
+            calls_spoil_zeros: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,

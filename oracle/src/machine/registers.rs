@@ -105,11 +105,20 @@ impl Program<'_> {
         for unit in (machine.occupied() & self.units()).iter() {
             keep_low_bits(machine, unit, mask.kept_bits(unit));
         }
+        for &(cell, bits) in self.spoiled_cells() {
+            undefine(machine, cell, bits, 128);
+            self.upper(cell).into_iter().for_each(|upper| machine.clear(upper));
+        }
         // A callee leaves its results in their registers, whether or not the call names them.
         for unit in mask.destroyed().iter().filter(|_| self.keeps_physical) {
             let value = machine.call_result(Place::Unit(unit));
             self.write_foreign(machine, unit.into(), value, unit.bits());
         }
+    }
+
+    /// The cells of virtual registers of which a call keeps only so many bits.
+    pub(crate) fn spoiled_cells(&self) -> &[(Cell, u8)] {
+        if self.calls_spoil_zeros { &self.prepared.widened } else { &[] }
     }
 
     /// How many low bits of each hardware register are still defined on entry to `block`.

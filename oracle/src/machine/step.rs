@@ -10,8 +10,8 @@ use super::opaque::{directive, with_symbols};
 use super::registers::slot;
 use super::scalable::pieces;
 use super::{
-    Effect, EffectKind, Input, Machine, Observation, Pieces, Pin, Place, Program, Reading, Slot,
-    UndefAliases,
+    Effect, EffectKind, Input, Machine, ModeUse, Observation, Pieces, Pin, Place, Program, Reading,
+    Slot, UndefAliases,
 };
 use crate::semantics::{Computation, Port};
 use crate::transfer::Transfers;
@@ -26,7 +26,7 @@ impl Program<'_> {
     pub(crate) fn step<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
         if self.changes_mode && self.depends_on_mode(at) {
-            machine.pin(Pin::InMode(instruction.opcode), &machine.zero());
+            machine.pin(Pin::InMode(ModeUse::Opcode(instruction.opcode)), &machine.zero());
         }
         self.run(machine, at);
         self.end_upper_halves(machine, instruction);

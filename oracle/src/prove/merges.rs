@@ -40,6 +40,11 @@ pub(super) fn merged_cells(
             {
                 program.scalable_cells().into_iter().for_each(&mut define);
             }
+            if program.calls_spoil_zeros && instructions.iter().any(|own| own.mask().is_some()) {
+                for &(cell, _) in program.spoiled_cells() {
+                    [cell].into_iter().chain(program.upper(cell)).for_each(&mut define);
+                }
+            }
             for def in instructions.iter().flat_map(Instruction::defs) {
                 let Some(reg) = def.virt() else { continue };
                 let only = &mut only_def[reg.index()];
@@ -62,7 +67,8 @@ pub(super) fn merged_cells(
     for (cell, segments) in definers {
         let has_one_def =
             owners.get(&cell).is_some_and(|reg| only_def[reg.index()].flatten().is_some());
-        if has_one_def && segments.iter().all(|own| *own == segments[0]) && !program.changes_mode {
+        let may_be_lost = program.changes_mode || program.calls_spoil_zeros;
+        if has_one_def && segments.iter().all(|own| *own == segments[0]) && !may_be_lost {
             continue;
         }
         layout.visit_merges(segments, |join| {

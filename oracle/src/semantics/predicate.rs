@@ -1,7 +1,7 @@
 //! The little of SVE's predicates that has an exact meaning: enough to see that a PTEST repeats
 //! the flags of the instruction before it.
 //!
-//! A predicate has 128 bits here, as it has for vectors of 1,024 bits. That speaks for every length.
+//! A test looks at 64 bits here, as it does for vectors of 512 bits. That speaks for every length.
 //! These operations treat all elements alike, and a test looks at three: the first active one, the
 //! last, and any one that is set. So two tests that differ at some length differ on six elements.
 
@@ -23,6 +23,8 @@ pub(super) fn evaluate<B: Bits>(op: PredicateOp, inputs: &[Value<B>]) -> Value<B
         (PredicateOp::AllTrue(bytes), []) => Value::constant(128, u128::MAX / ((1 << bytes) - 1)),
         (PredicateOp::And, [a, b]) => a.and(b),
         (PredicateOp::Test, [active, tested]) => {
+            let [active, tested] = [active, tested].map(|own| own.resize(64, false));
+            let (active, tested) = (&active, &tested);
             let (set, clear) = (active.and(tested), active.and(&tested.not()));
             let first = set.and(&active.negate()).is_zero().not();
             // The two share no bit, so the greater has the last active element.

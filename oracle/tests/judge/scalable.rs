@@ -2,7 +2,7 @@
 
 use copyproof_oracle::Verdict;
 
-use crate::{expect, miscompiled, proved};
+use crate::{expect, miscompiled, proved, unproved};
 
 #[test]
 fn a_z_register_is_wider_than_its_q_register() {
@@ -100,4 +100,15 @@ fn the_vector_length_matters_only_where_it_changes() {
     };
     proved(&around("DMB 11"));
     expect(Verdict::Suspect, &around("MSRpstatesvcrImm1 1, 1, implicit-def $vg"));
+}
+
+#[test]
+fn a_scalable_object_s_address_that_passes_a_whole_streaming_region_is_no_miscompile() {
+    let switch =
+        |on| format!("MSRpstatesvcrImm1 1, {on}, csr_aarch64_smstartstop, implicit-def dead $nzcv");
+    let (address, start, stop) = ("%0:gpr64sp = ADDXri %stack.0, 0, 0", switch(1), switch(0));
+    unproved(&format!(
+        "yaml stack: [ <id: 0, size: 16, alignment: 16, stack-id: scalable-vector> ]
+         {{{address}|}}; {start}; {stop}; {{|{address}}}; $x0 = COPY %0; RET_ReallyLR implicit $x0"
+    ));
 }

@@ -1,27 +1,35 @@
 //! Choices of a register or an instruction that leave every value as it was, and may still break the
 //! code that later passes make of it.
 
-use rustc_hash::FxHashSet;
+mod frame;
 
-use crate::abi::{BASE_POINTER, demands_frame_pointer};
-use crate::analysis::{Cfg, Footprint, SpillSlots};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Cfg, SpillSlots};
 use crate::{
-    Abi, Bank, Block, Function, Instruction, Opcode, Operand, Operation, PhysReg, RegMask,
-    RegOperand, StackObject, Unit, UnitSet,
+    Abi, Bank, Block, Function, Instruction, MemoryBase, Opcode, Operand, Operation, PhysReg,
+    RegOperand, Unit, UnitSet,
 };
 
 type Test = fn(&Function, &Function, &Abi) -> bool;
 
 /// Each completes a sentence that starts with the result.
 const HAZARDS: &[(&str, Test)] = &[
-    ("needs a frame or base pointer in a register that it uses", reserves_used_register),
-    ("writes a reserved register more often", borrows_reserved_register),
+    ("needs a frame or base pointer in a register that it uses", frame::reserves_used_register),
+    ("uses the register that may become the base pointer", frame::takes_base_pointer),
+    ("writes a reserved register more often", frame::borrows_reserved_register),
     (
         "uses a callee-saved register or the frame where there will be no prologue",
-        uses_unsaved_register,
+        frame::uses_unsaved_register,
     ),
-    ("leaves through a register that the epilogue will restore", |old, new, abi| {
-        abi.restored.is_empty() && gains(old, new, exits_through_saved)
+    ("is changed between shrink-wrapping and the prologue", frame::changes_wrapped_code),
+    ("leaves through a register that the epilogue will restore", frame::exits_through_saved),
+    ("needs a saved register in a block that doesn't list it", frame::hides_saved_register),
+    ("has other code than its unwind directives describe", frame::misleads_unwinder),
+    ("drops an `implicit-def` of a scratch register", |old, new, _| drops_scratch(old, new)),
+    ("gives an access other metadata", |old, new, _| retags_access(old, new)),
+    ("has more accesses whose memory tag is checked", |old, new, _| {
+        old.instructions().any(sets_tag) && checked_accesses(new) > checked_accesses(old)
     }),
     ("has a statepoint's value in a register that the call destroys", |old, new, _| {
         old.virtuals.is_empty() && gains(old, new, maps_destroyed_register)
@@ -60,7 +68,7 @@ pub(crate) fn new_hazard(
 }
 
 /// Whether an instruction of `result` is risky, unless `original` has one with the same operands.
-fn gains(original: &Function, result: &Function, is_risky: fn(&Instruction) -> bool) -> bool {
+fn gains(original: &Function, result: &Function, is_risky: impl Fn(&Instruction) -> bool) -> bool {
     let [old, new] = [original, result].map(|side| {
         let risky = side.instructions().filter(|own| is_risky(own));
         risky.map(|own| (own.opcode, own.regs().map(RegOperand::phys).collect::<Vec<_>>()))
@@ -71,19 +79,6 @@ fn gains(original: &Function, result: &Function, is_risky: fn(&Instruction) -> b
 
 fn explicit_reads(instruction: &Instruction) -> impl Iterator<Item = &RegOperand> {
     instruction.reads().filter(|own| !own.implicit)
-}
-
-fn callee_saved() -> UnitSet {
-    UnitSet::ALL - RegMask::standard().destroyed() - UnitSet::of(Unit::SP) - UnitSet::of(Unit::ZERO)
-}
-
-fn exits_through_saved(exit: &Instruction) -> bool {
-    let saved = || match exit.operation() {
-        Operation::Return => callee_saved() - PhysReg::LR.units(),
-        _ => callee_saved() | PhysReg::LR.units(),
-    };
-    matches!(exit.operation(), Operation::Return | Operation::TailCall)
-        && explicit_reads(exit).any(|own| own.units().intersects(saved()))
 }
 
 fn maps_destroyed_register(call: &Instruction) -> bool {
@@ -112,44 +107,63 @@ fn reads_own_scratch(pseudo: &Instruction) -> bool {
         && explicit_reads(pseudo).any(|own| own.units().intersects(scratch()))
 }
 
-/// A signal handler may look at a reserved register at any time, and not only where an effect does.
-fn borrows_reserved_register(original: &Function, result: &Function, abi: &Abi) -> bool {
-    let reserved = abi.reserved - UnitSet::of(Unit::ZERO);
-    let mut gained = [0i64; Unit::WITH_SCALABLE];
-    for (side, sign) in [(original, -1), (result, 1)] {
-        let side = side.with_plainest_opcodes();
-        let defs = side
-            .instructions()
-            .flat_map(Instruction::defs)
-            .filter(|own| !own.implicit && !own.renamable);
-        defs.flat_map(|own| (own.units() & reserved).iter())
-            .for_each(|unit| gained[unit.index()] += sign);
+/// LLVM adds some of these to an instruction as it makes it, so the opcode table lacks them.
+fn drops_scratch(original: &Function, result: &Function) -> bool {
+    let scratch = |own: &Instruction| {
+        let results: UnitSet =
+            own.defs().filter(|def| !def.implicit).flat_map(|def| def.units().iter()).collect();
+        let others = own.defs().filter(|def| !def.units().intersects(results));
+        others.flat_map(|def| def.units().iter()).collect::<UnitSet>()
+    };
+    let [old, new] = [original, result].map(|side| {
+        let opaque = side.instructions().filter(|own| own.operation() == Operation::Unknown);
+        opaque.filter(|own| own.mask().is_none())
+    });
+    let mut known = FxHashMap::<_, UnitSet>::default();
+    for own in old {
+        known
+            .entry(own.name())
+            .and_modify(|all| *all = *all & scratch(own))
+            .or_insert(scratch(own));
     }
-    gained.iter().any(|count| *count > 0)
+    new.into_iter()
+        .any(|own| known.get(own.name()).is_some_and(|all| !scratch(own).contains_all(*all)))
 }
 
-/// A function that is naked gets no prologue, and one that is shrink-wrapped has it only on some paths.
-fn uses_unsaved_register(original: &Function, result: &Function, abi: &Abi) -> bool {
-    let is_wrapped = || {
-        original.attribute("frameInfo").is_some_and(|info| info.contains("bb."))
-            && original.frame().is_shrink_wrapped
-    };
-    if !abi.restored.is_empty() || !original.declaration.has("naked") && !is_wrapped() {
+/// Nodes can be told apart by their numbers only where both modules have the same metadata.
+fn retags_access(original: &Function, result: &Function) -> bool {
+    let metadata = original.declaration.metadata;
+    if metadata.count == 0 || metadata != result.declaration.metadata {
         return false;
     }
-    let saved = callee_saved() | PhysReg::LR.units();
-    let written = |block: &Block| {
-        let uses_frame =
-            block.instructions.iter().flat_map(|own| &own.operands).any(Operand::is_stack_object);
-        let defs = block
-            .instructions
-            .iter()
-            .fold(UnitSet::EMPTY, |all, own| all | Footprint::of(own).defs);
-        defs & saved | if uses_frame { UnitSet::of(Unit::SP) } else { UnitSet::EMPTY }
+    let [old, new] = [original, result].map(|side| {
+        let accesses = side.instructions().flat_map(Instruction::memory_operands);
+        accesses.flat_map(|access| {
+            let pointer = access.base.filter(|base| matches!(base, MemoryBase::Ir(_)));
+            // The back end's own nodes come after the module's, and llc numbers them afresh.
+            let tags = access.tags().filter(move |(_, node)| *node < metadata.count);
+            tags.map(move |tag| (pointer, tag)).collect::<Vec<_>>()
+        })
+    });
+    let old: FxHashSet<_> = old.flat_map(|(pointer, tag)| [(pointer, tag), (None, tag)]).collect();
+    new.into_iter().any(|own| !old.contains(&own))
+}
+
+fn sets_tag(instruction: &Instruction) -> bool {
+    ["STG", "ST2G", "STZG", "STZ2G"].iter().any(|start| instruction.name().starts_with(start))
+}
+
+/// MTE checks no access through `$sp`, but does check one through a copy of it.
+fn checked_accesses(function: &Function) -> usize {
+    let is_stack = |own: &Operand| {
+        own.is_stack_object() || own.reg().and_then(RegOperand::phys) == Some(PhysReg::SP)
     };
-    result.blocks.iter_enumerated().any(|(id, block)| {
-        !original.blocks.get(id).map_or(UnitSet::EMPTY, written).contains_all(written(block))
-    })
+    let is_access = |own: &Instruction| {
+        matches!(own.operation(), Operation::Memory(_))
+            || own.side_effects().is_some_and(|effects| effects.loads || effects.stores)
+    };
+    let accesses = function.instructions().filter(|own| is_access(own));
+    accesses.filter(|own| !own.explicit().iter().any(is_stack)).count()
 }
 
 /// What the original has is all that the processor is known to have.
@@ -203,31 +217,6 @@ fn broken_prefixes(function: &Function) -> usize {
     function.blocks.iter().map(of_block).sum()
 }
 
-fn reserves_used_register(original: &Function, result: &Function, abi: &Abi) -> bool {
-    let is_alike = |key: &&str| original.attribute(key) == result.attribute(key);
-    if Function::FRAME_KEYS.iter().all(is_alike)
-        && original.declaration.frame_pointer == result.declaration.frame_pointer
-    {
-        return false;
-    }
-    let named = result.instructions().flat_map(Instruction::regs);
-    let free = named.fold(UnitSet::EMPTY, |all, own| all | own.units()) - abi.reserved;
-    if !free.contains(Unit::FP) && !free.contains(BASE_POINTER) {
-        return false;
-    }
-    let [old, new] = [original, result].map(|side| {
-        let frame = side.frame();
-        // Scalable objects can't be reached from `$sp` once the length of vectors has changed.
-        let has_two_lengths = frame.objects.iter().any(StackObject::is_scalable)
-            && side.instructions().any(Instruction::changes_streaming_mode);
-        [
-            (Unit::FP, demands_frame_pointer(side, &frame) || has_two_lengths),
-            (BASE_POINTER, frame.has_base_pointer()),
-        ]
-    });
-    old.into_iter().zip(new).any(|((unit, had), (_, has))| has && !had && free.contains(unit))
-}
-
 /// Each spill or reload that later passes may move wrongly, without its registers.
 fn misdescribed(function: &Function) -> FxHashSet<(Opcode, Vec<&Operand>, Option<&str>)> {
     let slots = SpillSlots::of(function);
@@ -259,8 +248,7 @@ fn undefined_rivals(function: &Function) -> usize {
 
 fn adds_illegal_neon(original: &Function, result: &Function, abi: &Abi) -> bool {
     let declaration = &original.declaration;
-    let may_stream = declaration.is_streaming() || declaration.has("aarch64_pstate_sm_compatible");
-    if !may_stream && !declaration.lacks_neon && !abi.processor.lacks_neon {
+    if !declaration.may_stream() && !declaration.lacks_neon && !abi.processor.lacks_neon {
         return false;
     }
     let known: FxHashSet<_> = original.instructions().map(Instruction::name).collect();
