@@ -57,6 +57,27 @@ fn a_loop_keeps_its_counter() {
 }
 
 #[test]
+fn what_a_landing_pad_reads_is_never_written_after_the_call() {
+    let config = Config { form: Form::TwoAddress, ..Config::default() };
+    let function = parsed(
+        "  bb.0:\n    successors: %bb.1, %bb.2\n    liveins: $x0\n    %0:gpr64 = COPY $x0\n    \
+         BL &g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit-def $x0\n    \
+         %1:gpr64 = COPY $x0\n    B %bb.1\n  bb.1:\n    $x0 = COPY %1\n    \
+         RET_ReallyLR implicit $x0\n  bb.2 (landing-pad):\n    $x0 = COPY %0\n    \
+         RET_ReallyLR implicit $x0\n",
+    );
+    let neighbours: Vec<_> = (0..400).filter_map(|seed| mutant(&function, &config, seed)).collect();
+    assert!(neighbours.len() > 200);
+    for neighbour in neighbours {
+        let (entry, pad) = (&neighbour.blocks.raw[0], &neighbour.blocks.raw[2]);
+        let late = &entry.instructions[entry.throwing_call().unwrap()..];
+        let written: Vec<_> = late.iter().flat_map(|own| own.defs()).map(|def| def.reg).collect();
+        let mut reads = pad.instructions[0].reads().filter(|own| own.virt().is_some());
+        assert!(reads.all(|own| !written.contains(&own.reg)), "{neighbour}");
+    }
+}
+
+#[test]
 fn a_function_of_another_form_has_no_neighbour() {
     let ssa = seeded(&Config { form: Form::Ssa, ..Config::default() }, 3, 0);
     assert!(mutant(&ssa, &Config::default(), 0).is_none());

@@ -1,9 +1,10 @@
 //! What a neighbour must keep beyond the verifier's rules, to be an input that LLVM could meet.
 
+use copyproof_mir::analysis::{Cfg, Liveness};
 use copyproof_mir::opcode::BranchOp;
 use copyproof_mir::{
-    Abi, Bank, Form, Function, Instruction, Operand, Operation, RegOperand, Rule, SubReg, Unit,
-    UnitSet, verify,
+    Abi, Bank, Block, Form, Function, Instruction, Operand, Operation, RegOperand, Rule, SubReg,
+    Unit, UnitSet, verify,
 };
 
 use super::loop_control::LoopControl;
@@ -40,6 +41,8 @@ impl Guard {
             && keeps_instructions_plausible(original, edited, config)
             && stray_implicit_defs(edited) <= stray_implicit_defs(original)
             && keeps_live_ins_plausible(original, edited, config)
+            && throwing_blocks(edited).eq(throwing_blocks(original))
+            && late_defs(edited) <= late_defs(original)
             && LoopControl::of(edited) == self.loops
             && UndefinedReads::of(edited, abi).beyond(&self.undefined).iter().all(|(tag, _)| {
                 tolerant && edited.instructions().any(|i| Tag::of(i) == *tag && only_moves_bits(i))
@@ -53,6 +56,42 @@ fn only_moves_bits(instruction: &Instruction) -> bool {
         instruction.operation(),
         Copy | Phi | InsertSubreg | ExtractSubreg | RegSequence | Return
     )
+}
+
+/// For each block that leads to a landing pad, whether it has a call that could take it there.
+fn throwing_blocks(function: &Function) -> impl Iterator<Item = bool> {
+    let leads_to_pad = |block: &&Block| {
+        block
+            .listed_successors
+            .iter()
+            .flatten()
+            .any(|(to, _)| function.blocks[*to].is_landing_pad())
+    };
+    function.blocks.iter().filter(leads_to_pad).map(|block| block.throwing_call().is_some())
+}
+
+/// How many defs after a call that throws are of a virtual register that its landing pad needs.
+/// LLVM's live intervals can't say that the pad gets the older value.
+fn late_defs(function: &Function) -> usize {
+    if function.virtuals.is_empty() || !function.blocks.iter().any(Block::is_landing_pad) {
+        return 0;
+    }
+    let cfg = Cfg::of(function);
+    let liveness = Liveness::of(function, &cfg);
+    let mut count = 0;
+    for (id, pad) in function.blocks.iter_enumerated().filter(|(_, own)| own.is_landing_pad()) {
+        let mut live = liveness.at_end(id);
+        pad.instructions.iter().rev().for_each(|own| live.step_back(function, own));
+        let is_needed = |def: &&RegOperand| {
+            let lanes = function.whole_lanes(def.reg);
+            def.virt().is_some() && lanes.cells().iter().any(|cell| live.contains(*cell))
+        };
+        for from in cfg.predecessors[id].iter().map(|from| &function.blocks[*from]) {
+            let late = from.throwing_call().map_or(&[][..], |call| &from.instructions[call..]);
+            count += late.iter().flat_map(Instruction::defs).filter(is_needed).count();
+        }
+    }
+    count
 }
 
 /// Flags don't enter a function, and before allocation only they cross from block to block.
