@@ -7,12 +7,11 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 /// Cases that hold something which the built-in passes don't take.
-const BEYOND_BUILT_IN: [&str; 6] = [
+const BEYOND_BUILT_IN: [&str; 5] = [
     "catch-funclet",
     "first-fault-read-sets-flags",
     "flags-copied-to-register",
     "statepoint-tied-pointer",
-    "streaming-flag-dropped",
     "strided-pair-copy",
 ];
 
@@ -53,7 +52,9 @@ fn a_case_lists_just_the_versions_that_give_its_verdict() {
     let cases = cases(&sandbox);
     for version in installed_versions() {
         let replay = format!("copyproof replay corpus --llc llc-{version} --format json");
-        let printed = sandbox.shell(0, &format!("{replay} || [ $? -le 3 ]")).out;
+        // Older versions lack some flags and passes. From 17 on, a nightly job must be green.
+        let worst = if version < 17 { 3 } else { 0 };
+        let printed = sandbox.shell(0, &format!("{replay} || [ $? -le {worst} ]")).out;
         assert_eq!(printed.lines().count(), cases.len() + 1);
         for (line, (_, header)) in printed.lines().zip(&cases) {
             let line: Value = serde_json::from_str(line).unwrap();
