@@ -13,6 +13,7 @@ const TOGETHER: &[&[&str]] = &[
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
     &["extension-reuse-wrong-class", "extension-reuse-wrong-size"],
     &["identity-copy-loses-lane", "streaming-loses-lane"],
+    &["ir-run-misses-verifier-error", "reserved-def-loses-value"],
     &["narrow-copy-after-undef-copy", "undef-copy-replaces-real-copy"],
     &["undef-copy-leaves-stale-dead", "undef-copy-leaves-stale-kill", "undef-copy-reads-nothing"],
 ];

@@ -55,6 +55,10 @@ impl Exposed {
         }
     }
 
+    pub(super) fn contains(&self, reg: VirtReg) -> bool {
+        self.0.contains(&reg)
+    }
+
     /// Records that a rewritten instruction now relies on the zeros that the def of `reg` leaves.
     pub(super) fn insert(&mut self, reg: VirtReg) {
         self.0.insert(reg);

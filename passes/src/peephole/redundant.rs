@@ -13,6 +13,8 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::Mechanism;
+use super::exposed::Exposed;
+use super::zeros::are_lost_at_calls;
 use crate::mechanism::Counts;
 use crate::{Fault, Options};
 
@@ -24,6 +26,8 @@ pub(super) fn fold_copies(
     counts: &Counts,
 ) -> Vec<VirtReg> {
     let mut folder = Folder {
+        exposed: Exposed::of(function, abi, options),
+        calls: 0,
         virtuals: &function.virtuals,
         reserved: abi.reserved,
         options,
@@ -60,13 +64,15 @@ struct Value {
     reg: Reg,
     sub: Option<SubReg>,
     is_undef: bool,
-    /// How many writes to a reserved register came before.
+    /// How many writes to a reserved register came before, or how many calls if those matter.
     writes: u32,
 }
 
 struct Folder<'a> {
     virtuals: &'a IndexVec<VirtReg, VirtInfo>,
     reserved: UnitSet,
+    exposed: Exposed,
+    calls: u32,
     options: &'a Options,
     /// How often each hardware register has been written so far.
     writes: [u32; Unit::COUNT],
@@ -89,8 +95,10 @@ impl Folder<'_> {
             let saved = self.saved.get(&source.virt().filter(|_| source.sub.is_none())?)?;
             return (*saved == self.value(result)?).then_some(Mechanism::FoldReservedWrite);
         };
-        let value = self.value(source)?;
-        let class = self.virtuals[result].class;
+        let (mut value, class) = (self.value(source)?, self.virtuals[result].class);
+        if are_lost_at_calls(class) && self.exposed.contains(result) {
+            value.writes += self.calls;
+        }
         let key = (value, class.filter(|_| self.options.guards(Fault::FoldIgnoreClass)));
         let first = *self.first_copies.entry(key).or_insert(result);
         if first == result {
@@ -113,6 +121,7 @@ impl Folder<'_> {
     }
 
     fn count_writes(&mut self, instruction: &Instruction) {
+        self.calls += u32::from(instruction.mask().is_some());
         if self.options.guards(Fault::FoldIgnoreReservedWrite) {
             let changed = Footprint::of(instruction).changes;
             changed.iter().for_each(|unit| self.writes[unit.index()] += 1);

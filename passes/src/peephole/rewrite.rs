@@ -11,7 +11,7 @@ use super::Mechanism;
 use super::exposed::Exposed;
 use super::tracker::{Source, Tracker, TwinPlan};
 use super::transfer::Transfer;
-use super::zeros::Zeros;
+use super::zeros::{Zeros, are_lost_at_calls};
 use crate::Options;
 use crate::fresh::FreshRegisters;
 use crate::mechanism::Counts;
@@ -23,18 +23,27 @@ pub(super) fn rewrite_sources(
     options: &Options,
     counts: &Counts,
 ) -> FxHashSet<VirtReg> {
+    let has_calls = function.instructions().any(|own| own.mask().is_some());
     let mut rewriter = Rewriter {
         tracker: Tracker::new(function, options),
         exposed: Exposed::of(function, abi, options),
         new_phis: index_vec![Vec::new(); function.blocks.len()],
         fresh: FreshRegisters::of(function),
         prolonged: FxHashSet::default(),
+        has_calls,
+        since_call: FxHashSet::default(),
         function,
         counts,
     };
     for block in rewriter.function.blocks.indices() {
+        rewriter.since_call.clear();
         for index in 0..rewriter.function.blocks[block].instructions.len() {
-            rewriter.rewrite(Location { block, index });
+            let at = Location { block, index };
+            rewriter.rewrite(at);
+            if rewriter.function[at].mask().is_some() {
+                rewriter.since_call.clear();
+            }
+            rewriter.since_call.extend(rewriter.function[at].defs().filter_map(RegOperand::virt));
         }
     }
     for (block, phis) in rewriter.function.blocks.iter_mut().zip(rewriter.new_phis) {
@@ -52,6 +61,9 @@ struct Rewriter<'a> {
     new_phis: IndexVec<BlockId, Vec<Instruction>>,
     fresh: FreshRegisters,
     prolonged: FxHashSet<VirtReg>,
+    has_calls: bool,
+    /// The registers that the block has defined since its start or its latest call.
+    since_call: FxHashSet<VirtReg>,
 }
 
 impl Rewriter<'_> {
@@ -61,12 +73,26 @@ impl Rewriter<'_> {
                 continue;
             }
             let zeros = self.exposed.need_of(self.function, &transfer);
-            if let Some((source, plans)) = self.tracker.find(self.function, &transfer, zeros) {
+            if let Some((source, plans)) = self.tracker.find(self.function, &transfer, zeros)
+                && (zeros == Zeros::Unneeded || self.keeps_zeros(&source, transfer.to.shape()))
+            {
                 self.build_twins(plans, transfer.to.shape());
                 let source = self.read(source);
                 self.counts.fire(replace_source(&mut self.function[at], transfer.operand, source));
             }
         }
+    }
+
+    /// Whether no call on the way from `source`, which gives a value of `shape`, can destroy its zeros.
+    fn keeps_zeros(&self, source: &Source, shape: Shape) -> bool {
+        let is_safe = match source {
+            Source::Twin(_) => !are_lost_at_calls(Some(RegClass::of(shape))),
+            Source::Existing(operand, _) => operand.virt().is_none_or(|reg| {
+                self.since_call.contains(&reg)
+                    || !are_lost_at_calls(self.function.virtuals[reg].class)
+            }),
+        };
+        is_safe || !self.has_calls
     }
 
     fn build_twins(&mut self, plans: Vec<TwinPlan>, shape: Shape) {

@@ -4,7 +4,7 @@
 //! later. Bypassing a copy never loses any: within a bank it changes nothing, and across banks it
 //! promised none. Bypassing a real move does, unless the new source has them too.
 
-use copyproof_mir::{Instruction, Operation};
+use copyproof_mir::{Bank, Instruction, Operation, RegClass};
 
 use super::transfer::Transfer;
 
@@ -40,4 +40,9 @@ impl Zeros {
         };
         bits <= start && def.is_some_and(is_real)
     }
+}
+
+/// Whether a call may destroy the zeros above a register of `class`. It keeps only the low half of `$q8`.
+pub(super) fn are_lost_at_calls(class: Option<RegClass>) -> bool {
+    class.is_some_and(|own| own.shape.bank == Bank::Vector && own.shape.is_narrow())
 }
