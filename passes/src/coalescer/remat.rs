@@ -65,7 +65,9 @@ fn is_cheap(instruction: &Instruction) -> bool {
         }
         _ => false,
     };
-    is_quick && instruction.explicit().len() == instruction.operands.len()
+    // In another register, LLVM may take a W move for a COPY, and then its zeros are lost.
+    let is_narrow_move = instruction.is_move() && instruction.name().starts_with("ORRW");
+    is_quick && !is_narrow_move && instruction.explicit().len() == instruction.operands.len()
 }
 
 /// MOVZ or MOVN sets one halfword and fills the others, and each MOVK sets one more.
