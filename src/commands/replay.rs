@@ -51,6 +51,17 @@ impl Replay {
                 .chain(["affected".into()])
                 .collect(),
         ];
+        // A case that is too new for its llc is excused, unless that leaves the llc with none.
+        let has_run = |target: usize| {
+            outcomes
+                .iter()
+                .flatten()
+                .flat_map(|by_target| &by_target[target])
+                .any(|one| !one.is_too_new)
+        };
+        if !(0..self.llc.len()).all(has_run) {
+            reporter.weigh(Verdict::Unsupported, Exit::Undecided);
+        }
         let mut is_complete = !reporter.has_rejected();
         for (file, outcome) in files.iter().zip(outcomes) {
             let Ok(by_target) = outcome.inspect_err(|error| reporter.reject(error)) else {
@@ -126,8 +137,8 @@ impl Replay {
     fn report(&self, file: &Path, replayed: &Replayed, reporter: &mut Reporter) {
         let Replayed { function, chain, target, checked, standing, .. } = replayed;
         let verdict = checked.judgement.verdict;
-        let is_news =
-            !matches!(standing, Standing::AsExpected | Standing::Reproduced | Standing::Fixed);
+        let is_news = !replayed.is_too_new
+            && !matches!(standing, Standing::AsExpected | Standing::Reproduced | Standing::Fixed);
         reporter.tally.count(function, checked);
         reporter.weigh(verdict, if is_news { verdict.into() } else { Exit::Success });
         let entry = Entry { file, function, chain: Some(chain), checked };

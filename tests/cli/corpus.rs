@@ -7,11 +7,12 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 /// Cases that hold something which the built-in passes don't take.
-const BEYOND_BUILT_IN: [&str; 5] = [
+const BEYOND_BUILT_IN: [&str; 6] = [
     "catch-funclet",
     "first-fault-read-sets-flags",
     "flags-copied-to-register",
     "statepoint-tied-pointer",
+    "streaming-flag-dropped",
     "strided-pair-copy",
 ];
 
@@ -52,8 +53,8 @@ fn a_case_lists_just_the_versions_that_give_its_verdict() {
     let cases = cases(&sandbox);
     for version in installed_versions() {
         let replay = format!("copyproof replay corpus --llc llc-{version} --format json");
-        // Older versions lack some flags and passes. From 17 on, a nightly job must be green.
-        let worst = if version < 17 { 3 } else { 0 };
+        // LLVM 13 fails a case that is expected to be proved. Later, a nightly job must be green.
+        let worst = if version == 13 { 1 } else { 0 };
         let printed = sandbox.shell(0, &format!("{replay} || [ $? -le {worst} ]")).out;
         assert_eq!(printed.lines().count(), cases.len() + 1);
         for (line, (_, header)) in printed.lines().zip(&cases) {
@@ -112,6 +113,19 @@ fn a_missing_llc_is_never_replaced_by_the_built_in_pass() {
     sandbox.write("old.mir", case.replace("llvm: 13 14 15 16 17 18 19 20", "llvm: 99"));
     let (lines, _) = sandbox.json(3, "replay old.mir");
     assert_eq!(lines[0]["outcome"], "unavailable");
+}
+
+#[test]
+fn a_case_that_is_too_new_is_excused_only_beside_another() {
+    if !has_llc(16) {
+        return;
+    }
+    let (sandbox, new) = (Sandbox::new(), "corpus/machine-cp/streaming-flag-dropped.mir");
+    let old = "corpus/machine-cp/regmask-half-preserved-q.mir";
+    let (lines, _) = sandbox.json(0, &format!("replay {new} {old} --llc llc-16"));
+    assert_eq!(lines[0]["outcome"], "unavailable");
+    sandbox.run(3, &format!("replay {new} --llc llc-16"));
+    sandbox.run(125, &format!("replay {new} --llc llc-16 --bisect"));
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Replayed {
     pub checked: Checked,
     /// How that compares with what the case expects.
     pub standing: Standing,
+    /// Whether it is unavailable only because the llc is older than the case says that it must be.
+    pub is_too_new: bool,
 }
 
 /// How a verdict compares with the one that a case expects.
@@ -116,10 +118,17 @@ pub fn replay(
     let mut settings = settings.clone();
     settings.abi.after_prologue = settings.abi.after_prologue.or(header.after_prologue);
 
-    let (target, verdicts): (_, Vec<_>) = match case
-        .with_target(choice)
-        .and_then(|choice| Checker::new(&choice, header.chain.clone(), settings))
-    {
+    let is_older = |oldest: &u32| {
+        choice.llc.as_ref().is_some_and(|llc| Llc::open(llc).is_ok_and(|llc| llc.version < *oldest))
+    };
+    let lacking = header.oldest_llvm.filter(is_older);
+    let checker = match lacking {
+        Some(oldest) => Err(Error::Unavailable(format!("the case needs LLVM {oldest} or later"))),
+        None => case
+            .with_target(choice)
+            .and_then(|choice| Checker::new(&choice, header.chain.clone(), settings)),
+    };
+    let (target, verdicts): (_, Vec<_>) = match checker {
         Ok(checker) => {
             let judged = checker.check(&case.module)?.into_iter();
             (
@@ -144,6 +153,7 @@ pub fn replay(
         target: target.clone(),
         checked,
         standing,
+        is_too_new: lacking.is_some(),
     };
     let unreadable = unreadable.into_iter().map(|(name, why)| (name, (Standing::Undecided, why)));
     Ok(case.module.functions.into_iter().zip(verdicts).chain(unreadable).map(replayed).collect())
@@ -174,6 +184,7 @@ fn replay_source(
                 target,
                 checked,
                 standing: Standing::Unavailable,
+                is_too_new: false,
             }]);
         }
         outcome => outcome?,
@@ -200,6 +211,7 @@ fn replay_source(
                 target: target.clone(),
                 checked,
                 standing,
+                is_too_new: false,
             });
         }
     }

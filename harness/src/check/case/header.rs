@@ -37,6 +37,8 @@ pub struct Header {
     pub expect: Verdict,
     /// The major versions of LLVM on which the verdict is as expected.
     pub llvm_versions: Vec<u32>,
+    /// The first version of LLVM that has the case's passes, flags and instructions.
+    pub(crate) oldest_llvm: Option<u32>,
     /// The reason for the verdict, for people.
     pub reason: String,
     /// The same as its [`key`](copyproof_oracle::Cause::key).
@@ -69,6 +71,7 @@ impl Header {
             after_prologue: None,
             expect: Verdict::Proved,
             llvm_versions: Vec::new(),
+            oldest_llvm: None,
             reason: String::new(),
             cause: None,
             stage: None,
@@ -140,6 +143,9 @@ impl Header {
                 self.llvm_versions = versions.map_err(|_| unknown("a list of major versions"))?;
                 self.llvm_versions.sort_unstable();
             }
+            "oldest-llvm" => {
+                self.oldest_llvm = Some(value.parse().map_err(|_| unknown("a major version"))?)
+            }
             "reason" => self.reason = value.into(),
             "cause-key" => {
                 let (name, words) = value.split_once(' ').unwrap_or((value, ""));
@@ -209,6 +215,10 @@ impl fmt::Display for Header {
             ),
             ("expect", self.expect.to_string()),
             ("llvm", versions.join(" ")),
+            (
+                "oldest-llvm",
+                self.oldest_llvm.map(|version| version.to_string()).unwrap_or_default(),
+            ),
             ("reason", self.reason.replace(char::is_control, " ")),
             ("cause-key", cause.unwrap_or_default().replace(char::is_control, " ").trim().into()),
             ("cause-stage", self.stage.map_or("", |pass| pass.name).into()),
