@@ -135,3 +135,17 @@ fn a_fuzzer_s_shortest_inputs_give_functions_of_full_size() {
     let size = |byte| from_bytes(&Config::default(), &stretched(&[byte])).instruction_count();
     assert!((0..100).map(size).sum::<usize>() > 1500);
 }
+
+#[test]
+fn repeats_with_predicates_and_loops_are_well_formed() {
+    let config = Config { form: Form::Ssa, llvm_version: Some(23), ..Config::default() };
+    let mut generator = copyproof_generate::Generator::new(config.clone());
+    (generator.aims, generator.features) =
+        (vec![copyproof_generate::Aim::Repeats], vec!["sve2p1".into()]);
+    for function in (4000..5500).map(|index| generator.function(101, index)) {
+        assert_well_formed(&function, &config);
+        assert!(function.blocks.iter().skip(1).all(|block| {
+            block.is_landing_pad() || block.live_registers().all(|reg| reg.shape().bits == 4)
+        }));
+    }
+}

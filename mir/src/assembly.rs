@@ -51,6 +51,10 @@ impl Operand {
             .then_some(words.trim())
     }
 
+    fn is_assembly_word(&self) -> bool {
+        self.assembly_words().is_some() || self.assembly_number().is_some()
+    }
+
     /// Its value, if it is a number. One of inline assembly may have a comment that names a class.
     pub fn assembly_number(&self) -> Option<i64> {
         let Self::Text(text) = self else { return self.imm() };
@@ -67,6 +71,22 @@ impl Instruction {
     /// Whether it is `asm goto`.
     pub(crate) fn is_branching_assembly(&self) -> bool {
         self.operation() == Operation::Unknown && self.name() == "INLINEASM_BR"
+    }
+
+    /// Removes operand `index`. A clobber of inline assembly takes its group's word with it.
+    pub fn remove_operand(&mut self, index: usize) {
+        let is_clobber =
+            self.groups().any(|own| own.kind == "clobber" && own.operands == (index..index + 1));
+        self.operands.drain(index - usize::from(is_clobber)..=index);
+    }
+
+    /// Whether each group of inline assembly has operands, and as many as it says.
+    pub(crate) fn has_whole_groups(&self) -> bool {
+        self.groups().all(|Group { kind, operands, .. }| {
+            let names_registers = KINDS[..4].contains(&kind);
+            let fits = |own: &Operand| !names_registers || !own.is_assembly_word();
+            self.operands.get(operands).is_some_and(|all| !all.is_empty() && all.iter().all(fits))
+        })
     }
 
     /// Whether operand `index` is a register that the assembly's author chose.

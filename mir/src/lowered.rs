@@ -102,7 +102,9 @@ impl Instruction {
         };
         let is_x = |own: &RegOperand| own.phys().is_some_and(|reg| reg.shape() == Shape::X);
         let (to, from) = match (self.name(), self.explicit()) {
-            ("ORRv16i8" | "ORR_ZZZ", [Reg(to), Reg(a), Reg(b)]) if is_same(a, b) => (*to, *b),
+            ("ORRv8i8" | "ORRv16i8" | "ORR_ZZZ", [Reg(to), Reg(a), Reg(b)]) if is_same(a, b) => {
+                (*to, *b)
+            }
             ("ORR_PPzPP", [Reg(to), Reg(a), Reg(b), Reg(c)]) if is_same(a, b) && is_same(b, c) => {
                 (*to, *c)
             }
@@ -113,9 +115,7 @@ impl Instruction {
             }
             ("MRS", [Reg(to), Imm(FLAGS)]) if is_x(to) => (*to, flags(false)?),
             ("MSR", [Imm(FLAGS), Reg(from)]) if is_x(from) => (flags(true)?, *from),
-            ("FMOVSr" | "FMOVDr", [Reg(to), Reg(from)]) if self.vouched_bits(from).is_some() => {
-                (*to, *from)
-            }
+            ("FMOVSr" | "FMOVDr", [Reg(to), Reg(from)]) => (*to, *from),
             (_, [Reg(to), _, Reg(from), ..])
                 if self.is_move() && is_x(to) && self.vouched_bits(from).is_some() =>
             {

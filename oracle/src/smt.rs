@@ -1,10 +1,13 @@
 //! Z3: bit vectors as terms, and queries whose answers repeat.
 
+use std::sync::{LazyLock, Mutex};
+
+use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
 use z3::{Config, FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
 use crate::budget::Budget;
-use crate::value::{Bits, Concrete, low_mask};
+use crate::value::{Bits, Concrete, Fingerprint, low_mask};
 
 /// The work that one query may take. A resource limit gives the same answer on every run, which
 /// a timeout doesn't. A million units are about a second.
@@ -20,6 +23,9 @@ pub(crate) enum Patience {
 /// What it costs to make a context, and to set up a query, in the units of a [`Budget`].
 const COST_OF_A_CONTEXT: usize = 4000;
 const COST_OF_A_QUERY: usize = 1000;
+
+/// How many answers are remembered. They take about 100 bytes each.
+const MOST_ANSWERS: usize = 100_000;
 
 /// The version of the Z3 library that is loaded.
 pub fn z3_version() -> String {
@@ -79,6 +85,36 @@ pub(crate) fn satisfy(condition: &Term, patience: Patience, budget: &Budget) -> 
         }
         SatResult::Unknown => Answer::Unknown,
     }
+}
+
+/// Whether the one-bit `condition`, whose fingerprint is `key`, can never be set.
+///
+/// A pass makes the same few rewrites again and again, so answers are remembered. Each costs `budget`
+/// what it did the first time, so that no verdict depends on what was judged before.
+pub(crate) fn is_impossible(
+    key: Fingerprint,
+    budget: &Budget,
+    condition: impl FnOnce() -> Term + Send + Sync,
+) -> bool {
+    static ANSWERS: LazyLock<Mutex<FxHashMap<Fingerprint, (bool, u64)>>> =
+        LazyLock::new(Mutex::default);
+    let answers = || ANSWERS.lock().expect("nothing panics with the lock held");
+    let start = budget.left();
+    if let Some((answer, cost)) = answers().get(&key).filter(|(_, cost)| *cost < start) {
+        budget.spend(*cost as usize);
+        return *answer;
+    }
+    let answer = in_fresh_context(budget, || {
+        matches!(satisfy(&condition(), Patience::Long, budget), Answer::Impossible)
+    });
+    if !budget.is_spent() {
+        let mut answers = answers();
+        if answers.len() >= MOST_ANSWERS {
+            answers.clear();
+        }
+        answers.insert(key, (answer, start - budget.left()));
+    }
+    answer
 }
 
 /// By all queries of the context so far.

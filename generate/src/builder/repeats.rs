@@ -1,6 +1,6 @@
 //! Computations that are made again. Whether the second is redundant depends on all that lies between.
 
-use copyproof_mir::{Instruction, InstructionFlags, Operand, PhysReg, RegOperand};
+use copyproof_mir::{Instruction, InstructionFlags, Operand, PhysReg, RegOperand, Shape};
 
 use super::Builder;
 use crate::catalog::Family;
@@ -11,7 +11,12 @@ impl Builder<'_> {
     /// Keeps `instruction` for later, if it has one result that is free to go anywhere.
     pub(super) fn remember(&mut self, instruction: &Instruction) {
         let results = instruction.defs().filter(|def| !def.implicit);
+        // Before allocation, a block has no live-ins for a repeat to read.
+        let is_passing = |own: &RegOperand| {
+            !own.implicit && own.phys().is_some_and(|reg| !reg.is_zero() && reg != PhysReg::SP)
+        };
         if self.mix.uses(Step::Repeat)
+            && !(self.config.has_virtuals() && instruction.reads().any(is_passing))
             && results.map(|def| def.early_clobber).eq([false])
             && instruction.spec(0).is_some_and(|spec| spec.is_def)
             && instruction.ties().next().is_none()
@@ -62,7 +67,7 @@ impl Builder<'_> {
         (again.operands[0], again.trailer) = (result.operand.into(), earlier.trailer);
         self.vary(&mut again);
         self.emit_fitted(again);
-        if result.operand.virt().is_some() {
+        if result.operand.virt().is_some() && result.shape() != Shape::P {
             let destination = self.destination(result.shape(), &[]);
             self.emit_copy(destination, result.operand);
         }

@@ -1,6 +1,5 @@
 //! What a neighbour must keep beyond the verifier's rules, to be an input that LLVM could meet.
 
-use copyproof_mir::analysis::{Cfg, Liveness};
 use copyproof_mir::opcode::BranchOp;
 use copyproof_mir::{
     Abi, Bank, Block, Form, Function, Instruction, Operand, Operation, RegOperand, Rule, SubReg,
@@ -11,7 +10,7 @@ use super::loop_control::LoopControl;
 use crate::Config;
 use crate::instance::must_differ;
 use crate::shrink::definedness::UndefinedReads;
-use crate::shrink::subject::stray_implicit_defs;
+use crate::shrink::subject::{late_defs, stray_implicit_defs};
 use crate::shrink::tag::Tag;
 
 pub(super) struct Guard {
@@ -68,30 +67,6 @@ fn throwing_blocks(function: &Function) -> impl Iterator<Item = bool> {
             .any(|(to, _)| function.blocks[*to].is_landing_pad())
     };
     function.blocks.iter().filter(leads_to_pad).map(|block| block.throwing_call().is_some())
-}
-
-/// How many defs after a call that throws are of a virtual register that its landing pad needs.
-/// LLVM's live intervals can't say that the pad gets the older value.
-fn late_defs(function: &Function) -> usize {
-    if function.virtuals.is_empty() || !function.blocks.iter().any(Block::is_landing_pad) {
-        return 0;
-    }
-    let cfg = Cfg::of(function);
-    let liveness = Liveness::of(function, &cfg);
-    let mut count = 0;
-    for (id, pad) in function.blocks.iter_enumerated().filter(|(_, own)| own.is_landing_pad()) {
-        let mut live = liveness.at_end(id);
-        pad.instructions.iter().rev().for_each(|own| live.step_back(function, own));
-        let is_needed = |def: &&RegOperand| {
-            let lanes = function.whole_lanes(def.reg);
-            def.virt().is_some() && lanes.cells().iter().any(|cell| live.contains(*cell))
-        };
-        for from in cfg.predecessors[id].iter().map(|from| &function.blocks[*from]) {
-            let late = from.throwing_call().map_or(&[][..], |call| &from.instructions[call..]);
-            count += late.iter().flat_map(Instruction::defs).filter(is_needed).count();
-        }
-    }
-    count
 }
 
 /// Flags don't enter a function, and before allocation only they cross from block to block.

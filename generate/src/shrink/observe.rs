@@ -63,7 +63,7 @@ fn observed_operands(function: &Function) -> Vec<Slot> {
 /// `slots` must be in order.
 fn drop_operands(function: &mut Function, slots: &[Slot]) {
     for (at, index) in slots.iter().rev() {
-        function[*at].operands.remove(*index);
+        function[*at].remove_operand(*index);
     }
 }
 

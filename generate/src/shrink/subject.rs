@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use copyproof_mir::analysis::recompute_live_ins;
+use copyproof_mir::analysis::{Cfg, Liveness, recompute_live_ins};
 use copyproof_mir::{
     Abi, AbiOptions, Form, Function, Instruction, RegOperand, Rule, Unit, UnitSet, verify,
 };
@@ -31,6 +31,7 @@ pub(super) struct Subject {
     size: Size,
     spin_risk: usize,
     stray_defs: usize,
+    late_defs: usize,
     tag_count: usize,
 }
 
@@ -70,6 +71,7 @@ impl Subject {
             size: Size::of(original),
             spin_risk: spin_risk(&function),
             stray_defs: stray_implicit_defs(&function),
+            late_defs: late_defs(&readable),
             tag_count: original.instruction_count(),
             function,
             abi,
@@ -94,7 +96,8 @@ impl Subject {
         drop_unused_virtuals(&mut function);
         Tag::clear(&mut function);
         let is_no_odder = spin_risk(&function) <= self.spin_risk
-            && stray_implicit_defs(&function) <= self.stray_defs;
+            && stray_implicit_defs(&function) <= self.stray_defs
+            && late_defs(&function) <= self.late_defs;
         (Size::of(&function) < self.size && is_no_odder).then_some(function)
     }
 
@@ -115,6 +118,33 @@ pub(crate) fn stray_implicit_defs(function: &Function) -> usize {
             .count()
     };
     function.instructions().filter(|i| i.mask().is_none()).map(strays).sum()
+}
+
+/// How many defs after a call that throws, or an `asm goto`, are of a register that is needed where that
+/// leads. LLVM takes every edge to leave from the end of its block, and so can't say which value goes.
+pub(crate) fn late_defs(function: &Function) -> usize {
+    let forks: Vec<_> = function.located().filter(|(at, _)| function.forks_at(*at)).collect();
+    if forks.is_empty() {
+        return 0;
+    }
+    let (liveness, mut count) = (Liveness::of(function, &Cfg::of(function)), 0);
+    for (at, fork) in forks {
+        for (_, to) in function.fork(at).ways {
+            let (block, mut live) = (&function.blocks[to], liveness.at_end(to));
+            block.instructions.iter().rev().for_each(|own| live.step_back(function, own));
+            let is_needed = |def: &&RegOperand| match def.virt() {
+                Some(_) => {
+                    function.whole_lanes(def.reg).cells().iter().any(|own| live.contains(*own))
+                }
+                None => def.units().intersects(block.live_in_units()),
+            };
+            // A landing pad gets none of the call's results.
+            let lost = fork.defs().filter(|def| def.virt().is_some() && block.is_landing_pad());
+            let later = function.blocks[at.block].instructions[at.index + 1..].iter();
+            count += later.flat_map(Instruction::defs).chain(lost).filter(is_needed).count();
+        }
+    }
+    count
 }
 
 /// `function` as the analyses can take it: with live-ins, and without the operands of classes

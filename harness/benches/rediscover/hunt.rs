@@ -15,8 +15,9 @@ pub(crate) struct Hunt {
     pub(crate) bugs: &'static [&'static str],
 }
 
-/// The bugs that were known before this fuzzer, on the fewest versions that have them all.
-pub(crate) const HUNTS: [Hunt; 6] = [
+/// The bugs that were known before the generator could reach them, on the fewest versions that have them
+/// all.
+pub(crate) const HUNTS: &[Hunt] = &[
     Hunt {
         pass: "machine-cp",
         version: 16,
@@ -52,9 +53,26 @@ pub(crate) const HUNTS: [Hunt; 6] = [
             "peephole-compare-drops-subreg",
             "peephole-branch-through-truncation",
             "peephole-stale-kill-cbz",
+            "branch-on-undef-without-def",
         ],
     },
     Hunt { pass: "phi-node-elimination", version: 22, bugs: &["phi-elim-stale-liveness"] },
+    Hunt { pass: "register-coalescer", version: 22, bugs: &["ir-run-misses-verifier-error"] },
+    Hunt {
+        pass: "greedy",
+        version: 17,
+        bugs: &["spill-of-low-part-big-endian", "early-clobber-shares-undef-input"],
+    },
+    Hunt { pass: "regallocfast", version: 20, bugs: &["fast-reload-before-spill"] },
+    Hunt {
+        pass: "postrapseudos",
+        version: 22,
+        bugs: &["lowered-copy-ends-own-member", "predicate-pair-copy"],
+    },
+    Hunt { pass: "early-machinelicm", version: 22, bugs: &["licm-hoists-into-live-flags"] },
+    Hunt { pass: "machinelicm", version: 20, bugs: &["licm-hoists-past-scratch-register"] },
+    Hunt { pass: "aarch64-mi-peephole-opt", version: 22, bugs: &["orr-removal-drops-subreg"] },
+    Hunt { pass: "aarch64-copyelim", version: 22, bugs: &["copyelim-drops-zeroing"] },
 ];
 
 struct Watch {

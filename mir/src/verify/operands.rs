@@ -1,6 +1,6 @@
 //! The rules for one instruction's operands.
 
-use super::{Feature, Form, OperandKind, Problem, Verifier};
+use super::{Feature, Form, OperandKind, Problem, PseudoProblem, Verifier};
 use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
 use crate::{Function, Location, Operand, Operation, Reg, RegClass, RegOperand};
 
@@ -43,6 +43,9 @@ impl Verifier<'_> {
         if instruction.is_opaque_branch() && instruction.target().is_none() {
             return self
                 .report(at, Problem::OperandKind(explicit.saturating_sub(1), OperandKind::Block));
+        }
+        if !instruction.has_whole_groups() {
+            return self.report(at, Problem::Pseudo(PseudoProblem::Operands));
         }
         let known = self.found.len();
         if !self.check_pseudo(at) && instruction.opcode.side_effects().is_none() {

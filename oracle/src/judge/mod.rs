@@ -35,6 +35,8 @@ pub struct Settings {
     pub budget: u32,
     /// Whether a pair that isn't proved should come with its first difference.
     pub locates: bool,
+    /// Whether a pair without a quick proof gets the full search for a proof or a counterexample.
+    pub refutes: bool,
     /// What is known of the processor.
     pub processor: Processor,
 }
@@ -63,6 +65,7 @@ impl Default for Settings {
             forms: [Form::Any; 2],
             budget: 1,
             locates: true,
+            refutes: true,
             processor: Processor::default(),
         }
     }

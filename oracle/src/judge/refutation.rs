@@ -8,7 +8,7 @@ use crate::machine::Program;
 use crate::prove::Gap;
 use crate::refute::{Pair, Trial};
 use crate::verdict::{Judgement, Oracle, Verdict};
-use crate::{Cause, Side};
+use crate::{Cause, Obstacle, Side};
 
 /// How many further inputs are tried for a difference that Unicorn shows too.
 const TRIALS_FOR_HARDWARE: usize = 12;
@@ -46,11 +46,29 @@ impl Judge<'_> {
         if self.is_provable(pair) { None } else { self.explore(pair, agreeing) }
     }
 
+    /// Whether the functions differ only in zeros that the original has by luck.
+    fn rests_on_chance_zeros(&self, first: &Trial) -> bool {
+        let [original, result] = self.pair;
+        let weakest = Program { calls_spoil_zeros: true, exports_no_zeros: true, ..original };
+        let mut instructions = original.function.instructions();
+        (!weakest.spoiled_cells().is_empty()
+            || instructions.any(|own| original.exports_narrow_value(own)))
+            && self.differ_as([weakest, result], first).is_none()
+    }
+
     pub(super) fn refute(&self, first: Trial, failed_proof: Option<Gap>) -> Decision {
         let has_moves = self
             .pair
             .iter()
             .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
+        if self.rests_on_chance_zeros(&first) {
+            let reason = format!(
+                "{}, but only if the zeros above a narrow virtual register outlast calls and spills",
+                explain(self.pair, &first, None).0
+            );
+            let cause = Cause::NoProof(Obstacle::UnmodelledChange);
+            return Ok(self.about(Judgement::because(Verdict::Unproved, cause, reason), &first));
+        }
         let Some(real) = self.differ_as(self.on_hardware(), &first) else {
             let (difference, _) = explain(self.pair, &first, None);
             let reason =

@@ -135,6 +135,12 @@ impl<'f> Judge<'f> {
                 Ok(proof) => return self.test_proof(proof),
                 Err(reason) => gap = reason,
             }
+            if let Some(gap) = gap.as_ref().filter(|_| !self.settings.refutes) {
+                if solving == Solving::None && try_more(TRIALS_OF_PROOF).is_none() {
+                    continue;
+                }
+                return Ok(unproved(gap.obstacle, gap.describe(self.pair[0].prepared.given)));
+            }
             let found = match solving {
                 Solving::None => try_more(EARLY_TRIALS),
                 Solving::Needed if self.is_small() => None,

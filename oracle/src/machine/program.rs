@@ -65,6 +65,8 @@ pub(crate) struct Program<'f> {
     pub(crate) calls_clobber: bool,
     /// Let a call destroy the zeros above a narrow virtual register, as it does if that is put in `$d8`.
     pub(crate) calls_spoil_zeros: bool,
+    /// Let a narrow COPY out of a virtual register promise no zeros above it. A spill may lose them.
+    pub(crate) exports_no_zeros: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -188,6 +190,7 @@ impl<'f> Program<'f> {
             moves_are_copies: false,
             calls_clobber: false,
             calls_spoil_zeros: false,
+            exports_no_zeros: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,

@@ -56,8 +56,13 @@ impl Program<'_> {
             }
         }
         let live_bits = self.live_bits(to);
+        let above_live = self.uppers_of_live(&live_bits);
         for unit in (machine.occupied() & self.units()).iter() {
             match live_bits[unit.index()] {
+                0 if above_live.contains(unit) => {
+                    let rest = machine.slot(unit.into()).rest;
+                    machine.set_slot(unit.into(), Slot { value: rest.clone(), rest });
+                }
                 0 => machine.clear(unit.into()),
                 bits if bits < unit.bits() => narrow(machine, unit.into(), bits, 128),
                 _ => {}
@@ -140,6 +145,19 @@ impl Program<'_> {
     pub(crate) fn live_units(&self, block: BlockId) -> UnitSet {
         let bits = self.live_bits(block);
         self.units().iter().filter(|unit| bits[unit.index()] > 0).collect()
+    }
+
+    /// Those, and the rest of each SVE vector whose low part is: it keeps its zeros.
+    pub(crate) fn carried_units(&self, block: BlockId) -> UnitSet {
+        self.live_units(block) | self.uppers_of_live(&self.live_bits(block))
+    }
+
+    fn uppers_of_live(&self, live_bits: &[u8]) -> UnitSet {
+        if !self.is_scalable {
+            return UnitSet::EMPTY;
+        }
+        let live = UnitSet::ALL.iter().filter(|unit| live_bits[unit.index()] > 0);
+        live.filter_map(|unit| self.upper(unit.into())?.unit()).collect()
     }
 
     /// An `undef` def of a part of a virtual register discards the other members.

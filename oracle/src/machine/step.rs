@@ -14,6 +14,7 @@ use super::{
     Slot, UndefAliases,
 };
 use crate::semantics::{Computation, Port};
+use crate::transfer::Transfer;
 use crate::transfer::Transfers;
 
 type Inputs<W> = SmallVec<[Input<W>; 4]>;
@@ -66,6 +67,12 @@ impl Program<'_> {
                 self.discard_for_undef_defs(machine, instruction)
             });
             self.zero_above_move(machine, at);
+            if self.exports_no_zeros && self.exports_narrow_value(instruction) {
+                for Transfer { to, shape, .. } in &transfers.0 {
+                    let copied = machine.slot(*to).value;
+                    self.write_foreign(machine, *to, copied, shape.bits);
+                }
+            }
             return self.apply_implicit_defs(machine, instruction);
         }
         let results = match instruction.operation() {
@@ -99,6 +106,20 @@ impl Program<'_> {
             self.write_result(machine, cell, shape, value);
         }
         self.apply_implicit_defs(machine, instruction);
+    }
+
+    /// Whether it copies a virtual register to a part of a hardware one, and says nothing of the rest.
+    pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
+        let (Opcode::COPY, [Operand::Reg(to), Operand::Reg(from)]) =
+            (instruction.opcode, &instruction.operands[..])
+        else {
+            return false;
+        };
+        let is_narrow = |shape: Shape| {
+            shape.is_narrow()
+                || self.is_scalable && shape.bank == Bank::Vector && !shape.is_scalable()
+        };
+        from.virt().is_some() && to.phys().is_some_and(|reg| is_narrow(reg.shape()))
     }
 
     /// A real instruction that is read as a COPY still zeroes the rest of a vector register.

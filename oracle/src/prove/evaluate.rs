@@ -15,7 +15,7 @@ use crate::smt::Term;
 use crate::value::{Bits, Value};
 
 /// Something unknown about a node.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(super) enum Unknown {
     Bits,
     /// Which of its bits are undefined.

@@ -27,7 +27,7 @@ pub(super) fn merged_cells(
     let mut owners = FxHashMap::default();
     for (id, segment) in layout.segments.iter_enumerated() {
         if let Some(blocks) = segment.join {
-            merged[id].extend(program.live_units(blocks[side]).iter().map(Cell::from));
+            merged[id].extend(program.carried_units(blocks[side]).iter().map(Cell::from));
         }
         for step in &segment.moves[side] {
             let (instructions, at) = match *step {

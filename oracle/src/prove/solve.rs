@@ -3,15 +3,16 @@
 //! Only the few operations nearest to the claim go into the query. What lies behind them is an
 //! unknown, tied to the other side's by claims that the search proves in its own way.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::claim::Claim;
-use super::evaluate::{Evaluator, Unknown, z3_unknown};
+use super::evaluate::{Evaluator, Unknown};
 use super::graph::{Graph, Node, NodeId};
 use crate::budget::Budget;
 use crate::execute::Inputs;
-use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
-use crate::value::{Bits, Concrete};
+use crate::smt::{Term, is_impossible};
+use crate::value::{Bits, Concrete, Fingerprint};
 
 /// How many operations deep each side is opened, and how many nodes it may have. Two folds
 /// can meet in one claim: a select of a compare of a select of a compare.
@@ -106,11 +107,33 @@ impl<'g> Query<'g> {
             if budget.is_spent() || !self.survives_trials(premises, open_common, budget) {
                 return false;
             }
-            in_fresh_context(budget, || {
-                let [agree, broken] = self.test(premises, open_common, &z3_unknown);
-                matches!(satisfy(&agree.and(&broken), Patience::Long, budget), Answer::Impossible)
+            let key = self.refutation(premises, open_common, Fingerprint::variable);
+            is_impossible(key, budget, || {
+                let variable = |number, width| Term::variable(&format!("v{number}"), width);
+                self.refutation(premises, open_common, variable)
             })
         })
+    }
+
+    /// One bit: whether the premises hold and the claim doesn't. Its variables are numbered as they
+    /// come up, so that it is the same formula wherever the same operations meet.
+    fn refutation<B: Bits>(
+        &self,
+        premises: &[Claim],
+        open_common: u8,
+        variable: fn(usize, u8) -> B,
+    ) -> B {
+        let met = RefCell::new(Vec::new());
+        let unknown = |id, unknown| {
+            let mut met = met.borrow_mut();
+            let number = met.iter().position(|own| *own == (id, unknown)).unwrap_or(met.len());
+            if number == met.len() {
+                met.push((id, unknown));
+            }
+            variable(number, 128)
+        };
+        let [agree, broken] = self.test(premises, open_common, &unknown);
+        agree.and(&broken)
     }
 
     /// Whether the claim holds on each concrete trial that fits the premises, and some trial does.

@@ -2,7 +2,7 @@
 
 use super::Bits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Concrete {
     pub(crate) value: u128,
     width: u8,

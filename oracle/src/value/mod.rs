@@ -8,11 +8,13 @@
 
 mod arithmetic;
 mod concrete;
+mod fingerprint;
 mod known;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use concrete::{Concrete, low_mask};
+pub(crate) use fingerprint::Fingerprint;
 pub use known::Known;
 
 /// Plain bit vectors of 1 to 128 bits. Binary operations take operands of one width.

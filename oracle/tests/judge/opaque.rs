@@ -193,3 +193,14 @@ fn assembly_may_spell_its_numbers_out() {
         crate::expect(verdict, &pair(groups));
     }
 }
+
+#[test]
+fn a_group_of_inline_assembly_needs_its_operand() {
+    for group in ["12", "clobber"] {
+        let whole = format!("{group}, implicit-def early-clobber $x0");
+        crate::expect(
+            copyproof_oracle::Verdict::InvalidInput,
+            &format!("INLINEASM &\"\", 1, {group}, {whole}; RET_ReallyLR"),
+        );
+    }
+}

@@ -135,3 +135,25 @@ fn what_only_looks_like_a_move_is_not_proved_to_be_one() {
         miscompiled(&format!("liveins: $x0; {{|{code}}}; RET_ReallyLR implicit $x0"));
     }
 }
+
+#[test]
+fn zeros_that_a_call_or_a_spill_may_lose_accuse_no_allocator() {
+    crate::unproved(
+        "yaml stack: [<id: 0, type: spill-slot, size: 16, alignment: 16>]
+         {undef %0.dsub:fpr128|$d1} = MOVID 0{|, implicit-def $q1}
+         {|STRQui $q1, %stack.0, 0; $q1 = LDRQui %stack.0, 0}
+         $d0 = COPY {%0.dsub|$d1}; RET_ReallyLR implicit $q0",
+    );
+    crate::unproved(
+        "{%0:fpr64|$d8} = MOVID 0; BL &f, csr_aarch64_aapcs, implicit-def $lr, implicit $sp
+         $d0 = COPY {%0|$d8}; RET_ReallyLR implicit $q0",
+    );
+}
+
+#[test]
+fn lowered_copies_hand_on_the_zeros_that_the_copies_did() {
+    proved(
+        "liveins: $q1; $s0 = DUPi32 $q1, 0; $d2 = {COPY|FMOVDr} $d0
+         {$h1 = COPY $h2|$d1 = FMOVDr undef $d2, implicit $h2}; RET_ReallyLR implicit $q1",
+    );
+}

@@ -21,6 +21,32 @@ fn a_z_register_is_wider_than_its_q_register() {
 }
 
 #[test]
+fn a_narrow_live_in_keeps_the_zeros_above_it() {
+    proved(
+        "{%0:fpr128|$q0} = MOVIv8i16 0, 0; bb.1:; {$q0 = COPY %0|liveins: $q0}
+         RET_ReallyLR implicit $z0",
+    );
+}
+
+#[test]
+fn an_or_of_one_source_is_a_copy_however_it_comes_about() {
+    let or = |sources| {
+        format!(
+            "liveins: $z0, $z3; $z1 = COPY $z0; $z2 = ORR_ZZZ {sources}; RET_ReallyLR implicit $z2"
+        )
+    };
+    proved(&or("$z0, {$z1|$z0}"));
+    miscompiled(&or("$z0, {$z3|$z0}"));
+    proved(
+        "liveins: $z0; {%0:zpr = COPY $z0; %1:zpr = ORR_ZZZ %0, %0; $z1 = COPY %1|$z1 = ORR_ZZZ $z0, $z0}
+         RET_ReallyLR implicit $z1",
+    );
+    proved(
+        "liveins: $p0; $p1 = COPY $p0; $p2 = ORR_PPzPP $p0, $p0, {$p1|$p0}; RET_ReallyLR implicit $p2",
+    );
+}
+
+#[test]
 fn calls_keep_what_their_masks_say() {
     let across = |mask, [ours, theirs, result]: [&str; 3]| {
         format!(
