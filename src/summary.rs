@@ -10,7 +10,11 @@ use crate::output::{Exit, Reporter, counted, joined, say};
 
 /// Prints the findings, the yield and the summary, with `extra` fields if that is JSON.
 pub(crate) fn conclude(summary: Summary, mut reporter: Reporter, extra: Value) -> Exit {
-    for finding in &summary.findings {
+    let mut findings: Vec<_> = summary.findings.iter().collect();
+    if !reporter.json {
+        findings.sort_by_key(|finding| (finding.evidence, finding.verdict));
+    }
+    for finding in findings {
         if !finding.known {
             reporter.weigh(finding.verdict, finding.verdict.into());
         }
@@ -54,7 +58,8 @@ fn print_finding(finding: &Finding, json: bool) {
         return say(json!({
             "type": "finding", "id": id, "pass": chain.to_string(), "verdict": verdict.name(), "path": path.to_string_lossy(),
             "instructions": instructions, "hits": hits, "reason": reason, "known": known, "llc_args": llc_args,
-            "llvm": finding.llvm_versions, "confirmed": finding.confirmed,
+            "llvm": finding.llvm_versions, "confirmed": finding.confirmed, "evidence": finding.evidence.name(),
+            "source_path": finding.source_path.as_ref().map(|path| path.to_string_lossy()),
         }));
     }
     let (size, hits) = (counted(*instructions as u64, "instruction"), counted(*hits, "hit"));
@@ -63,15 +68,18 @@ fn print_finding(finding: &Finding, json: bool) {
         if *known { " (known)" } else { "" },
         path.display()
     ));
+    say(format!("  evidence: {}: {}", finding.evidence.name(), finding.evidence.meaning(*verdict)));
+    if let Some(path) = &finding.source_path {
+        say(format!("  from {}", path.display()));
+    }
     if !llc_args.is_empty() {
         say(format!("  with {}", llc_args.join(" ")));
     }
     if !finding.llvm_versions.is_empty() {
         let versions: Vec<_> = finding.llvm_versions.iter().map(u32::to_string).collect();
         let on_hardware = match finding.confirmed {
-            Some(true) => "; llc's own machine code shows it",
-            Some(false) => "; llc's own machine code happens to be right",
-            None => "",
+            Some(false) => "; llc's own machine code for the MIR happens to be right",
+            _ => "",
         };
         say(format!("  in LLVM {}{on_hardware}", versions.join(", ")));
     }

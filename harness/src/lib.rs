@@ -43,9 +43,9 @@ mod report;
 
 pub mod fuzz_targets;
 
-pub use campaign::{Campaign, Finding, Limit, Progress, Summary, Tally, generate};
+pub use campaign::{Campaign, Finding, InputKind, Limit, Progress, Summary, Tally, generate};
 pub use check::{
-    Case, Checked, Checker, Failing, FailingPair, Header, Judged, JudgedStage, Listener,
+    Case, Checked, Checker, Evidence, Failing, FailingPair, Header, Judged, JudgedStage, Listener,
     PassChoice, Pipeline, Replayed, Request, Stage, Standing, check_pair, reduce,
     reduce_with_progress, replay, replayable_files,
 };

@@ -46,6 +46,8 @@ mod verdict;
 pub use cause::{Cause, Conflict, Obstacle, Side, Spot};
 #[cfg(feature = "unicorn")]
 pub use emulate::foreign::{Deviation, ForeignCode, run_foreign};
+#[cfg(feature = "unicorn")]
+pub use emulate::image::Image;
 pub use encode::machine_words;
 pub use judge::{Original, Settings, SolverUse, judge};
 pub use smt::z3_version;

@@ -22,7 +22,7 @@ const LOG_EVERY: Duration = Duration::from_secs(10);
 /// Generate functions, run a pass on them, judge the results and shrink the failures
 #[derive(clap::Args)]
 pub(crate) struct Fuzz {
-    /// A pass, a chain such as `a,b`, `all` or `everything`; repeat it for several [default: all]
+    /// A pass, a chain such as `a,b`, `all` or `everything`; repeat it for several [default: all, or for IR everything]
     #[arg(long)]
     pass: Vec<PassChoice>,
     /// How long to run, shrinking included
@@ -79,7 +79,11 @@ impl Fuzz {
         stop_on_signals()?;
         let passes: Vec<_> = campaign.chains.iter().map(Chain::to_string).collect();
         let progress = ProgressLine {
-            passes: passes.join(" and "),
+            passes: if self.source.is_ir() && self.pass.is_empty() {
+                "llc's pipeline".into()
+            } else {
+                passes.join(" and ")
+            },
             bar: ProgressBar::new_spinner(),
             start: Instant::now(),
             resumed: AtomicU64::new(0),
@@ -104,9 +108,10 @@ impl Fuzz {
     }
 
     fn campaign(&self) -> Campaign {
-        let target = self.target.choice();
+        let target = self.source.target(self.target.choice());
         let mut chains = Vec::new();
-        let choices = if self.pass.is_empty() { &[PassChoice::All] } else { &self.pass[..] };
+        let usual = [if self.source.is_ir() { PassChoice::Everything } else { PassChoice::All }];
+        let choices = if self.pass.is_empty() { &usual } else { &self.pass[..] };
         for chain in choices.iter().flat_map(|choice| choice.chains(&target)) {
             chains.extend((!chains.contains(&chain)).then_some(chain));
         }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use copyproof_harness::{Case, Failing, PassChoice, reduce_with_progress};
+use copyproof_harness::{Evidence, PassChoice};
 use serde_json::json;
 
 use crate::args::{FrontendArgs, TargetArgs, VerdictArgs, duration};
@@ -52,12 +52,11 @@ impl Reduce {
                 (size, pair.case(self.output.clone()), pair.checked)
             }
             None => {
-                let Failing { checker, module, checked, .. } =
+                let failing =
                     request.first_failure(&self.input, &self.verdicts.allow, &progress)?;
-                let size = module.functions[0].instruction_count();
-                let (module, checked) =
-                    reduce_with_progress(&checker, module, checked, deadline, &shrinking)?;
-                (size, Case::record(self.output.clone(), &checker, module, &checked), checked)
+                let size = failing.module.functions[0].instruction_count();
+                let (case, checked) = failing.shrink(self.output.clone(), deadline, &shrinking)?;
+                (size, case, checked)
             }
         };
         drop(progress);
@@ -71,6 +70,14 @@ impl Reduce {
             emit(shrunk.text());
         } else {
             shrunk.write()?;
+            let program = shrunk.write_program()?;
+            if let Some(path) = &program {
+                remark(format!(
+                    "{}: {}",
+                    path.display(),
+                    Evidence::Source.meaning(checked.judgement.verdict)
+                ));
+            }
             let mut reporter = self.verdicts.reporter();
             reporter.function(&Entry {
                 file: &self.output,
@@ -78,7 +85,7 @@ impl Reduce {
                 chain: shrunk.header.as_ref().map(|header| &header.chain),
                 checked: &checked,
             });
-            reporter.finish(json!({"original_instructions": size}));
+            reporter.finish(json!({"original_instructions": size, "source_path": program.map(|path| path.display().to_string())}));
         }
         Ok(Exit::Success)
     }

@@ -40,10 +40,14 @@ impl WriteUp {
                     "files": files,
                     "llvm": written.llvm_versions,
                     "confirmed": written.confirmed,
+                    "evidence": written.evidence.name(),
+                    "source_path": written.source_path.map(|path| path.display().to_string()),
+                    "llc_args": written.llc_args,
                 });
                 emit(format!("{line}\n"));
             } else {
                 files.iter().for_each(|file| _ = emit(format!("wrote {file}\n")));
+                emit(format!("evidence: {}\n", written.evidence.name()));
             }
         }
         if self.output.is_json() {

@@ -17,7 +17,7 @@ use super::shrinker::{Hit, Shrinker};
 use super::source::InputSource;
 use super::triage::Triage;
 use super::{Stats, Tally};
-use crate::check::{Checked, Checker};
+use crate::check::{Case, Checked, Checker};
 use crate::error::Result;
 use crate::target::RunOptions;
 
@@ -118,7 +118,12 @@ impl<'e> Epoch<'e> {
                     let (function, options) = (function.clone(), self.options.clone());
                     failures.push(Hit { function, checked, options });
                 }
-                _ => running.folder().keep_undecided(&checker, function, &checked)?,
+                _ => {
+                    let case = |path| {
+                        Ok(Some(Case::record(path, &checker, function.clone().into(), &checked)))
+                    };
+                    running.folder().keep_undecided(&checker.chain, function, &checked, case)?
+                }
             }
         }
         self.corpus.prune();

@@ -9,6 +9,7 @@ mod epoch;
 mod feedback;
 mod fit;
 pub(crate) mod folder;
+mod ir;
 mod options;
 mod plan;
 mod running;
@@ -22,7 +23,7 @@ mod triage;
 mod write_ups;
 
 pub(crate) use self::plan::Author;
-pub use self::plan::{Campaign, Limit, Progress};
+pub use self::plan::{Campaign, InputKind, Limit, Progress};
 pub(crate) use self::schedule::run;
 pub use self::starting_points::generate;
 pub(crate) use self::stats::Stats;

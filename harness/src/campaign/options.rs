@@ -67,6 +67,8 @@ pub(crate) struct Checkers<'c> {
     /// Far less than the user's time limit, so that a common hang doesn't eat the campaign.
     pub(super) patience: Duration,
     opened: Mutex<Opened>,
+    /// For a chain of several passes: those of its first alone.
+    pub(super) first: Option<Box<Self>>,
 }
 
 /// By options and time limit. `None` where the target lacks an option.
@@ -80,7 +82,10 @@ impl<'c> Checkers<'c> {
         // That started llc twice, which tells a slow build from a fast one.
         let for_llc = campaign.target.llc.as_ref().map(|_| LEAST_PATIENCE.max(6 * start.elapsed()));
         let patience = campaign.target.timeout.min(for_llc.unwrap_or(Duration::MAX));
-        Ok(Self { campaign, chain, patience, opened: Mutex::default() })
+        let of = |chain, first| Self { campaign, chain, patience, opened: Mutex::default(), first };
+        let first =
+            (chain.rows().len() > 1).then(|| of(Chain::of(&chain.rows()[..1]), None).into());
+        Ok(of(chain, first))
     }
 
     /// Those of [`drawn_options`] that the target has.

@@ -53,6 +53,19 @@ pub struct Campaign {
     pub feedback: bool,
     /// Whether each generated function draws its own mix of features.
     pub swarm: bool,
+    /// What it generates.
+    pub input: InputKind,
+}
+
+/// What a campaign generates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InputKind {
+    /// Machine functions, for each chain by itself.
+    #[default]
+    Mir,
+    /// LLVM IR, for llc's own pipeline. Each pass of the chains is judged wherever that runs it.
+    Ir,
 }
 
 /// When a campaign ends.
@@ -116,6 +129,7 @@ impl Campaign {
             vary: true,
             feedback: true,
             swarm: true,
+            input: InputKind::Mir,
         }
     }
 

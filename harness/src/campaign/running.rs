@@ -1,16 +1,18 @@
 //! What the threads of a running campaign share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::folder::{Folder, Setup};
+use super::dice::steady_hash;
+use super::folder::{Folder, Rank, Setup};
+use super::ir::IrSource;
 use super::options::Checkers;
 use super::source::InputSource;
 use super::triage::Triage;
-use super::{Author, Campaign, Limit, Progress, Stats, Tally};
-use crate::check::{Symptom, known_cases};
+use super::{Author, Campaign, Finding, InputKind, Limit, Progress, Stats, Tally};
+use crate::check::{Case, Checked, Evidence, Header, Symptom, known_cases};
 use crate::error::Result;
 use crate::target::{Failure, is_interrupted};
 
@@ -27,6 +29,8 @@ pub(super) struct Running<'c> {
     pub(super) progress: &'c dyn Progress,
     pub(super) seed: u64,
     pub(super) known: HashSet<String>,
+    /// By id: known cases, and those that earlier campaigns left, that have LLVM IR.
+    pub(super) with_ir: HashMap<String, Header>,
     /// Against the clock nothing repeats anyway, so epochs learn from one another.
     pub(super) shared_triage: Option<Mutex<Triage>>,
     pub(super) end: Option<Instant>,
@@ -34,6 +38,8 @@ pub(super) struct Running<'c> {
     /// The time that has gone into write-ups.
     pub(super) writing_up: Mutex<Duration>,
     pub(super) chains: Vec<(Checkers<'c>, InputSource)>,
+    /// In the place of `chains`, for a campaign on LLVM IR.
+    pub(super) ir: Option<IrSource>,
     start: Instant,
     /// How long it ran before it was resumed.
     earlier: Duration,
@@ -54,11 +60,31 @@ impl<'c> Running<'c> {
         author: &'c dyn Author,
     ) -> Result<Self> {
         let (start, warn) = (Instant::now(), |warning: &str| progress.warned(warning));
-        let checkers = campaign.chains.iter().map(|chain| Checkers::open(campaign, chain));
+        let ir = (campaign.input == InputKind::Ir)
+            .then(|| IrSource::open(campaign, &warn))
+            .transpose()?;
+        let chains = if ir.is_some() { &[][..] } else { &campaign.chains };
+        let checkers = chains.iter().map(|chain| Checkers::open(campaign, chain));
         let checkers: Vec<_> = checkers.collect::<Result<_>>()?;
-        let sources = campaign.sources(&campaign.chains, &warn)?;
-        let known = known_cases(&campaign.known)?.into_iter().map(|(id, _)| id).collect();
-        let setup = Setup::of(campaign, &*checkers[0].hasty(&[])?, &sources);
+        let (sources, setup) = match &ir {
+            Some(ir) => {
+                (Vec::new(), Setup::of(campaign, Some(ir.llvm_version()), ir.fingerprint()))
+            }
+            None => {
+                let sources = campaign.sources(chains, &warn)?;
+                let version = checkers[0].hasty(&[])?.target.llvm_version();
+                let given = sources.iter().flat_map(|source| &source.starting_points);
+                let from = given.fold(0, |all, own| steady_hash((all, own.body().to_string())));
+                (sources, Setup::of(campaign, version, from))
+            }
+        };
+        let cases = known_cases(&campaign.known)?;
+        let known = cases.iter().map(|(id, _)| id.clone()).collect();
+        // What earlier campaigns left is the user's, who may have edited it.
+        let left = known_cases(&[campaign.out.join("findings")]).unwrap_or_default();
+        let headers =
+            left.into_iter().chain(cases).filter_map(|(id, case)| Some((id, case.header?)));
+        let with_ir = headers.filter(|(_, own)| own.evidence == Some(Evidence::Source)).collect();
         let (folder, is_resumed) = Folder::claim(campaign, setup, &warn)?;
         let (seed, tally) = (folder.seed(), folder.ledger.counted.total());
         progress.began(seed, is_resumed.then_some(&tally));
@@ -72,6 +98,8 @@ impl<'c> Running<'c> {
             progress,
             seed,
             known,
+            with_ir,
+            ir,
             shared_triage: end.map(|_| Mutex::default()),
             end,
             author,
@@ -92,6 +120,28 @@ impl<'c> Running<'c> {
         let mut tally = self.tally.lock().expect("no worker panics with the lock held");
         tally.add(&batch.total());
         self.progress.advanced(&tally, findings);
+    }
+
+    /// Keeps `case` if it is its finding's best, and says whether it is the first.
+    pub(super) fn record(
+        &self,
+        case: Case,
+        checked: &Checked,
+        rank: Rank,
+    ) -> Result<(Finding, bool)> {
+        let (mut finding, is_new) =
+            self.folder().findings.add(case, checked, rank, self.elapsed(), self.author)?;
+        finding.known = self.known.contains(&finding.id);
+        if is_new {
+            self.progress.found(&finding);
+        }
+        if self.campaign.fail_fast
+            && !finding.known
+            && !self.campaign.allowed.contains(&finding.verdict)
+        {
+            self.stop();
+        }
+        Ok((finding, is_new))
     }
 
     pub(super) fn warn_once(&self, (failure, warning): &(Failure, String)) {
@@ -134,7 +184,7 @@ impl<'c> Running<'c> {
     }
 
     pub(super) fn time_for_an_epoch(&self) -> Duration {
-        self.budget() / (FEWEST_ROUNDS * self.chains.len() as u32)
+        self.budget() / (FEWEST_ROUNDS * self.chains.len().max(1) as u32)
     }
 
     pub(super) fn shrinking_deadline(&self) -> Option<Instant> {

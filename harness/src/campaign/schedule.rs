@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::epoch::Epoch;
+use super::ir::{IR_EPOCH, run_epoch};
 use super::plan::EPOCH;
 use super::running::Running;
 use super::{Author, Campaign, Limit, Progress, Stats, Summary};
@@ -52,7 +53,10 @@ impl Running<'_> {
 
     fn work(&self) -> Result<()> {
         let (shard, shards) = self.campaign.shard;
-        let chains = self.chains.len() as u64;
+        let (chains, length) = match self.ir {
+            Some(_) => (1, IR_EPOCH),
+            None => (self.chains.len() as u64, EPOCH),
+        };
         while !self.is_over() {
             let turn = self.next_turn.fetch_add(1, Ordering::Relaxed);
             if self.folder().ledger.has(turn) {
@@ -60,18 +64,27 @@ impl Running<'_> {
             }
             let number = turn.saturating_mul(shards).saturating_add(shard - 1);
             let (chain, round) = (number % chains, number / chains);
-            let first = round.saturating_mul(EPOCH);
+            let first = round.saturating_mul(length);
             let count = match self.campaign.limit {
                 Limit::Count(count) if first >= count.div_ceil(chains) => break,
                 Limit::Count(count) => count / chains + u64::from(chain < count % chains),
                 Limit::Time(_) => u64::MAX,
             };
-            let (checkers, source) = &self.chains[chain as usize];
-            let mut epoch = Epoch::new(self, checkers, source, round)?;
-            let outcome = epoch.run(first..count.min(first.saturating_add(EPOCH)));
+            let (indices, mut stats) =
+                (first..count.min(first.saturating_add(length)), Stats::default());
+            let outcome = match &self.ir {
+                Some(source) => run_epoch(self, source, round, indices, &mut stats),
+                None => {
+                    let (checkers, source) = &self.chains[chain as usize];
+                    let mut epoch = Epoch::new(self, checkers, source, round)?;
+                    let outcome = epoch.run(indices);
+                    stats = epoch.stats;
+                    outcome
+                }
+            };
             // With a count, part of an epoch must be done again. Against the clock it will do.
             let is_final = self.end.is_some() || matches!(outcome, Ok(true));
-            let saved = self.folder().count(is_final.then_some(turn), &epoch.stats, self.elapsed());
+            let saved = self.folder().count(is_final.then_some(turn), &stats, self.elapsed());
             outcome.and(saved)?;
         }
         Ok(())

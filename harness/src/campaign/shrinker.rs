@@ -11,9 +11,9 @@ use super::folder::Rank;
 use super::options::Checkers;
 use super::running::Running;
 use super::triage::{Budget, Presentation, Triage};
-use crate::check::{Checked, Checker, Symptom, reduce};
+use crate::check::{Case, Checked, Checker, Symptom, reduce};
 use crate::error::Result;
-use crate::target::{Failure, is_interrupted};
+use crate::target::{Failure, is_harmless, is_interrupted};
 
 /// A function that fails.
 #[derive(Clone)]
@@ -39,6 +39,9 @@ impl Shrinker<'_> {
         let triage = || self.triage.lock().expect("no worker panics with the lock held");
         if failure.checked.judgement.verdict == Verdict::Hung {
             return self.bucket_hang(failure);
+        }
+        if let Some((alone, failure)) = self.in_prelude(&failure)? {
+            return alone.bucket(failure);
         }
         let budget = match running.end {
             None => Budget::Counted,
@@ -66,6 +69,21 @@ impl Shrinker<'_> {
         telltales.retain(|edit| its_edits.contains(edit) && self.corpus.is_rare(*edit));
         triage().learn(symptom, &id, &telltales, start.elapsed());
         Ok(id)
+    }
+
+    /// A failure of the pass that only prepares the input is that pass's own, with the id that it has
+    /// in a campaign on that.
+    fn in_prelude(&self, failure: &Hit) -> Result<Option<(Self, Hit)>> {
+        let chain = &self.checkers.chain;
+        let is_in_prelude = !self.running.campaign.chains.contains(chain)
+            && failure.checked.stage == Some(chain.rows()[0]);
+        let Some(checkers) = self.checkers.first.as_deref().filter(|_| is_in_prelude) else {
+            return Ok(None);
+        };
+        let deadline = self.running.shrinking_deadline();
+        let again = checkers.hasty(&failure.options)?.check_one(&failure.function, deadline)?;
+        let again = again.filter(|checked| checked.judgement.verdict.is_failure());
+        Ok(again.map(|checked| (Self { checkers, ..*self }, Hit { checked, ..failure.clone() })))
     }
 
     /// The verdict on a function that outlasted the campaign's patience. Only a chain's first hang
@@ -158,33 +176,45 @@ impl Shrinker<'_> {
     }
 
     fn record(&self, failure: &Hit, origin: Option<Rank>) -> Result<String> {
-        let (running, campaign) = (self.running, self.running.campaign);
         let Hit { function, checked, options } = failure;
         let rank = origin.unwrap_or_else(|| Rank::of(options, function, function.body()));
         let checker = self.checkers.hasty(options)?;
-        let (mut finding, is_new) = running.folder().findings.add(
-            &checker,
-            function,
-            checked,
-            rank,
-            running.elapsed(),
-            running.author,
-        )?;
-        finding.known = running.known.contains(&finding.id);
-        if is_new {
-            running.progress.found(&finding);
-            if !self.repeats(&checker, failure) {
-                running.progress.warned(&format!(
-                    "{} did not fail when it was run again: the target's answers vary, and the \
-                     case holds the one that was seen",
-                    finding.id
-                ));
-            }
-        }
-        if campaign.fail_fast && !finding.known && !campaign.allowed.contains(&finding.verdict) {
-            running.stop();
+        let case = Case::record(Default::default(), &checker, function.clone().into(), checked);
+        let (finding, is_new) =
+            self.running.record(self.with_known_ir(case, failure)?, checked, rank)?;
+        if is_new && !self.repeats(&checker, failure) {
+            self.running.progress.warned(&format!(
+                "{} did not fail when it was run again: the target's answers vary, and the \
+                 case holds the one that was seen",
+                finding.id
+            ));
         }
         Ok(finding.id)
+    }
+
+    /// `case` with the LLVM IR of a known case of the same cause, and with the flags that this needs. The write-up
+    /// then tries that IR on this llc.
+    fn with_known_ir(&self, case: Case, failure: &Hit) -> Result<Case> {
+        let ids = case.finding_ids();
+        let known = self
+            .running
+            .with_ir
+            .get(&ids[0])
+            .filter(|_| self.running.campaign.target.llc.is_some());
+        let Some((known, own)) = known.zip(case.header.as_ref()) else { return Ok(case) };
+        let is_new = |arg: &&String| is_harmless(arg) && !own.llc_args.contains(arg);
+        let options: Vec<_> =
+            failure.options.iter().chain(known.llc_args.iter().filter(is_new)).cloned().collect();
+        let Ok(checker) = self.checkers.hasty(&options) else { return Ok(case) };
+        let Some(checked) =
+            checker.check_one(&failure.function, self.running.shrinking_deadline())?
+        else {
+            return Ok(case);
+        };
+        let mut raised =
+            Case::record(case.path.clone(), &checker, failure.function.clone().into(), &checked);
+        raised.header.iter_mut().for_each(|header| header.ir.clone_from(&known.ir));
+        Ok(if raised.finding_ids() == ids { raised } else { case })
     }
 }
 

@@ -7,7 +7,7 @@ use copyproof_oracle::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Stats, Tally};
-use crate::check::Case;
+use crate::check::{Case, Evidence, PROGRAM, beside};
 use crate::error::{Error, Result};
 use crate::target::Chain;
 
@@ -59,6 +59,10 @@ pub struct Finding {
     pub llvm_versions: Vec<u32>,
     /// Whether machine code from llc shows the wrong value too. `None` if that can't be told.
     pub confirmed: Option<bool>,
+    /// What shows it.
+    pub evidence: Evidence,
+    /// The LLVM IR that does, if that is the evidence. It takes `llc_args`.
+    pub source_path: Option<PathBuf>,
 }
 
 /// From writing a finding up.
@@ -66,6 +70,8 @@ pub struct Finding {
 pub(crate) struct Learnt {
     pub(crate) llvm: Vec<u32>,
     pub(crate) confirmed: Option<bool>,
+    #[serde(default)]
+    pub(crate) evidence: Option<Evidence>,
 }
 
 impl Finding {
@@ -73,7 +79,7 @@ impl Finding {
     pub(crate) fn of(id: &str, case: &Case) -> Result<Self> {
         let no_header = || Error::on_line(&case.path, 1, "a campaign's case needs a header");
         let header = case.header.as_ref().ok_or_else(no_header)?;
-        Ok(Self {
+        let mut finding = Self {
             id: id.into(),
             chain: header.chain.clone(),
             verdict: header.expect,
@@ -87,7 +93,16 @@ impl Finding {
             found_after: 0.0,
             llvm_versions: header.llvm_versions.clone(),
             confirmed: None,
-        })
+            evidence: Evidence::Rules,
+            source_path: None,
+        };
+        finding.set_evidence(header.evidence.unwrap_or_default());
+        Ok(finding)
+    }
+
+    pub(crate) fn set_evidence(&mut self, evidence: Evidence) {
+        self.evidence = evidence;
+        self.source_path = (evidence == Evidence::Source).then(|| beside(&self.path, PROGRAM));
     }
 
     pub(crate) fn add_versions(&mut self, versions: &[u32]) {

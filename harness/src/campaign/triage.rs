@@ -99,6 +99,10 @@ impl Triage {
         }
     }
 
+    pub(super) fn has_spent_less_than(&self, time: Duration) -> bool {
+        self.shrinking < time
+    }
+
     pub(super) fn learn(
         &mut self,
         symptom: Presentation,

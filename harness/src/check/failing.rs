@@ -1,15 +1,17 @@
 //! Chooses the function that `copyproof reduce` shrinks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use copyproof_mir::Module;
 use copyproof_oracle::{Judgement, Oracle, Verdict};
 
 use super::{
-    Case, Checked, Checker, FailingPair, Judged, Listener, PassChoice, Request, alone, check_pair,
+    Case, Checked, Checker, Evidence, FailingPair, IrFailure, Judged, Listener, PassChoice,
+    Request, alone, check_pair, reduce_with_progress,
 };
 use crate::error::{Error, Result};
-use crate::target::{Chain, Source, UNNAMED};
+use crate::target::{Chain, Source, TargetChoice, UNNAMED};
 
 /// A function that fails, as [`reduce`](crate::reduce) takes it.
 #[non_exhaustive]
@@ -20,6 +22,37 @@ pub struct Failing {
     pub module: Module,
     /// The verdict on it.
     pub checked: Checked,
+    /// The same as LLVM IR, where it comes from that and fails without the rest of its module.
+    from_ir: Option<(IrFailure, TargetChoice)>,
+    /// The LLVM IR that its case keeps, and the evidence.
+    kept: (Option<String>, Option<Evidence>),
+}
+
+impl Failing {
+    fn new(checker: Checker, module: Module, checked: Checked) -> Self {
+        Self { checker, module, checked, from_ir: None, kept: (None, None) }
+    }
+
+    /// Shrinks it to a case for `path`, with its verdict. `progress` gets the size of each smaller function of MIR.
+    /// One that comes from LLVM IR is shrunk as that first, and the case keeps a whole program where one shows it.
+    pub fn shrink(
+        self,
+        path: PathBuf,
+        deadline: Option<Instant>,
+        progress: &dyn Fn(usize),
+    ) -> Result<(Case, Checked)> {
+        if let Some((failure, choice)) = self.from_ir {
+            let smaller = failure.shrink(&choice.llc_args, deadline)?;
+            if let Some(mir) = smaller.as_mir(&choice, true, deadline)? {
+                return Ok((smaller.case(path, &mir)?, mir.checked));
+            }
+        }
+        let (module, checked) =
+            reduce_with_progress(&self.checker, self.module, self.checked, deadline, progress)?;
+        let mut case = Case::record(path, &self.checker, module, &checked);
+        case.header.iter_mut().for_each(|own| (own.ir, own.evidence) = self.kept.clone());
+        Ok((case, checked))
+    }
 }
 
 struct Search<'s> {
@@ -123,10 +156,13 @@ impl Search<'_> {
             let checker = Checker::new(&target, chain, request.settings_for(&case))?;
             tried = checker.target().to_string();
             for (index, checked) in checker.check(&case.module)?.into_iter().enumerate() {
+                let own = case
+                    .header
+                    .as_ref()
+                    .filter(|own| own.chain == checker.chain && own.llc_args == target.llc_args);
                 let failing = |checked| Failing {
-                    checker: checker.clone(),
-                    module: alone(&case.module, index),
-                    checked,
+                    kept: own.map(|own| (own.ir.clone(), own.evidence)).unwrap_or_default(),
+                    ..Failing::new(checker.clone(), alone(&case.module, index), checked)
                 };
                 let Judgement { verdict, reason, .. } = &checked.judgement;
                 if self.fails(&checked) {
@@ -162,6 +198,12 @@ impl Search<'_> {
                     remark(&format!("{}: {}", seen.judgement.verdict, seen.judgement.reason));
                     let checker = pipeline.checker(&stage, &self.request.settings)?;
                     let module = alone(&module, index);
+                    let from_ir = match self.fails(&seen) {
+                        true => {
+                            pipeline.ir_failure(&stage, function, &seen, &self.request.settings)?
+                        }
+                        false => None,
+                    };
                     let mut checked = checker.check(&module)?.remove(0);
                     if !self.fails(&checked) && !self.is_doubtful(&checked) {
                         remark(
@@ -170,9 +212,9 @@ impl Search<'_> {
                         checked = seen;
                     }
                     if self.fails(&checked) {
-                        return Ok(Failing { checker, module, checked });
+                        return Ok(Failing { from_ir, ..Failing::new(checker, module, checked) });
                     }
-                    doubtful.get_or_insert(Failing { checker, module, checked });
+                    doubtful.get_or_insert(Failing::new(checker, module, checked));
                 }
             }
         }

@@ -6,6 +6,7 @@ mod case;
 mod checked;
 mod checker;
 mod failing;
+mod from_ir;
 mod pipeline;
 mod reduce;
 mod reduce_pair;
@@ -16,10 +17,15 @@ mod stored;
 
 pub(crate) use self::artifact::{decode_input, is_artifact, read_any};
 pub use self::case::{Case, Header};
+pub(crate) use self::case::{PROGRAM, beside};
 pub use self::checked::Checked;
 pub use self::checker::Checker;
 pub(crate) use self::checker::alone;
 pub use self::failing::Failing;
+pub use self::from_ir::Evidence;
+pub(crate) use self::from_ir::{
+    IrFailure, MirFailure, Traced, Tracer, fails_only_when_optimised, is_wrong_value,
+};
 pub use self::pipeline::{Pipeline, Stage};
 pub use self::reduce::{reduce, reduce_with_progress};
 pub use self::reduce_pair::FailingPair;

@@ -6,10 +6,11 @@
 use copyproof_mir::Module;
 use copyproof_oracle::{Settings, Verdict};
 
-use super::{Checked, Checker, check_pair};
+use super::{Checked, Checker, IrFailure, Tracer, check_pair};
 use crate::error::Result;
 use crate::target::{
-    Chain, Failure, Frontend, PassRef, Source, TargetChoice, Unit, flag_parts, understands,
+    Chain, Compiler, Failure, Frontend, PassRef, Source, Step, TargetChoice, Unit, flag_parts,
+    understands,
 };
 
 /// A translation unit, ready to have its passes judged.
@@ -93,6 +94,36 @@ impl Pipeline {
         }
         let choice = TargetChoice { llc_args, ..self.choice.clone() };
         Checker::new(&choice, stage.chain.clone(), self.settings(first, stage, settings))
+    }
+
+    /// The failure `seen` of `function`, as LLVM IR that stands by itself, and the target for that. `None` if the
+    /// function is outside the subset that can be shrunk, or doesn't fail without its promises and its module.
+    pub(super) fn ir_failure(
+        &self,
+        stage: &Stage,
+        function: &str,
+        seen: &Checked,
+        settings: &Settings,
+    ) -> Result<Option<(IrFailure, TargetChoice)>> {
+        let (&[pass], Some(_)) = (stage.chain.rows(), &self.choice.llc) else { return Ok(None) };
+        let mut programs = copyproof_ir::parse(&self.unit.ir()?).into_iter().flatten();
+        let Some(program) = programs.find(|own| own.name() == function) else { return Ok(None) };
+        // A program is static, and says itself that it is for Linux.
+        let is_implied = |arg: &String| match flag_parts(arg) {
+            ("mtriple", triple) => {
+                triple.is_some_and(|own| own.starts_with("aarch64-") && own.ends_with("linux-gnu"))
+            }
+            (name, _) => name == "relocation-model",
+        };
+        let args = self.unit.args().iter().filter(|arg| !is_implied(arg)).cloned().collect();
+        let Ok(compiler) = Compiler::open(self.unit.llc().clone(), args, self.choice.timeout)
+        else {
+            return Ok(None);
+        };
+        let tracer = Tracer { compiler, judged: vec![pass], settings: settings.clone() };
+        let failure =
+            IrFailure::confirm(tracer, program, Step { pass, instance: stage.instance }, seen)?;
+        Ok(failure.map(|failure| (failure, self.choice.clone())))
     }
 
     /// Says which run the verdict is about. A line of a dump is no line of the user's file.

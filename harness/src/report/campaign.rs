@@ -23,8 +23,8 @@ impl Author for Reports {
         target: &TargetChoice,
         deadline: Option<Instant>,
     ) -> Result<Learnt> {
-        let WriteUp { llvm_versions, confirmed, .. } = write_up(case, target, deadline)?;
-        Ok(Learnt { llvm: llvm_versions, confirmed })
+        let WriteUp { llvm_versions, confirmed, evidence, .. } = write_up(case, target, deadline)?;
+        Ok(Learnt { llvm: llvm_versions, confirmed, evidence: Some(evidence) })
     }
 }
 

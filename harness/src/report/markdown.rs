@@ -11,7 +11,15 @@ pub(super) fn summary(overview: &Overview) -> String {
     let findings = overview.findings_by_urgency().into_iter().map(|finding| {
         let [id, reason] = [&finding.id, &finding.reason].map(|text| code(text));
         let (status, verdict) = (overview.status(finding).into(), finding.verdict.to_string());
-        vec![id, status, verdict, finding.hits.to_string(), versions(finding), reason]
+        vec![
+            id,
+            status,
+            finding.evidence.name().into(),
+            verdict,
+            finding.hits.to_string(),
+            versions(finding),
+            reason,
+        ]
     });
     let absent = overview.absent.iter().map(|absent| {
         let status = if absent.is_fixed { "fixed" } else { "not seen" };
@@ -26,7 +34,10 @@ pub(super) fn summary(overview: &Overview) -> String {
         table(&["Problem"], overview.problems.iter().map(|text| vec![code(text)]).collect()),
         table(&["Step", "Outcome"], steps.collect()),
         table(&headings.iter().map(String::as_str).collect::<Vec<_>>(), verdicts),
-        table(&["Finding", "Status", "Verdict", "Hits", "LLVM", "Reason"], findings.collect()),
+        table(
+            &["Finding", "Status", "Evidence", "Verdict", "Hits", "LLVM", "Reason"],
+            findings.collect(),
+        ),
         table(&["Known case", "Status", "Remark"], absent.collect()),
     ]
     .concat()

@@ -81,6 +81,7 @@ impl Overview {
             }
             let case = to.join("case.mir");
             copy(&std::mem::replace(&mut finding.path, case), &finding.path)?;
+            finding.set_evidence(finding.evidence);
         }
         for example in &mut self.undecided {
             let to = out.join("undecided").join(format!("{}.mir", example.id));
@@ -98,12 +99,12 @@ impl Overview {
         }
     }
 
-    /// New ones first, and among those the gravest.
+    /// New ones first, and among those the best shown and then the gravest.
     pub(super) fn findings_by_urgency(&self) -> Vec<&Finding> {
         let mut findings: Vec<_> = self.summary.findings.iter().collect();
         findings.sort_by_key(|finding| {
             let is_ours = finding.verdict == Verdict::OracleConflict;
-            (self.status(finding) != "new", !is_ours, finding.verdict)
+            (self.status(finding) != "new", !is_ours, finding.evidence, finding.verdict)
         });
         findings
     }

@@ -27,6 +27,9 @@ const SPARE_OUTPUT: u64 = 16 << 20;
 /// A program that reads MIR and writes MIR.
 pub(super) trait Filter {
     fn command(&self, with_verifier: bool) -> Command;
+    fn has_failed(&self, finished: &Finished) -> bool {
+        finished.end != End::Code(0)
+    }
     /// Why a run failed. An error if no function is to blame.
     fn diagnose(&self, finished: &Finished) -> Result<Diagnosis>;
 }
@@ -215,10 +218,12 @@ impl<F: Filter> Batch<'_, F> {
                 let culprit = self.filter.diagnose(&finished)?.culprit.filter(|_| group.len() > 1);
                 Diagnosis { failure: Failure::Hung(self.limits.time), culprit }
             }
-            End::Code(0) => match self.collect(group, &finished.output) {
-                Ok(()) => return Ok(None),
-                Err(failure) => Diagnosis { failure, culprit: None },
-            },
+            _ if !self.filter.has_failed(&finished) => {
+                match self.collect(group, &finished.output) {
+                    Ok(()) => return Ok(None),
+                    Err(failure) => Diagnosis { failure, culprit: None },
+                }
+            }
             _ => self.filter.diagnose(&finished)?,
         };
         Ok(Some(diagnosis))

@@ -193,6 +193,10 @@ impl Filter for Invocation<'_> {
         command
     }
 
+    fn has_failed(&self, finished: &Finished) -> bool {
+        llc_errors::has_failed(finished)
+    }
+
     fn diagnose(&self, finished: &Finished) -> Result<Diagnosis> {
         Ok(llc_errors::diagnose(finished))
     }

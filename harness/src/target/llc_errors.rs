@@ -12,6 +12,11 @@ const OUT_OF_REGISTERS: [&str; 3] = [
     "no registers from class available",
 ];
 
+/// Whether llc reports an error. Some builds go on after one, and still exit with 0.
+pub(super) fn has_failed(finished: &Finished) -> bool {
+    finished.end != End::Code(0) || finished.errors.lines().any(|line| line.starts_with("error: "))
+}
+
 pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
     let errors = &finished.errors;
     let after =
@@ -97,6 +102,15 @@ mod tests {
             diagnosis(End::ABORTED, &traced),
             (Verdict::Crashed, Some(Culprit::Named("fé".into())), expected.into())
         );
+    }
+
+    #[test]
+    fn an_error_counts_whatever_the_exit_code() {
+        let errors = "error: <unknown>:0:0: ran out of registers during register allocation in function 'f'\n";
+        let finished =
+            |errors: &str| Finished { end: End::Code(0), output: "".into(), errors: errors.into() };
+        assert!(has_failed(&finished(errors)) && !has_failed(&finished("warning: no error: x")));
+        assert_eq!(diagnosis(End::Code(0), errors).0, Verdict::Unsupported);
     }
 
     #[test]

@@ -63,7 +63,7 @@ pub(crate) struct PassInfo {
     /// The pass that must run just before it, in the same llc.
     pub(super) prelude: Option<&'static str>,
     /// For a pass that llc's pipeline lacks: the flag that puts it in the place of this other one.
-    pub(super) selected_by: Option<(&'static str, &'static str)>,
+    pub(crate) selected_by: Option<(&'static str, &'static str)>,
     /// Options without which it does nothing. Campaigns add them.
     pub(crate) needs: &'static [&'static str],
     /// What `-run-pass` must name before it, for it to work as it does in the pipeline.

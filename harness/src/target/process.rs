@@ -60,6 +60,15 @@ pub(crate) fn run(command: Command, input: &str, limit: Duration) -> io::Result<
     run_fairly(command, input, Limits::only_time(limit), Instant::now().checked_add(limit))
 }
 
+/// The same, but time spent waiting for a processor doesn't count.
+pub(super) fn run_unhurried(
+    command: Command,
+    input: &str,
+    limit: Duration,
+) -> io::Result<Finished> {
+    run_fairly(command, input, Limits::only_time(limit), None)
+}
+
 /// Time spent waiting for a processor counts towards `deadline` but not `limits`, so that a busy
 /// machine makes nothing seem to hang.
 ///

@@ -5,6 +5,7 @@
 
 mod engine;
 pub(crate) mod foreign;
+pub(crate) mod image;
 mod lower;
 mod slots;
 

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
 
 use super::Manifest;
 use super::stored::{CASE, Note, Rank, Stored, ids_in};
 use crate::campaign::{Author, Finding, Learnt};
-use crate::check::{Case, Checked, Checker, Symptom};
+use crate::check::{Case, Checked};
 use crate::error::Result;
 use crate::files::write_whole;
 use crate::target::Chain;
@@ -59,14 +58,13 @@ impl Findings {
     /// Keeps the case if it is its finding's best, and says whether it is the first.
     pub(crate) fn add(
         &mut self,
-        checker: &Checker,
-        function: &Function,
+        mut case: Case,
         checked: &Checked,
         rank: Rank,
         elapsed: Duration,
         author: &dyn Author,
     ) -> Result<(Finding, bool)> {
-        let id = Symptom::of(checked).id(&checker.chain, function, checked.after.as_ref());
+        let id = case.finding_ids().remove(0);
         let (path, earlier) = (self.folder.join(&id).join(CASE), self.by_id.get(&id));
         if let Some(better) = earlier.filter(|earlier| *earlier.rank() <= rank) {
             return Ok((better.finding(), false));
@@ -76,8 +74,9 @@ impl Findings {
         }
         let found_after = earlier.map_or(elapsed.as_secs_f64(), |own| own.note.found_after);
         let note = Note { run: self.run, found_after, rank, write_up: None };
-        let case = Case::record(path, checker, function.clone().into(), checked);
-        let stored = Stored::write(&id, &case, author.explain(function, checked), note)?;
+        case.path = path;
+        let explanation = author.explain(&case.module.functions[0], checked);
+        let stored = Stored::write(&id, &case, explanation, note)?;
         Ok((stored.finding(), self.by_id.insert(id, stored).is_none()))
     }
 

@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{read_json, write_json};
-use crate::campaign::dice::steady_hash;
-use crate::campaign::source::InputSource;
-use crate::campaign::{Campaign, Limit};
-use crate::check::Checker;
+use crate::campaign::{Campaign, InputKind, Limit};
 use crate::error::{Error, Result};
 use crate::target::Chain;
 
@@ -54,6 +51,9 @@ pub(crate) struct Setup {
     swarm: bool,
     vary: bool,
     reduce: bool,
+    /// Unless it is MIR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<String>,
 }
 
 impl Manifest {
@@ -89,15 +89,14 @@ fn llc_path(campaign: &Campaign) -> Option<PathBuf> {
 }
 
 impl Setup {
-    pub(crate) fn of(campaign: &Campaign, checker: &Checker, sources: &[InputSource]) -> Self {
+    /// `from` is a hash of the user's functions.
+    pub(crate) fn of(campaign: &Campaign, llc: Option<u32>, from: u64) -> Self {
         let Campaign { target, settings, seed, shard, feedback, swarm, vary, reduce, .. } =
             campaign;
         let (count, time) = match campaign.limit {
             Limit::Count(count) => (Some(count), None),
             Limit::Time(time) => (None, Some(time.as_millis() as f64 / 1000.0)),
         };
-        let given = sources.iter().flat_map(|source| &source.starting_points);
-        let from = given.fold(0, |all, function| steady_hash((all, function.body().to_string())));
         Self {
             release: env!("CARGO_PKG_VERSION").into(),
             seed: *seed,
@@ -105,7 +104,7 @@ impl Setup {
             pass: campaign.chains.iter().map(Chain::to_string).collect(),
             count,
             time,
-            llc: checker.target.llvm_version(),
+            llc,
             llc_bytes: llc_path(campaign).and_then(|path| Some(path.metadata().ok()?.len())),
             llc_arg: target.llc_args.clone(),
             exec: target.exec.clone().or(target.custom.as_ref().map(|pass| format!("{pass:?}"))),
@@ -118,6 +117,7 @@ impl Setup {
             swarm: *swarm,
             vary: *vary,
             reduce: *reduce,
+            source: (campaign.input == InputKind::Ir).then(|| "ir".into()),
         }
     }
 
@@ -130,7 +130,10 @@ impl Setup {
     pub(super) fn differences(&self, here: &Self) -> Option<String> {
         let (there, here) = (json!(self), json!(here));
         let show = |value: &Value| if value.is_null() { "unset".into() } else { value.to_string() };
-        let differing = there.as_object()?.iter().filter(|(key, value)| here[key] != **value);
+        let only_here = here.as_object()?.keys().filter(|key| there.get(key).is_none());
+        let keys = there.as_object()?.keys().chain(only_here);
+        let differing =
+            keys.map(|key| (key, &there[key])).filter(|(key, value)| here[key] != **value);
         let phrases: Vec<_> = differing
             .map(|(key, value)| {
                 format!("{key} is {} there and {} here", show(value), show(&here[key]))

@@ -25,9 +25,10 @@ pub(crate) use self::ledger::Ledger;
 pub(crate) use self::manifest::{Manifest, Setup};
 pub(crate) use self::stored::{Rank, Stored, ids_in};
 use super::{Campaign, Stats};
-use crate::check::{Case, Checked, Checker, Symptom};
+use crate::check::{Case, Checked, Symptom};
 use crate::error::{Error, Result};
 use crate::files::write_whole;
+use crate::target::Chain;
 
 /// A folder that this process alone may write.
 pub(crate) struct Folder {
@@ -107,21 +108,31 @@ impl Folder {
     /// Keeps the smallest example of each way to be neither proved nor found wrong.
     pub(crate) fn keep_undecided(
         &mut self,
-        checker: &Checker,
+        chain: &Chain,
         function: &Function,
         checked: &Checked,
+        case: impl FnOnce(PathBuf) -> Result<Option<Case>>,
     ) -> Result<()> {
-        let id = Symptom::of(checked).id(&checker.chain, function, None);
+        let id = Symptom::of(checked).id(chain, function, None);
         let path = self.path.join("undecided").join(format!("{id}.mir"));
         let rank = |function: &Function| Rank::of(&[], function, "");
         let stored = || Some(rank(Case::read(&path).ok()?.module.functions.first()?));
         let best =
             self.undecided.remove(&id).or_else(stored).filter(|best| *best <= rank(function));
         if best.is_none() {
-            Case::record(path, checker, function.clone().into(), checked).write()?;
+            case(path)?.as_ref().map_or(Ok(()), Case::write)?;
         }
         self.undecided.insert(id, best.unwrap_or_else(|| rank(function)));
         Ok(())
+    }
+
+    /// Keeps the shortest LLVM IR that llc makes no machine code of.
+    pub(crate) fn keep_unselected(&mut self, ir: &str) -> Result<()> {
+        let path = self.path.join("undecided").join("not-selected.ll");
+        let is_better = std::fs::read_to_string(&path)
+            .ok()
+            .is_none_or(|kept| (ir.len(), ir) < (kept.len(), &kept));
+        if is_better { write_whole(&path, ir) } else { Ok(()) }
     }
 }
 

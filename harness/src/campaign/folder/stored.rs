@@ -1,27 +1,32 @@
 //! The files of one finding, under `findings/ID/`.
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use copyproof_ir::{Program, module};
 use copyproof_mir::Function;
 use serde::{Deserialize, Serialize};
 
 use super::{read_json, write_json};
 use crate::campaign::dice::steady_hash;
 use crate::campaign::{Finding, Learnt};
-use crate::check::Case;
+use crate::check::{Case, Evidence};
 use crate::error::{Error, Result};
 use crate::files::write_whole;
 
 pub(super) const CASE: &str = "case.mir";
 const EVIDENCE: &str = "report.txt";
 const NOTE: &str = "finding.json";
-const WRITE_UP: [&str; 3] = ["report.md", "regression.test", "versions.md"];
+const WRITE_UP: [&str; 4] = ["report.md", "regression.test", "versions.md", "program.ll"];
 
 /// Orders the cases of one finding, whichever thread or shard comes first. The least is kept.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Rank {
+    /// Whether it has LLVM IR, and then whether that is evidence. Its other numbers are then the IR's.
+    #[serde(default, skip_serializing_if = "lacks_ir")]
+    ir: Reverse<Option<bool>>,
     options: usize,
     instructions: usize,
     tie_break: String,
@@ -46,11 +51,33 @@ impl Rank {
     /// `detail` tells apart the functions of one name.
     pub(crate) fn of(options: &[String], function: &Function, detail: impl Display) -> Self {
         Self {
+            ir: Reverse(None),
             options: options.len(),
             instructions: function.instruction_count(),
             tie_break: format!("{} {:x}", function.name, steady_hash(detail.to_string())),
         }
     }
+
+    pub(crate) fn of_ir(options: &[String], program: &Program, is_evidence: bool) -> Self {
+        Self {
+            ir: Reverse(Some(is_evidence)),
+            options: options.len(),
+            instructions: program.instruction_count(),
+            tie_break: format!("{} {:x}", program.name(), steady_hash(module([program]))),
+        }
+    }
+
+    pub(crate) fn is_from_source(&self) -> bool {
+        self.ir.0 == Some(true)
+    }
+
+    pub(crate) fn instructions(&self) -> usize {
+        self.instructions
+    }
+}
+
+fn lacks_ir(ir: &Reverse<Option<bool>>) -> bool {
+    ir.0.is_none()
 }
 
 impl Note {
@@ -95,6 +122,7 @@ impl Stored {
         let Finding { verdict, reason, explanation, path, .. } = &stored.finding;
         stored.remove_write_up()?;
         case.write()?;
+        case.write_program()?;
         write_whole(&path.with_file_name(EVIDENCE), format!("{verdict}: {reason}\n{explanation}"))?;
         stored.write_note()?;
         Ok(stored)
@@ -122,9 +150,12 @@ impl Stored {
 
     pub(crate) fn finding(&self) -> Finding {
         let mut finding = Finding { found_after: self.note.found_after, ..self.finding.clone() };
-        if let Some(Learnt { llvm, confirmed }) = &self.note.write_up {
+        if let Some(Learnt { llvm, confirmed, evidence }) = &self.note.write_up {
             finding.add_versions(llvm);
             finding.confirmed = *confirmed;
+            let by_code =
+                if *confirmed == Some(true) { Evidence::MachineCode } else { Evidence::Rules };
+            finding.set_evidence(evidence.unwrap_or(finding.evidence.min(by_code)));
         }
         finding
     }

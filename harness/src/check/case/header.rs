@@ -7,7 +7,7 @@ use copyproof_mir::{Module, parse};
 use copyproof_oracle::{Settings, Verdict};
 use copyproof_passes::Fault;
 
-use crate::check::{Checked, Checker};
+use crate::check::{Checked, Checker, Evidence};
 use crate::error::{Error, Result};
 use crate::target::{Chain, PassInfo, PassKind, PassRef, RunLine, TargetKind, UNNAMED, join_flags};
 
@@ -16,6 +16,9 @@ const FORMAT: &str = "1";
 
 /// Starts each line of the stored result.
 const RESULT_MARK: &str = "#|";
+
+/// Starts each line of the LLVM IR.
+const IR_MARK: &str = "#>";
 
 /// How to run a case, and what to expect.
 #[derive(Clone, Debug)]
@@ -47,6 +50,10 @@ pub struct Header {
     pub(crate) stage: Option<PassRef>,
     /// What the pass made of the functions.
     pub result: Option<Module>,
+    /// LLVM IR that leads llc's pipeline to the same failure, with the same flags.
+    pub ir: Option<String>,
+    /// What was known to show the failure when the case was written.
+    pub evidence: Option<Evidence>,
 }
 
 impl TargetKind {
@@ -76,6 +83,8 @@ impl Header {
             cause: None,
             stage: None,
             result: None,
+            ir: None,
+            evidence: None,
         }
     }
 
@@ -146,6 +155,10 @@ impl Header {
             "oldest-llvm" => {
                 self.oldest_llvm = Some(value.parse().map_err(|_| unknown("a major version"))?)
             }
+            "evidence" => {
+                // Any other value is a note for people.
+                self.evidence = Evidence::from_name(value)
+            }
             "reason" => self.reason = value.into(),
             "cause-key" => {
                 let (name, words) = value.split_once(' ').unwrap_or((value, ""));
@@ -196,6 +209,9 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Option<Header>> {
         )
     })?;
     header.result = (!stored.functions.is_empty()).then_some(stored);
+    let ir = leading_comments(text).filter_map(|(_, line)| line.strip_prefix(IR_MARK));
+    let ir: String = ir.flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect();
+    header.ir = ir.contains("define ").then_some(ir);
     Ok(Some(header))
 }
 
@@ -219,6 +235,7 @@ impl fmt::Display for Header {
                 "oldest-llvm",
                 self.oldest_llvm.map(|version| version.to_string()).unwrap_or_default(),
             ),
+            ("evidence", self.evidence.map_or("", Evidence::name).into()),
             ("reason", self.reason.replace(char::is_control, " ")),
             ("cause-key", cause.unwrap_or_default().replace(char::is_control, " ").trim().into()),
             ("cause-stage", self.stage.map_or("", |pass| pass.name).into()),
@@ -227,6 +244,10 @@ impl fmt::Display for Header {
             .iter()
             .filter(|(_, value)| !value.is_empty())
             .try_for_each(|(key, value)| writeln!(f, "# {key}: {value}"))?;
+        // Only a string can hold these letters, and lit would take them for a command.
+        let ir = self.ir.as_deref().unwrap_or_default().replace("RUN:", "RUN\\3A");
+        ir.lines()
+            .try_for_each(|line| writeln!(f, "{}", format!("{IR_MARK} {line}").trim_end()))?;
         let result = self.result.as_ref().map(Module::to_string).unwrap_or_default();
         result.lines().try_for_each(|line| writeln!(f, "{RESULT_MARK} {line}"))
     }

@@ -10,13 +10,24 @@ use copyproof_mir::{Function, Module, Unreadable, parse_each};
 use copyproof_oracle::{Judgement, Verdict};
 
 pub use self::header::Header;
-use super::{Checked, Checker};
+use super::{Checked, Checker, Evidence};
 use crate::error::{Error, Result};
 use crate::files::{read_text, write_whole};
 use crate::target::{
-    Llc, RunLine, Source, TargetChoice, TargetKind, UNNAMED, flag_parts, is_harmless, run_line,
-    understands,
+    Llc, RunLine, Source, TargetChoice, TargetKind, UNNAMED, flag_parts, is_harmless, join_flags,
+    run_line, understands,
 };
+
+/// The name of a case's LLVM IR as a file of its own.
+pub(crate) const PROGRAM: &str = "program.ll";
+
+/// Beside `case.mir` that is the file `name`, and beside any other `CASE.mir` it is `CASE.name`.
+pub(crate) fn beside(case: &Path, name: &str) -> PathBuf {
+    match case.file_stem().filter(|stem| *stem != "case") {
+        Some(_) => case.with_extension(name),
+        None => case.with_file_name(name),
+    }
+}
 
 /// A `.mir` file, with whatever its leading comments say about running it.
 #[derive(Clone, Debug)]
@@ -98,6 +109,22 @@ impl Case {
             if is_named { format!("# RUN: {command}\n{header}") } else { header.to_string() }
         });
         format!("{}{}", comments.unwrap_or_default(), self.module)
+    }
+
+    /// `ir` under a comment that gives llc the case's flags, so that `check` and `replay` use them too.
+    pub(crate) fn with_run_lines(&self, ir: &str) -> String {
+        let flags =
+            self.header.as_ref().map(|header| join_flags(&header.llc_args)).unwrap_or_default();
+        format!("; RUN: llc {flags} -verify-machineinstrs -o - %s\n{ir}")
+            .replacen("llc  ", "llc ", 1)
+    }
+
+    /// Writes the case's LLVM IR beside it if that is its evidence, and says where.
+    pub fn write_program(&self) -> Result<Option<PathBuf>> {
+        let header = self.header.as_ref().filter(|own| own.evidence == Some(Evidence::Source));
+        let Some(ir) = header.and_then(|own| own.ir.as_ref()) else { return Ok(None) };
+        let path = beside(&self.path, PROGRAM);
+        write_whole(&path, self.with_run_lines(ir)).map(|()| Some(path))
     }
 
     /// Replaces the file in one step.

@@ -1,4 +1,4 @@
-//! Names what a pass was doing when it went wrong.
+//! Names what a pass that works on copies was doing when it went wrong.
 //!
 //! All that is left in a shrunk case is needed for its failure. So the most unusual thing that the
 //! case holds, or that the pass did to it, stands for the cause. Registers, widths, opcodes and the
@@ -14,7 +14,7 @@ use super::change::{Change, implicit_def, is_copy, is_select};
 /// A chain of spills and reloads needs at least this many copies.
 const CHAIN_LENGTH: usize = 5;
 
-type Sign = (&'static str, fn(&Change) -> bool);
+pub(super) type Sign = (&'static str, fn(&Change) -> bool);
 
 /// The first that a case shows is its mechanism. The first of that one's own signs that it shows
 /// tells apart the mistakes that a pass can make there.

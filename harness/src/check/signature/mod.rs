@@ -4,9 +4,11 @@ mod change;
 mod known;
 mod mechanism;
 mod symptom;
+mod trigger;
 
 use std::hash::Hasher;
 
+use copyproof_generate::Aim;
 use copyproof_mir::Function;
 
 use self::change::Change;
@@ -26,6 +28,9 @@ impl Symptom {
     pub(crate) fn id(&self, chain: &Chain, before: &Function, after: Option<&Function>) -> String {
         self.id_without_case(chain).unwrap_or_else(|| {
             let change = Change { before, after: after.unwrap_or(before) };
+            if chain.rows().iter().any(|pass| pass.aim.is_some_and(|aim| aim != Aim::Copies)) {
+                return self.hashed(chain, &trigger::describe(&change, &self.phrase));
+            }
             let mechanism = mechanism::describe(&change, &self.phrase);
             // One change of flags may end a value, or only leave a flag stale.
             let kind = if self.phrase.contains(VALUE_ENDED) { VALUE_ENDED } else { "" };

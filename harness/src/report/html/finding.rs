@@ -55,7 +55,8 @@ impl<'e> FindingView<'e> {
         let has_branches = sides.clone().any(|(_, side)| side.blocks.len() > 1);
         let graph = |(title, side)| Graph::of(title, side, block);
         let path = link(&finding.path, out);
-        let files = ["case.mir", "report.md", "regression.test", "versions.md", "report.txt"];
+        let files =
+            ["case.mir", "program.ll", "report.md", "regression.test", "versions.md", "report.txt"];
         let files = files.into_iter().filter(|name| finding.path.with_file_name(name).exists());
         Some(Self {
             finding,

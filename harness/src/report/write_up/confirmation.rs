@@ -1,7 +1,9 @@
 //! Has llc itself lower both functions, and runs that machine code in Unicorn.
 
 use copyproof_mir::analysis::recompute_live_ins;
-use copyproof_mir::{Abi, Bank, Form, Function, Instruction, Module, PhysReg, Unit, verify};
+use copyproof_mir::{
+    Abi, Attribute, Bank, Form, Function, Instruction, Module, PhysReg, Unit, verify,
+};
 use copyproof_oracle::{Counterexample, Deviation, ForeignCode, run_foreign};
 use object::{Object, ObjectSection, ObjectSymbol};
 
@@ -98,6 +100,13 @@ impl<'f> Lowering<'f> {
             {
                 operand.reg = PhysReg::new(reg.shape(), unit.number()).into();
             }
+        }
+        // An epilogue would put back the caller's value in a register that the case returns.
+        const SAVED: &str = "calleeSavedRegisters";
+        if self.stack_stand_in.is_some() && given.attribute(SAVED).is_none() {
+            given
+                .attributes
+                .push(Attribute { key: SAVED.into(), value: " [ '$lr', '$fp' ]".into() });
         }
         let embedded_ir = self.failure.module.embedded_ir.clone();
         // llc crashes on a function that the IR defines and that has no blocks.

@@ -3,18 +3,21 @@
 use copyproof_mir::{Instruction, Opcode};
 use copyproof_oracle::{Counterexample, Verdict, WrongValue};
 
-use super::{Bug, Confirmation, beside, lit};
+use super::{Bug, Confirmation, lit};
+use crate::check::{Evidence, beside};
 use crate::target::{Llc, join_flags};
 
 pub(super) fn report(
     failure: &Bug,
     confirmation: Option<&Confirmation>,
     versions: Option<&str>,
+    (evidence, source): (Evidence, Option<String>),
 ) -> String {
     let judgement = &failure.checked.judgement;
     let pass = failure.checked.stage().map_or(failure.header.chain.to_string(), String::from);
     let result = failure.checked.after.as_ref().map(|after| block("", &after.body().to_string()));
     let sections = [
+        ("From LLVM IR", source),
         ("Command", Some(command(failure))),
         ("Input", Some(block("yaml", &failure.module.to_string()))),
         ("Result", result),
@@ -27,9 +30,11 @@ pub(super) fn report(
         ("Versions", versions.map(String::from)),
     ];
     let mut text = format!(
-        "# [AArch64] {pass} {}\n\n{}\n",
+        "# [AArch64] {pass} {}\n\n{}\n\nEvidence: `{}`, which means that {}.\n",
         headline(judgement.verdict),
-        code(&judgement.reason)
+        code(&judgement.reason),
+        evidence.name(),
+        evidence.meaning(judgement.verdict)
     );
     for (heading, body) in sections {
         text.extend(body.map(|body| format!("\n## {heading}\n\n{}\n", body.trim_end())));
@@ -48,15 +53,17 @@ fn headline(verdict: Verdict) -> &'static str {
     }
 }
 
+/// The file's name, as a shell in its folder takes it.
+pub(super) fn quoted_name(path: &std::path::Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!("./{}", join_flags(&[name.into()]))
+}
+
 fn command(failure: &Bug) -> String {
-    let quoted = |path: &std::path::Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        format!("./{}", join_flags(&[name.into()]))
-    };
     let Some(llc) = &failure.llc else {
-        return block("sh", &format!("copyproof check {}", quoted(&failure.case.path)));
+        return block("sh", &format!("copyproof check {}", quoted_name(&failure.case.path)));
     };
-    let command = lit::command(failure, llc, &quoted(&beside(&failure.case.path, lit::FILE)));
+    let command = lit::command(failure, llc, &quoted_name(&beside(&failure.case.path, lit::FILE)));
     format!(
         "With {}:\n\n{}",
         code(&full_version(failure, llc)),

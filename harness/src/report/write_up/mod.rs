@@ -6,9 +6,10 @@
 mod confirmation;
 mod lit;
 mod markdown;
+mod source;
 mod versions;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -16,7 +17,7 @@ use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Judgement, Settings, Verdict};
 
 pub(super) use self::markdown::code;
-use crate::check::{Case, Checked, Checker, Header, alone, check_pair};
+use crate::check::{Case, Checked, Checker, Evidence, Header, PROGRAM, alone, beside, check_pair};
 use crate::error::{Error, Result};
 use crate::files::write_whole;
 use crate::target::process::{self, End};
@@ -32,6 +33,12 @@ pub struct WriteUp {
     pub llvm_versions: Vec<u32>,
     /// Whether machine code from llc shows the wrong value too. `None` if that can't be told.
     pub confirmed: Option<bool>,
+    /// What shows the failure on this target.
+    pub evidence: Evidence,
+    /// The LLVM IR that does, if that is the evidence. It is one of `files`.
+    pub source_path: Option<PathBuf>,
+    /// The flags that the case and that IR take.
+    pub llc_args: Vec<String>,
 }
 
 /// One function's failure, and what it takes to look into it.
@@ -57,12 +64,16 @@ struct Confirmation {
 /// Writes up the first failing function of `case`, on the target that `choice` names or else on
 /// the one in its header. What there is no time for by `deadline` is marked as left out.
 ///
-/// Beside `case.mir` go `report.md`, `regression.test` and `versions.md`. Beside any other
+/// Beside `case.mir` go `report.md`, `regression.test`, `versions.md` and `program.ll`. Beside any other
 /// `NAME.mir`, those names start with `NAME.`.
 pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -> Result<WriteUp> {
     let failure = Bug::of(case, choice, deadline)?;
     let confirmation = failure.llc.as_ref().and_then(|llc| confirmation::confirm(&failure, llc));
-    let mut texts = Vec::new();
+    let confirmed = confirmation.as_ref().and_then(|confirmation| confirmation.is_shown);
+    let (mut texts, source) = (Vec::new(), failure.source()?);
+    let by_code = if confirmed == Some(true) { Evidence::MachineCode } else { Evidence::Rules };
+    let evidence = if source.is_some() { Evidence::Source } else { by_code };
+    let source_path = source.is_some().then(|| beside(&case.path, PROGRAM));
     let (mut table, mut llvm_versions) = (None, Vec::new());
     if let Some(llc) = &failure.llc {
         texts.push((lit::FILE, lit::test(&failure, llc)));
@@ -73,24 +84,27 @@ pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -
     }
     texts.insert(
         0,
-        ("report.md", markdown::report(&failure, confirmation.as_ref(), table.as_deref())),
+        (
+            "report.md",
+            markdown::report(&failure, confirmation.as_ref(), table.as_deref(), (evidence, source)),
+        ),
     );
     let write = |(name, text): (&str, String)| {
         let path = beside(&case.path, name);
         write_whole(&path, &text).map(|()| path)
     };
     Ok(WriteUp {
-        files: texts.into_iter().map(write).collect::<Result<_>>()?,
+        files: texts
+            .into_iter()
+            .map(write)
+            .chain(source_path.clone().map(Ok))
+            .collect::<Result<_>>()?,
         llvm_versions,
-        confirmed: confirmation.and_then(|confirmation| confirmation.is_shown),
+        confirmed,
+        evidence,
+        source_path,
+        llc_args: failure.choice.llc_args,
     })
-}
-
-fn beside(case: &Path, name: &str) -> PathBuf {
-    match case.file_stem().filter(|stem| *stem != "case") {
-        Some(_) => case.with_extension(name),
-        None => case.with_file_name(name),
-    }
 }
 
 impl<'c> Bug<'c> {
@@ -125,6 +139,26 @@ impl<'c> Bug<'c> {
             })?;
         let module = checked.respelt.take().map_or_else(|| alone(&case.module, index), |own| *own);
         Ok(Self { case, header, module, checked, choice, settings, llc, deadline })
+    }
+
+    /// Writes the case's LLVM IR beside it and gives an account of that, if it is evidence.
+    fn source(&self) -> Result<Option<String>> {
+        let Some((llc, ir)) = self.llc.as_ref().zip(self.header.ir.as_deref()) else {
+            return Ok(None);
+        };
+        let path = beside(&self.case.path, PROGRAM);
+        write_whole(&path, self.case.with_run_lines(ir))?;
+        let is_evidence = match self.time_left() {
+            Some(_) => source::is_evidence(self, llc, ir, &path)?,
+            None => {
+                self.header.evidence == Some(Evidence::Source)
+                    && self.header.llvm_versions.contains(&llc.version)
+            }
+        };
+        if !is_evidence {
+            std::fs::remove_file(&path).map_err(Error::at(&path))?;
+        }
+        Ok(is_evidence.then(|| source::account(self, ir, &path)))
     }
 
     fn function(&self) -> &Function {

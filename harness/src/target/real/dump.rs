@@ -9,6 +9,7 @@ use copyproof_mir::{Module, parse};
 use super::is_bitcode;
 use crate::error::{Error, Result};
 use crate::files::write_whole;
+use crate::target::llc_errors::has_failed;
 use crate::target::process::{self, End, Finished};
 use crate::target::{Llc, flag_parts};
 
@@ -92,7 +93,7 @@ impl Dumper {
         process::run(command, "", self.limit).map_err(Error::at(&self.llc.path))
     }
 
-    fn disassemble(&self, shown: &Path) -> Result<String> {
+    pub(super) fn disassemble(&self, shown: &Path) -> Result<String> {
         let finished = self.run(&["-stop-before=pre-isel-intrinsic-lowering"], &self.ir)?;
         if finished.end == End::Code(0) {
             Ok(finished.output)
@@ -109,7 +110,7 @@ impl Dumper {
         shown: &Path,
     ) -> Result<std::result::Result<Module, Finished>> {
         let finished = self.run(&[&[stop], more].concat(), &self.ir)?;
-        if finished.end != End::Code(0) {
+        if has_failed(&finished) {
             return Ok(Err(finished));
         }
         // llc names the module after our temporary copy, which would differ from run to run.

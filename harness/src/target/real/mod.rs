@@ -1,6 +1,7 @@
 //! Real code: from C, C++ or LLVM IR to dumps from inside llc's own pipeline.
 
 mod clang;
+mod compiler;
 mod database;
 mod dump;
 mod unit;
@@ -8,6 +9,7 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 pub use self::clang::Frontend;
+pub(crate) use self::compiler::{Compiler, Step};
 pub(crate) use self::dump::is_aarch64;
 pub(crate) use self::unit::Unit;
 use crate::error::Result;

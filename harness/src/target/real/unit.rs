@@ -91,6 +91,17 @@ impl Unit {
         &self.dumper.args
     }
 
+    /// Its LLVM IR as llc prints that.
+    pub(crate) fn ir(&self) -> Result<String> {
+        let printed = self.dumper.disassemble(&self.shown)?;
+        let lines = printed.lines().skip(1).take_while(|line| *line != "...");
+        Ok(lines.map(|line| line.strip_prefix("  ").unwrap_or(line)).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub(crate) fn llc(&self) -> &Llc {
+        &self.dumper.llc
+    }
+
     /// How many times llc runs `pass`.
     pub(crate) fn runs_of(&self, pass: PassRef) -> usize {
         self.count(pass, &self.dumper.passes)

@@ -1,0 +1,265 @@
+//! Follows functions through llc's pipeline, and finds the pass that is to blame for each.
+//!
+//! Each dump costs a compilation. Refinement is transitive, so a whole *span* of passes is proved from
+//! one dump before it and one after it. Only where that fails is it split, for the functions that fail.
+
+use std::ops::Range;
+
+use copyproof_ir::Program;
+use copyproof_mir::Function;
+use copyproof_oracle::{Judgement, Oracle, Settings, Verdict, judge};
+
+use crate::check::Checked;
+use crate::check::checked::{guarded, within_model};
+use crate::error::Result;
+use crate::target::{Compiler, Failure, PassRef, Step};
+
+/// These change most functions in ways that would spoil a span's proof, so no span has them inside.
+const BETWEEN_SPANS: [&str; 7] = [
+    "early-ifcvt",
+    "machine-scheduler",
+    "prolog-epilog",
+    "branch-folder",
+    "aarch64-ldst-opt",
+    "postmisched",
+    "block-placement",
+];
+
+/// Judges some of the passes of one compiler.
+#[derive(Clone)]
+pub(crate) struct Tracer {
+    pub(crate) compiler: Compiler,
+    pub(crate) judged: Vec<PassRef>,
+    pub(crate) settings: Settings,
+}
+
+/// The verdict on one function's way through the pipeline.
+pub(crate) struct Traced {
+    /// The one that decides, unless the verdict is a proof or llc fails in instruction selection.
+    pub(crate) step: Option<Step>,
+    /// What that gets, or else the first dump.
+    pub(crate) original: Function,
+    pub(crate) checked: Checked,
+}
+
+/// One of the programs, by its number, on its way through a span.
+struct Passage {
+    number: usize,
+    before: Function,
+    after: Function,
+}
+
+impl Traced {
+    /// A failure outranks a doubt, and the graver failure the lesser. Of two alike, the earlier counts.
+    fn weigh(&mut self, other: Self) {
+        let changed = self.checked.changed || other.checked.changed;
+        let rank = |own: &Self| {
+            let verdict = own.checked.judgement.verdict;
+            (
+                verdict == Verdict::Proved,
+                !verdict.is_failure(),
+                Some(verdict).filter(|own| own.is_failure()),
+            )
+        };
+        if rank(&other) < rank(self)
+            || self.original.blocks.is_empty() && rank(&other) == rank(self) && self.step.is_none()
+        {
+            *self = other;
+        }
+        self.checked.changed = changed;
+    }
+}
+
+impl Tracer {
+    fn is_judged(&self, place: usize) -> bool {
+        self.judged.contains(&self.compiler.steps[place].pass)
+    }
+
+    /// Each starts and ends with a pass that is judged.
+    pub(crate) fn spans(&self) -> Vec<Range<usize>> {
+        let (mut spans, mut is_open) = (Vec::<Range<usize>>::new(), false);
+        for (place, step) in self.compiler.steps.iter().enumerate() {
+            is_open &= !BETWEEN_SPANS.contains(&step.pass.name);
+            match spans.last_mut().filter(|_| is_open) {
+                _ if !self.is_judged(place) => continue,
+                Some(open) => open.end = place + 1,
+                None => spans.push(place..place + 1),
+            }
+            is_open = !BETWEEN_SPANS.contains(&step.pass.name);
+        }
+        spans
+    }
+
+    /// With `verifies`, LLVM's verifier runs after every pass as well.
+    pub(crate) fn trace(&self, programs: &[&Program], verifies: bool) -> Result<Vec<Traced>> {
+        let proved = || Checked::bare(Judgement::new(Verdict::Proved, ""));
+        let start = |own: &&Program| Traced {
+            step: None,
+            original: Function::new(own.name()),
+            checked: proved(),
+        };
+        let mut all: Vec<_> = programs.iter().map(start).collect();
+        // How far llc gets with each. The last span comes first, to find that out.
+        let mut reach = vec![usize::MAX; programs.len()];
+        let mut found = Vec::new();
+        for (turn, span) in self.spans().into_iter().rev().enumerate() {
+            let numbers: Vec<_> =
+                (0..programs.len()).filter(|own| reach[*own] >= span.end).collect();
+            let chosen: Vec<_> = numbers.iter().map(|number| programs[*number]).collect();
+            let mut ends = self.compiler.dumps(&chosen, span.end, verifies && turn == 0)?;
+            for (number, end) in numbers.iter().zip(&mut ends) {
+                let Err(failure) = end else { continue };
+                let is_objection = matches!(failure, Failure::ResultRejected(_));
+                let (place, traced) = self.locate(programs[*number], span.end, failure)?;
+                found.extend(traced.map(|traced| (*number, place, traced)));
+                if is_objection {
+                    *end = self.compiler.dumps(&[programs[*number]], span.end, false)?.remove(0);
+                }
+                if end.is_err() {
+                    reach[*number] = place;
+                }
+            }
+            let ends: Vec<_> = numbers
+                .into_iter()
+                .zip(ends)
+                .filter_map(|(number, end)| Some((number, end.ok()?)))
+                .collect();
+            let chosen: Vec<_> = ends.iter().map(|(number, _)| programs[*number]).collect();
+            let starts = self.compiler.dumps(&chosen, span.start, false)?;
+            let passage = |((number, after), before): (_, std::result::Result<_, _>)| {
+                Some(Passage { number, before: before.ok()?, after })
+            };
+            let passages: Vec<_> = ends.into_iter().zip(starts).filter_map(passage).collect();
+            if passages.len() < chosen.len() {
+                return Err(self.unsteady());
+            }
+            self.split(programs, span, passages, &mut found)?;
+        }
+        found.sort_by_key(|(number, place, _)| (*number, *place));
+        found.into_iter().for_each(|(number, _, traced)| all[number].weigh(traced));
+        Ok(all)
+    }
+
+    fn unsteady(&self) -> crate::Error {
+        let llc = self.compiler.llc.path.display();
+        crate::Error::Unavailable(format!(
+            "`{llc}` fails to print a stage that it has just gone past"
+        ))
+    }
+
+    /// Adds the verdicts on `passages` to `found`, each with its program's number and its place.
+    fn split(
+        &self,
+        programs: &[&Program],
+        span: Range<usize>,
+        passages: Vec<Passage>,
+        found: &mut Vec<(usize, usize, Traced)>,
+    ) -> Result<()> {
+        if !span.clone().any(|place| self.is_judged(place)) {
+            return Ok(());
+        }
+        let mut failing = Vec::new();
+        for Passage { number, before, after } in passages {
+            let checked = self.judge(span.clone(), &before, after);
+            match checked.after {
+                Some(after) if span.len() > 1 && checked.judgement.verdict != Verdict::Proved => {
+                    failing.push(Passage { number, before, after })
+                }
+                _ => {
+                    let step = (checked.judgement.verdict != Verdict::Proved)
+                        .then(|| self.compiler.steps[span.start]);
+                    found.push((number, span.start, Traced { step, original: before, checked }));
+                }
+            }
+        }
+        if failing.is_empty() {
+            return Ok(());
+        }
+        let (middle, chosen) =
+            (self.cut(&span), failing.iter().map(|own| programs[own.number]).collect::<Vec<_>>());
+        let (mut first, mut second) = (Vec::new(), Vec::new());
+        for (Passage { number, before, after }, between) in
+            failing.into_iter().zip(self.compiler.dumps(&chosen, middle, false)?)
+        {
+            let between = between.map_err(|_| self.unsteady())?;
+            first.push(Passage { number, before, after: between.clone() });
+            second.push(Passage { number, before: between, after });
+        }
+        self.split(programs, span.start..middle, first, found)?;
+        self.split(programs, middle..span.end, second, found)
+    }
+
+    /// Where to split `span`: near its middle, and if possible where judged passes meet others.
+    fn cut(&self, span: &Range<usize>) -> usize {
+        let middle = span.start.midpoint(span.end);
+        let cost = |place: &usize| {
+            (self.is_judged(place - 1) == self.is_judged(*place), place.abs_diff(middle))
+        };
+        (span.start + 1..span.end).min_by_key(cost).unwrap_or(middle)
+    }
+
+    /// The settings for the steps of `span`.
+    pub(super) fn settings_for(&self, span: &Range<usize>) -> Settings {
+        let mut settings = self.settings.clone();
+        settings.add_llc_args(&self.compiler.args);
+        settings.abi.after_prologue = Some(self.compiler.has_prologue_at(span.start));
+        settings.forms = [span.start, span.end].map(|place| self.compiler.form_at(place));
+        settings.locates = false;
+        settings
+    }
+
+    /// A span of several steps is only proved or not.
+    pub(super) fn judge(&self, span: Range<usize>, before: &Function, after: Function) -> Checked {
+        let mut settings = self.settings_for(&span);
+        settings.refutes = span.len() == 1 || !settings.oracles.contains(&Oracle::Prover);
+        let judgement = guarded(|| judge(before, &after, &settings));
+        let passes = [self.compiler.steps[span.start].pass];
+        let judgement = if span.len() == 1 { within_model(&passes, judgement) } else { judgement };
+        let mut checked = Checked::new(judgement, before, Some(after));
+        checked.instance = Some(self.compiler.steps[span.start].instance);
+        checked
+    }
+
+    /// The last place that llc reaches with `program`, which `failure` keeps from `end`, and the verdict. There
+    /// is none for an objection to a pass that isn't judged.
+    fn locate(
+        &self,
+        program: &Program,
+        end: usize,
+        failure: &Failure,
+    ) -> Result<(usize, Option<Traced>)> {
+        let verifies = matches!(failure, Failure::ResultRejected(_));
+        let dump = |place| {
+            Ok::<_, crate::Error>(self.compiler.dumps(&[program], place, verifies)?.remove(0))
+        };
+        let Ok(mut original) = dump(0)? else {
+            let reason = format!("in instruction selection, which is not judged: {failure}");
+            let checked =
+                Checked::bare(Judgement::because(Verdict::Unsupported, failure.cause(), reason));
+            let traced = Traced { step: None, original: Function::new(program.name()), checked };
+            return Ok((0, (!verifies).then_some(traced)));
+        };
+        let (mut good, mut bad) = (0, end);
+        while bad - good > 1 {
+            match dump(good.midpoint(bad))? {
+                Ok(function) => (original, good) = (function, good.midpoint(bad)),
+                Err(_) => bad = good.midpoint(bad),
+            }
+        }
+        let (step, mut checked) = (self.compiler.steps[good], Checked::bare(failure.judgement()));
+        checked.instance = Some(step.instance);
+        if !self.is_judged(good) {
+            checked.judgement.verdict = Verdict::Unsupported;
+            checked.judgement.reason =
+                format!("in {}, which is not judged: {failure}", step.pass.name);
+        }
+        Ok((
+            good,
+            (self.is_judged(good) || !verifies).then_some(Traced {
+                step: Some(step),
+                original,
+                checked,
+            }),
+        ))
+    }
+}

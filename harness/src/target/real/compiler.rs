@@ -1,0 +1,164 @@
+//! Has llc compile many small functions of LLVM IR at once, and stop after any machine pass.
+
+use std::process::Command;
+use std::time::Duration;
+
+use copyproof_ir::{Program, module};
+use copyproof_mir::{Form, Function, Module, parse};
+
+use crate::error::{Error, Result};
+use crate::target::batch::{Culprit, Diagnosis};
+use crate::target::llc_errors::{diagnose, has_failed};
+use crate::target::process::{self, End, Finished};
+use crate::target::table::REWRITER;
+use crate::target::{Failure, Llc, PassInfo, PassRef};
+
+/// Before it, a pointer has the type of what it points to.
+const OLDEST_LLVM: u32 = 15;
+
+/// So many functions get the time limit of one again.
+const FUNCTIONS_PER_TIMEOUT: u32 = 50;
+
+/// An llc with its flags.
+#[derive(Clone)]
+pub(crate) struct Compiler {
+    pub(crate) llc: Llc,
+    pub(crate) args: Vec<String>,
+    /// All that it runs after instruction selection. Place `n` of the pipeline is before step `n`.
+    pub(crate) steps: Vec<Step>,
+    timeout: Duration,
+}
+
+/// One run of a machine pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub(crate) pass: PassRef,
+    /// How many times it has run before.
+    pub(crate) instance: usize,
+}
+
+/// What llc has made of one function, or how it failed to.
+pub(crate) type Dump = std::result::Result<Function, Failure>;
+
+impl Step {
+    /// Those among `passes`, which are llc's names, that come after instruction selection.
+    pub(super) fn all(passes: &[String]) -> Vec<Self> {
+        let selected =
+            passes.iter().rposition(|name| name == "finalize-isel").map_or(0, |at| at + 1);
+        let step = |place: usize| {
+            let instance = passes[..place].iter().filter(|name| **name == passes[place]).count();
+            Some(Self { pass: PassInfo::named(&passes[place]).ok()?, instance })
+        };
+        let has_mir =
+            |place: &usize| passes[*place] != REWRITER && !passes[*place].ends_with("asm-printer");
+        (selected..passes.len()).filter(has_mir).filter_map(step).collect()
+    }
+}
+
+impl Compiler {
+    pub(crate) fn open(llc: Llc, args: Vec<String>, timeout: Duration) -> Result<Self> {
+        if llc.version < OLDEST_LLVM {
+            let (path, version) = (llc.path.display(), llc.version);
+            return Err(Error::Unavailable(format!(
+                "`{path}` is LLVM {version}, and generated IR needs {OLDEST_LLVM} or later"
+            )));
+        }
+        Ok(Self { steps: Step::all(&llc.machine_passes(&args)?), llc, args, timeout })
+    }
+
+    pub(crate) fn with_args(&self, args: Vec<String>) -> Result<Self> {
+        Self::open(self.llc.clone(), args, self.timeout)
+    }
+
+    pub(crate) fn place_of(&self, step: Step) -> Option<usize> {
+        self.steps.iter().position(|own| *own == step)
+    }
+
+    /// The form that code has at `place`.
+    pub(crate) fn form_at(&self, place: usize) -> Form {
+        let mut forms = self.steps[..place].iter().rev().map(|step| step.pass.forms[1]);
+        forms.find(|form| *form != Form::Any).unwrap_or(Form::Ssa)
+    }
+
+    pub(crate) fn has_prologue_at(&self, place: usize) -> bool {
+        self.steps[..place].iter().any(|step| step.pass.name == "prolog-epilog")
+    }
+
+    fn run(&self, ir: &str, more: &[&str], functions: usize) -> Result<Finished> {
+        let mut command = Command::new(&self.llc.path);
+        command.args(&self.args).args(more).args(["-x", "ir", "-disable-symbolication", "-"]);
+        let limit = self.timeout.saturating_mul(1 + functions as u32 / FUNCTIONS_PER_TIMEOUT);
+        process::run_unhurried(command, ir, limit).map_err(Error::at(&self.llc.path))
+    }
+
+    /// The object file for `ir`, with `more` flags. `None` if llc fails.
+    pub(crate) fn object(&self, ir: &str, more: &[&str]) -> Result<Option<Vec<u8>>> {
+        let file = tempfile::NamedTempFile::new().map_err(Error::at(std::env::temp_dir()))?;
+        let output = format!("-o={}", file.path().display());
+        let finished = self.run(ir, &[more, &["-filetype=obj", &output]].concat(), 1)?;
+        (!has_failed(&finished))
+            .then(|| std::fs::read(&file).map_err(Error::at(file.path())))
+            .transpose()
+    }
+
+    /// All of `programs` at `place`, with their IR.
+    pub(crate) fn module(
+        &self,
+        programs: &[&Program],
+        place: usize,
+        verifies: bool,
+    ) -> Result<std::result::Result<Module, (Failure, Option<String>)>> {
+        let stop = match place.checked_sub(1).map(|last| self.steps[last]) {
+            None => "-stop-after=finalize-isel".into(),
+            Some(Step { pass, instance }) => {
+                format!("-stop-after={},{instance}", pass.last_llc_name(self.llc.version))
+            }
+        };
+        let flags = [&stop, "-simplify-mir", "-o=-", "-verify-machineinstrs"];
+        let flags = &flags[..flags.len() - usize::from(!verifies)];
+        let finished = self.run(&module(programs.iter().copied()), flags, programs.len())?;
+        if !has_failed(&finished) {
+            return Ok(
+                parse(&finished.output).map_err(|error| (Failure::NotMir(error.message), None))
+            );
+        }
+        let Diagnosis { failure, culprit } = diagnose(&finished);
+        let failure =
+            if finished.end == End::TimedOut { Failure::Hung(self.timeout) } else { failure };
+        Ok(Err((failure, if let Some(Culprit::Named(name)) = culprit { Some(name) } else { None })))
+    }
+
+    /// The same, where a function that brings llc down costs no other its result. Their names must differ.
+    pub(crate) fn dumps(
+        &self,
+        programs: &[&Program],
+        place: usize,
+        verifies: bool,
+    ) -> Result<Vec<Dump>> {
+        if programs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (failure, culprit) = match self.module(programs, place, verifies)? {
+            Ok(Module { functions, .. }) if functions.len() == programs.len() => {
+                return Ok(functions.into_iter().map(Ok).collect());
+            }
+            Ok(_) => (Failure::NoResult, None),
+            Err(failed) => failed,
+        };
+        // One that is named in a hang may only have been running when the others had used up the time.
+        let named = programs.iter().position(|own| Some(own.name()) == culprit.as_deref());
+        let (earlier, own, later) = match named.filter(|_| !matches!(failure, Failure::Hung(_))) {
+            _ if programs.len() == 1 => return Ok(vec![Err(failure)]),
+            Some(at) => (
+                self.dumps(&programs[..at], place, false)?,
+                Some(Err(failure)),
+                &programs[at + 1..],
+            ),
+            None => {
+                let (first, second) = programs.split_at(programs.len() / 2);
+                (self.dumps(first, place, verifies)?, None, second)
+            }
+        };
+        Ok(earlier.into_iter().chain(own).chain(self.dumps(later, place, verifies)?).collect())
+    }
+}
