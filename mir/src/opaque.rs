@@ -124,9 +124,10 @@ impl Instruction {
         if self.reg(index).is_def {
             // An atomic whose result goes there is a store, which acquires nothing. What a
             // pseudo-instruction becomes may read its result back.
-            return effects.is_pseudo
+            let is_exclusive = ["ST", "LDX", "LDAX"].iter().any(|start| name.starts_with(start));
+            return effects.is_pseudo && !name.starts_with("READ_REGISTER")
                 || self.is_assembly()
-                || effects.loads && effects.stores && !name.starts_with("ST");
+                || effects.loads && effects.stores && !is_exclusive;
         }
         let is_plain =
             PLAIN.iter().any(|start| name.starts_with(start)) || name.contains("_PSEUDO");

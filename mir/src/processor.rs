@@ -10,6 +10,8 @@ pub struct Processor {
     pub has_sve: bool,
     /// Whether NEON is switched off, or may be illegal because the code may run in streaming mode.
     pub lacks_neon: bool,
+    /// Whether llc tracks liveness lane by lane, and so reads tuples of which some members are dead.
+    pub tracks_lanes: bool,
 }
 
 impl Processor {
@@ -18,6 +20,7 @@ impl Processor {
         for arg in args {
             self.lacks_neon |= arg.contains("-force-streaming")
                 || arg.contains("-mattr=") && switches_neon_off(arg);
+            self.tracks_lanes |= switches_lanes_on(arg);
             match arg.trim_start_matches('-').split_once('=') {
                 Some(("mtriple", triple)) => self.is_big_endian = triple.starts_with("aarch64_be"),
                 Some(("mattr", list)) => {
@@ -34,4 +37,11 @@ impl Processor {
 /// For a list such as `+sve,-neon`.
 pub(crate) fn switches_neon_off(features: &str) -> bool {
     features.split([',', '=']).any(|own| own == "-neon" || own == "-fp-armv8")
+}
+
+fn switches_lanes_on(arg: &str) -> bool {
+    let flag = arg.trim_start_matches('-');
+    let (name, value) = flag.split_once('=').unwrap_or((flag, "true"));
+    matches!(name, "enable-subreg-liveness" | "aarch64-enable-subreg-liveness-tracking")
+        && matches!(value, "true" | "True" | "TRUE" | "1")
 }

@@ -5,6 +5,7 @@ mod background;
 mod bad_input;
 mod check;
 mod corpus;
+mod from_ir;
 mod fuzz;
 mod large;
 mod llvm;

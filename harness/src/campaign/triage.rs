@@ -99,6 +99,10 @@ impl Triage {
         }
     }
 
+    pub(super) fn has_met(&self, id: &str) -> bool {
+        self.by_symptom.values().any(|own| own.ids.contains(id))
+    }
+
     pub(super) fn has_spent_less_than(&self, time: Duration) -> bool {
         self.shrinking < time
     }

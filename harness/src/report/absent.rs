@@ -77,7 +77,10 @@ fn could_meet(setup: Option<&Setup>, header: &Header) -> bool {
             (_, Some(_)) => TargetKind::Exec,
             _ => TargetKind::Builtin,
         };
-        kind == header.target && setup.pass.contains(&header.chain.to_string())
+        // A campaign on LLVM IR can't meet what no IR is known to lead to.
+        (setup.source.is_none() || header.ir.is_some())
+            && kind == header.target
+            && setup.pass.contains(&header.chain.to_string())
     })
 }
 

@@ -5,7 +5,7 @@
 
 use super::table::PASSES;
 
-const HARMLESS: [&str; 41] = [
+const HARMLESS: [&str; 42] = [
     "O",
     "O0",
     "O1",
@@ -43,6 +43,7 @@ const HARMLESS: [&str; 41] = [
     "relocation-model",
     "rewrite-phi-limit",
     "stress-regalloc",
+    "tail-dup-size",
     "terminal-rule",
     "twoaddr-reschedule",
     "verify-coalescing",

@@ -4,8 +4,9 @@ use super::table::EARLY_INTERVALS;
 use super::{Chain, flag_parts};
 
 /// Analyses that a test may list among its passes. We add the ones that a pass needs ourselves.
-pub(super) const ANALYSES: [&str; 13] = [
+pub(super) const ANALYSES: [&str; 14] = [
     "gc-analysis",
+    "regallocscoringpass",
     "livedebugvars",
     "liveregmatrix",
     "livestacks",

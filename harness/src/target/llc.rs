@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Rule, diagnose};
+use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Processor, Rule, diagnose};
 use copyproof_oracle::Original;
 
 use super::batch::{self, Diagnosis, Filter};
@@ -234,11 +234,9 @@ pub(crate) fn pass_flags(
 
 /// Whether `args` make llc track liveness lane by lane.
 pub(crate) fn tracks_lanes(args: &[String]) -> bool {
-    let mut flags = args.iter().map(|arg| flag_parts(arg));
-    flags.any(|(name, value)| {
-        matches!(name, "enable-subreg-liveness" | "aarch64-enable-subreg-liveness-tracking")
-            && matches!(value, None | Some("true" | "True" | "TRUE" | "1"))
-    })
+    let mut processor = Processor::default();
+    processor.add_llc_args(args);
+    processor.tracks_lanes
 }
 
 fn has_triple(args: &[String]) -> bool {

@@ -76,6 +76,14 @@ impl Builder<'_> {
         )
     }
 
+    /// The same, and most often by a disguise that leaves only copies between the two.
+    pub(super) fn out_of_sight(&mut self, value: &Operand) -> Operand {
+        match self.pick(&[Some(Disguise::Distance), Some(Disguise::SharedFreeze), None]) {
+            Some(disguise) => self.hidden(value, disguise, &Self::plain),
+            None => self.equal_to(value),
+        }
+    }
+
     fn hidden(
         &mut self,
         value: &Operand,

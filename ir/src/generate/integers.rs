@@ -101,22 +101,27 @@ impl Builder<'_> {
             return self.plain_condition();
         }
         let mut tested = self.testable();
-        if self.chance(25) {
+        if self.chance(15) {
             self.keep(tested.clone());
         }
-        tested = self.perhaps_hidden(tested);
-        if self.chance(35) {
-            let ty = self.integer_type();
+        // Instruction selection folds a test of what it can see, which leaves nothing to a machine pass.
+        if self.chance(60) {
+            tested = self.out_of_sight(&tested);
+        }
+        if self.chance(45) {
+            let ty = self.other_integer_type(&tested.ty);
             tested = self.converted(&tested, &ty);
             tested = self.perhaps_hidden(tested);
         }
         let right = match self.below(10) {
             0..=3 => Operand::zero(&tested.ty),
-            4 | 5 => Operand::number(&tested.ty, self.pick(&[1, -1, 1 << 12, -1 << 12])),
-            6 | 7 => self.constant(&tested.ty),
+            4..=6 => Operand::number(&tested.ty, self.pick(&[1, -1, 1 << 12, -1 << 12])),
+            7 => self.constant(&tested.ty),
             _ => self.operand(&tested.ty),
         };
-        let how = self.pick(&PREDICATES);
+        let choices =
+            if self.chance(35) { &[Predicate::Eq, Predicate::Ne][..] } else { &PREDICATES };
+        let how = self.pick(choices);
         self.out.compare(how, &tested, &right)
     }
 
@@ -169,7 +174,25 @@ impl Builder<'_> {
         self.keep(result);
     }
 
+    /// A sum that may well break its promise, where nothing reads it, and then the same without the promise.
+    fn repeat_without_promise(&mut self) {
+        let ty = Type::Int(self.pick(&[32, 64]));
+        let (op, left, right) =
+            (self.pick(&[Binary::Add, Binary::Sub]), self.variable(&ty), self.plain(&ty));
+        let (promised, promise) =
+            (self.out.binary(op, &left, &right), self.pick(&[Flag::Nsw, Flag::Nuw]));
+        self.out.latest().flags.push(promise);
+        let scratch = self.pointer(true, ty.size());
+        self.out.store(&promised, &scratch.address, 1);
+        let left = self.out_of_sight(&left);
+        let plain = self.out.binary(op, &left, &right);
+        self.keep(plain);
+    }
+
     pub(super) fn repeat(&mut self) {
+        if self.chance(25) {
+            return self.repeat_without_promise();
+        }
         let is_usable = |own: &&crate::instruction::Instruction| {
             matches!(own.op, Op::Binary(_) | Op::Cast(_) | Op::Select)
                 && self.values.contains(&own.result())

@@ -110,7 +110,7 @@ impl Mix {
         let vectors: Vec<_> = vectors
             .chain([Type::Float(32).times(4), Type::Float(64), Type::Float(32), Type::Float(16)])
             .collect();
-        let length = *[2, 3, 4, 6, 8, 12, 20].choose(dice).expect("there are some");
+        let length = *[1, 2, 2, 3, 3, 4, 4, 6, 8, 14].choose(dice).expect("there are some");
         let every = Self {
             steps: MENU.iter().map(|(step, share, weight)| (*step, share * weight)).collect(),
             length,

@@ -11,6 +11,14 @@ impl Builder<'_> {
         Type::Int(self.pick(self.mix.widths))
     }
 
+    /// Mostly the other view of a general register.
+    pub(super) fn other_integer_type(&mut self, ty: &Type) -> Type {
+        match self.integer_type() {
+            own if own != *ty => own,
+            _ => Type::Int(if ty.bits() == 32 { 64 } else { 32 }),
+        }
+    }
+
     /// One of the mix's vectors, with integer lanes.
     pub(super) fn vector_type(&mut self) -> Type {
         match self.pick(&self.mix.vectors.clone()) {

@@ -6,12 +6,14 @@
 mod driver;
 mod inputs;
 mod stand_in;
+mod suite;
 
 use std::collections::HashMap;
 
 pub use self::inputs::Input;
+pub use self::suite::self_checking_module;
 use crate::edit::Writer;
-use crate::instruction::{Binary, Call, Callee, Cast, Name, Op, Operand, Predicate, Value};
+use crate::instruction::{Call, Callee, Cast, Name, Op, Operand, Predicate, Value};
 use crate::print;
 use crate::program::{Function, Global, Program};
 use crate::run::{Machine, Memory};
@@ -151,40 +153,4 @@ impl Check {
         let found = writer.load(&ty, &Operand::address(&self.global, self.offset as u64), 1);
         writer.compare(Predicate::Ne, &found, &Operand { ty, value: Value::Bits(right) })
     }
-}
-
-/// One module with all of `programs`, and a `main` that runs each on an input for which it is defined.
-/// That prints a checksum of each one's outputs, and returns 1 if any isn't the interpreter's.
-pub fn self_checking_module(programs: &[Program]) -> String {
-    const TRIES: usize = 16;
-    const FORMAT: &str = "%d %016llx\n\0";
-    let format =
-        Operand { ty: Type::bytes(FORMAT.len()), value: Value::Bytes(FORMAT.as_bytes().into()) };
-    let mut globals =
-        vec![Global { name: "format".into(), initial: format, alignment: 1, is_constant: true }];
-    let (mut functions, mut main) = (Vec::new(), Writer::new(Function::new("main", I32)));
-    let mut has_failed = Operand::zero(&I32);
-    for (number, program) in programs.iter().enumerate() {
-        let (program, driver) = (
-            program.with_own_globals(&format!("{}.", program.name())),
-            format!("{}.main", program.name()),
-        );
-        let whole = program.clone().whole_with_driver(&driver);
-        let mut inputs = whole.inputs(&[]).skip(inputs::PLAIN_INPUTS).take(TRIES);
-        let Some((input, checks)) =
-            inputs.find_map(|own| Some((own.clone(), whole.expected(&own)?)))
-        else {
-            globals.extend(program.globals.iter().cloned());
-            functions.push(program.function.clone());
-            continue;
-        };
-        globals.extend(whole.globals_for(&input));
-        functions.extend(whole.functions[..whole.functions.len() - 1].iter().cloned());
-        functions.push(driver::summing(&whole, &checks, number));
-        let code = main.call(&driver, &I32, &[]);
-        has_failed = main.binary(Binary::Or, &has_failed, &code);
-    }
-    main.terminate(Op::Return, &[&has_failed], &[]);
-    functions.push(main.function);
-    print::text(&globals, &functions)
 }

@@ -53,6 +53,12 @@ impl Dialect {
 
     pub(super) fn convert_keys(self, function: &mut Function) {
         function.attributes.retain(|attribute| !self.refuses(&KEYS, &attribute.key));
+        // LLVM 23 makes a FAKE_USE for a named register, denies that it has any, and won't read that back.
+        if function.property("hasFakeUses") == Some(false)
+            && function.instructions().any(|own| own.name() == "FAKE_USE")
+        {
+            function.attributes.retain(|attribute| attribute.key != "hasFakeUses");
+        }
         for attribute in &mut function.attributes {
             attribute.retain_entries(|key, value| match key.as_str() {
                 "savePoint" | "restorePoint" => self.convert_point(value),

@@ -1,5 +1,7 @@
 //! The rules for physical live-ins, `killed` and `dead`.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
 use super::{Problem, Verifier};
@@ -64,6 +66,17 @@ impl Verifier<'_> {
         }
     }
 
+    /// Where lanes are tracked, a read of a hardware tuple doesn't say which of its members are live.
+    fn with_sure_reads<'i>(&self, instruction: &'i Instruction) -> Cow<'i, Instruction> {
+        let is_unsure =
+            |own: &RegOperand| !own.is_def && own.phys().is_some_and(|reg| reg.shape().count > 1);
+        let mut sure = Cow::Borrowed(instruction);
+        if self.abi.processor.tracks_lanes && instruction.regs().any(is_unsure) {
+            sure.to_mut().regs_mut().for_each(|own| own.undef |= is_unsure(own));
+        }
+        sure
+    }
+
     fn report_stale(&mut self, found: Vec<(Location, RegOperand)>) {
         found.into_iter().for_each(|(at, operand)| self.report(at, Problem::StaleFlag(operand)));
     }
@@ -96,6 +109,7 @@ impl Verifier<'_> {
                 let needed = onwards.as_ref().unwrap_or(&live);
                 let stale = flagged.filter(|own| needed.outlives(function, instruction, own));
                 found.extend(stale.map(|operand| (at, *operand)));
+                let instruction = &*self.with_sure_reads(instruction);
                 live.step_back(function, instruction);
                 onwards.iter_mut().for_each(|own| own.step_back(function, instruction));
             }

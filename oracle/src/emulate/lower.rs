@@ -205,7 +205,14 @@ impl Lowering<'_> {
                     }
                     None => {}
                 }
-                self.plain(instruction, 0)?;
+                // A real move that the other oracles read as a COPY runs as it is.
+                let given = &self.program.prepared.given[at];
+                let is_real =
+                    matches!(given.operation(), Operation::Integer(_) | Operation::Vector(_));
+                self.plain(
+                    if is_real && instruction.opcode == Opcode::COPY { given } else { instruction },
+                    0,
+                )?;
             }
         }
         Some(())

@@ -196,7 +196,7 @@ impl<'t> Contents<'t> {
 }
 
 /// The address and the value of each byte that `effect` stores.
-fn written(effect: &Effect<Value<Concrete>>) -> impl Iterator<Item = (u64, Byte)> {
+pub(super) fn written(effect: &Effect<Value<Concrete>>) -> impl Iterator<Item = (u64, Byte)> {
     let start = effect.observation(Place::Address).map_or(0, |seen| seen.word.bits().value as u64);
     (0..).zip(effect.stored_bytes()).map(move |(offset, byte)| {
         (start.wrapping_add(offset), [byte.bits().value as u8, byte.undefined_bits().value as u8])
@@ -206,7 +206,8 @@ fn written(effect: &Effect<Value<Concrete>>) -> impl Iterator<Item = (u64, Byte)
 fn invented_load(before: &Trace<Concrete>, after: &Trace<Concrete>) -> Option<u64> {
     // Nearly always, the result makes the original's loads or some of them.
     let mut left = before.loads.iter();
-    if after.loads.iter().all(|load| left.any(|earlier| earlier == load)) {
+    let span = |load: &Read<Concrete>| (load.address, load.bytes);
+    if after.loads.iter().all(|load| left.any(|earlier| span(earlier) == span(load))) {
         return None;
     }
     let stores = before.effects.iter().flat_map(written).map(|(address, _)| address);
@@ -217,7 +218,7 @@ fn invented_load(before: &Trace<Concrete>, after: &Trace<Concrete>) -> Option<u6
 }
 
 impl Read<Concrete> {
-    fn addresses(&self) -> impl Iterator<Item = u64> {
+    pub(super) fn addresses(&self) -> impl Iterator<Item = u64> {
         (0..self.bytes).map(|offset| (self.address.value as u64).wrapping_add(offset.into()))
     }
 }

@@ -3,6 +3,7 @@
 //! In a [`ConcreteWorld`] this is the reference interpreter. The search for counterexamples runs
 //! the same code on Z3's terms.
 
+mod aliasing;
 mod compare;
 mod input;
 mod interpreter;
@@ -14,6 +15,7 @@ use std::ops::Range;
 use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
+pub(crate) use aliasing::rests_on_aliasing;
 pub(crate) use compare::{Difference, first_difference, observed_pair};
 pub(crate) use input::Inputs;
 pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
@@ -85,8 +87,9 @@ pub(crate) struct Trace<B> {
 }
 
 /// A load.
-#[derive(PartialEq)]
 pub(crate) struct Read<B> {
+    at: Location,
+    earlier_effects: usize,
     pub(crate) address: B,
     pub(crate) bytes: u8,
     pub(crate) is_constant: bool,
@@ -174,6 +177,7 @@ pub(crate) fn execute<W: World>(
                 let earlier = machine.loads.len();
                 program.step(&mut machine, at);
                 if let Some(load) = machine.loads.get_mut(earlier) {
+                    load.at = at;
                     load.may_fault = !program.is_safe_to_speculate(at)
                         && !program.is_constant_load(at)
                         && !program.promises(&function[at]).is_dereferenceable();
@@ -387,6 +391,8 @@ impl<W: World> Machine for Execution<'_, W> {
         let is_unknown = self.is_blind && self.is_after_guess && !is_constant;
         let address = self.resolve(address).filter(|_| !is_unknown);
         self.loads.extend(address.clone().map(|address| Read {
+            at: Location { block: Function::ENTRY, index: 0 },
+            earlier_effects: self.effects.len(),
             address,
             bytes: count * bytes,
             is_constant,

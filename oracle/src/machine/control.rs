@@ -27,6 +27,11 @@ pub(crate) enum Next {
 
 impl Next {
     pub(crate) fn at(function: &Function, at: Location) -> Self {
+        Self::folding(function, at, false)
+    }
+
+    /// With `folds`, a branch on the zero register is no branch.
+    pub(crate) fn folding(function: &Function, at: Location, folds: bool) -> Self {
         let instructions = &function.blocks[at.block].instructions;
         let Some(instruction) = instructions.get(at.index) else {
             return function.fallthrough(at.block).map_or(Self::Unreachable, Self::Edge);
@@ -40,13 +45,29 @@ impl Next {
                     Some(next) => next.target().filter(|_| next.operation() == Operation::Jump),
                     None => function.fallthrough(at.block),
                 };
-                // A branch that goes to one block either way decides nothing.
-                if otherwise == Some(target) { Self::Edge(target) } else { Self::Branch(target) }
+                match (fixed_outcome(instruction).filter(|_| folds), otherwise) {
+                    (Some(true), _) => Self::Edge(target),
+                    (Some(false), Some(otherwise)) => Self::Edge(otherwise),
+                    // A branch that goes to one block either way decides nothing.
+                    _ if otherwise == Some(target) => Self::Edge(target),
+                    _ => Self::Branch(target),
+                }
             }
             (_, Some(target)) => Self::Edge(target),
             _ => Self::Instruction,
         }
     }
+}
+
+/// Whether `branch` is taken, if it tests the zero register.
+fn fixed_outcome(branch: &Instruction) -> Option<bool> {
+    let Operation::Branch(BranchOp::Zero { inverted } | BranchOp::BitZero { inverted }) =
+        branch.operation()
+    else {
+        return None;
+    };
+    let tested = branch.regs().next()?;
+    (!tested.undef && tested.phys()?.is_zero()).then_some(!inverted)
 }
 
 impl Program<'_> {

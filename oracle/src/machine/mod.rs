@@ -7,6 +7,7 @@
 
 mod control;
 mod effect;
+mod exact;
 mod opaque;
 mod predicate;
 mod program;

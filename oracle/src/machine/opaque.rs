@@ -46,26 +46,6 @@ pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Com
     Computation { promises: exact.promises, ..unknown(port, exact.bits, identity) }
 }
 
-/// The pieces of the result of an SVE OR. They must be exact, since with one source twice it is a
-/// copy, and a pass may well make two sources one.
-fn disjunction<M: Machine>(
-    machine: &mut M,
-    name: &str,
-    inputs: &[Input<M::Word>],
-) -> Option<Vec<M::Word>> {
-    let (left, right) = match (name, inputs.len()) {
-        ("ORR_ZZZ", 4) => inputs.split_at(2),
-        // The first input says which elements are active.
-        ("ORR_PPzPP", 3) => inputs[1..].split_at(1),
-        _ => return None,
-    };
-    let operation = Opcode::named("ORRv16i8").facts().operation;
-    let or = Computation { operation, ..Computation::of_port(Port::Result(0), 128) };
-    let wide = |input: &Input<M::Word>| Input { word: input.word.clone(), bits: 128 };
-    let piece = |(a, b)| machine.compute(&or, &[wide(a), wide(b)], UndefAliases::NONE);
-    Some(left.iter().zip(right).map(piece).collect())
-}
-
 /// What a CFI directive says.
 pub(super) fn directive(instruction: &Instruction) -> EffectKind {
     let text = instruction.trailer.as_deref().unwrap_or_default().replace("<mcsymbol >", "");
@@ -170,9 +150,13 @@ impl Program<'_> {
                 inputs.push(self.read_piece(machine, instruction, operand, piece));
             }
         }
-        let mut values = match effects.is_observed() {
-            true => self.perform_opaque(machine, at, (name, effects), [&uses, &own_defs]),
-            false => self.calculate_opaque(
+        let exact = self.exact_results(machine, instruction, name, &inputs);
+        let mut values = match exact {
+            _ if effects.is_observed() => {
+                self.perform_opaque(machine, at, (name, effects), [&uses, &own_defs])
+            }
+            Some(exact) => exact,
+            None => self.calculate_opaque(
                 machine,
                 at,
                 (name, effects),
@@ -180,9 +164,6 @@ impl Program<'_> {
                 inputs.clone(),
             ),
         };
-        if let Some(exact) = disjunction(machine, name, &inputs) {
-            values = exact;
-        }
         if let Some(recipe) = &recipe {
             values = recipe.refine(machine, &inputs, &defs, &values);
         }

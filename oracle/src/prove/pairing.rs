@@ -75,7 +75,22 @@ enum Stop {
 
 /// Pairs the functions. The original's branches in `flipped` get the other guess.
 pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segments, Option<Gap>) {
-    let joins = functions.map(joins);
+    match pair_folding(functions, flipped, false) {
+        (segments, Some(gap)) => match pair_folding(functions, flipped, true) {
+            (folded, None) => (folded, None),
+            _ => (segments, Some(gap)),
+        },
+        paired => paired,
+    }
+}
+
+/// With `folds`, a branch whose outcome is fixed needs no partner.
+fn pair_folding(
+    functions: Sides<&Function>,
+    flipped: &[Location],
+    folds: bool,
+) -> (Segments, Option<Gap>) {
+    let joins = functions.map(|function| joins(function, folds));
     let mut partners = functions.map(|function| index_vec![None; function.blocks.len()]);
     let mut segments = Segments::new();
     let mut starts: IndexVec<SegmentId, _> =
@@ -84,7 +99,7 @@ pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segmen
     while let Some(&(start, join)) = starts.get(segments.next_idx()) {
         let id = segments.next_idx();
         let [(before, at, stop), (after, after_at, after_stop)] =
-            [0, 1].map(|side| walk(functions[side], &joins[side], start[side]));
+            [0, 1].map(|side| walk(functions[side], &joins[side], start[side], folds));
         let last = [at, after_at];
         let end = match (stop, after_stop) {
             (Stop::Exit, Stop::Exit) | (Stop::Unreachable, Stop::Unreachable) => Some(Ending::Stop),
@@ -164,13 +179,13 @@ fn fork_arms(functions: Sides<&Function>, at: Sides<Location>) -> Option<Vec<Sid
 }
 
 /// The blocks with more than one way in. The caller is one way into the entry.
-fn joins(function: &Function) -> IndexVec<BlockId, bool> {
+fn joins(function: &Function, folds: bool) -> IndexVec<BlockId, bool> {
     let mut ways_in: IndexVec<BlockId, u32> = index_vec![0; function.blocks.len()];
     let mut pending = vec![Function::ENTRY];
     while let Some(block) = pending.pop() {
         ways_in[block] += 1;
         for index in (0..).take_while(|_| ways_in[block] == 1) {
-            match Next::at(function, Location { block, index }) {
+            match Next::folding(function, Location { block, index }, folds) {
                 Next::Instruction => {}
                 Next::Branch(to) => pending.push(to),
                 Next::Fork => {
@@ -196,6 +211,7 @@ fn walk(
     function: &Function,
     joins: &IndexVec<BlockId, bool>,
     mut start: Start,
+    folds: bool,
 ) -> (Vec<Move>, Location, Stop) {
     let mut moves = Vec::with_capacity(4);
     loop {
@@ -210,7 +226,7 @@ fn walk(
                 top
             }
         };
-        start = match Next::at(function, at) {
+        start = match Next::folding(function, at, folds) {
             Next::Edge(to) => Start::Edge(Some(at.block), to),
             Next::Branch(to) => return (moves, at, Stop::Branch(to)),
             Next::Unreachable => return (moves, at, Stop::Unreachable),

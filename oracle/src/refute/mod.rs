@@ -16,7 +16,9 @@ use copyproof_mir::Operand;
 pub(crate) use self::concolic::search;
 pub(crate) use self::steer::steer;
 use crate::budget::Budget;
-use crate::execute::{Difference, Inputs, Run, first_difference, interpret, interpret_after};
+use crate::execute::{
+    Difference, Inputs, Run, first_difference, interpret, interpret_after, rests_on_aliasing,
+};
 use crate::machine::{Garbage, Program};
 
 /// A function of up to so many instructions gets fuel for ten trips through all of them.
@@ -54,8 +56,10 @@ impl Trial {
         };
         let fillings = [Garbage::Random(0), Garbage::Ones, Garbage::Zeros, Garbage::Random(1)];
         let is_exact = !after.trace.has_used_garbage || pair[1].is_blind;
-        let difference =
-            differs(&after).filter(|_| is_exact || fillings.into_iter().any(is_wrong_with));
+        let functions = pair.map(|side| side.function);
+        let difference = differs(&after)
+            .filter(|_| is_exact || fillings.into_iter().any(is_wrong_with))
+            .filter(|_| !rests_on_aliasing(functions, [&before.trace, &after.trace]));
         Self { inputs, runs: [before, after], difference }
     }
 

@@ -126,3 +126,16 @@ fn a_signed_compare_does_not_fold_into_an_add_that_may_overflow() {
          $x0 = CSINCXr $xzr, $xzr, 11, implicit $nzcv; RET_ReallyLR implicit $x0",
     );
 }
+
+#[test]
+fn a_branch_on_the_zero_register_goes_one_way() {
+    let folded = |branch| {
+        format!(
+            "liveins: $x0; {{{branch}, %bb.2|}}
+             bb.1:; liveins: $x0; RET_ReallyLR implicit $x0
+             bb.2:; $x0 = MOVi64imm 1; RET_ReallyLR implicit $x0"
+        )
+    };
+    proved(&folded("TBNZW $wzr, 0"));
+    miscompiled(&folded("CBZX $xzr"));
+}

@@ -99,3 +99,14 @@ fn a_spill_whose_slot_escapes_is_not_covered() {
          $x0 = {COPY $x1|LDRXui $x2, 0}; RET_ReallyLR implicit $x0",
     );
 }
+
+#[test]
+fn a_load_that_passes_a_store_is_wrong_unless_the_ir_may_keep_them_apart() {
+    let sunk = |pointer| {
+        let load = "$x2 = LDRXui $x0, 0 :: (load (s64) from @a)";
+        let store = format!("STRXui $xzr, $x1, 0 :: (store (s64) into {pointer})");
+        format!("liveins: $x0, $x1; {{{load}; {store}|{store}; {load}}}; RET_ReallyLR implicit $x2")
+    };
+    miscompiled(&sunk("@a"));
+    unproved(&sunk("@b"));
+}

@@ -204,3 +204,33 @@ fn a_group_of_inline_assembly_needs_its_operand() {
         );
     }
 }
+
+#[test]
+fn a_floating_point_select_reads_only_the_flags_of_its_condition() {
+    let split = |condition| {
+        format!(
+            "liveins: $w0, $s0, $s1
+             {{$w1 = MOVi32imm -2097153; $wzr = SUBSWrr $w0, $w1|$w1 = ADDWri $w0, 512, 12; $wzr = ADDSWri $w1, 1, 0}}, implicit-def $nzcv
+             $s0 = FCSELSrrr $s0, $s1, {condition}, implicit $nzcv; RET_ReallyLR implicit $s0"
+        )
+    };
+    proved(&split(1));
+    miscompiled(&split(2));
+}
+
+#[test]
+fn the_pseudo_for_a_bitwise_select_is_the_real_one() {
+    let expanded = |sources| {
+        format!(
+            "liveins: $q0, $q1, $q2; $q0 = {{BSPv16i8 $q0, $q1, $q2|BSLv16i8 $q0, {sources}}}
+             RET_ReallyLR implicit $q0"
+        )
+    };
+    proved(&expanded("$q1, $q2"));
+    miscompiled(&expanded("$q2, $q1"));
+}
+
+#[test]
+fn an_exclusive_load_may_throw_a_result_away() {
+    proved("liveins: $x0; {dead $x2|$xzr}, $x1 = LDXPX $x0; RET_ReallyLR implicit $x1");
+}

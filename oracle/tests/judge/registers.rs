@@ -157,3 +157,9 @@ fn lowered_copies_hand_on_the_zeros_that_the_copies_did() {
          {$h1 = COPY $h2|$d1 = FMOVDr undef $d2, implicit $h2}; RET_ReallyLR implicit $q1",
     );
 }
+
+#[test]
+fn a_narrow_vector_move_zeroes_the_rest_in_unicorn_too() {
+    let judgement = proved("liveins: $q1; $d0 = FMOVDr $d1; RET_ReallyLR implicit $q0");
+    assert_eq!(judgement.confirmed_by.len(), copyproof_oracle::Settings::default().oracles.len());
+}

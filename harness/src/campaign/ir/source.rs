@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::target::{Chain, Compiler, Frontend, Llc, PassRef, Source, Unit, flag_parts};
 
 /// How many functions an epoch has. They share their flags, and each run of llc.
-pub(crate) const IR_EPOCH: u64 = 100;
+pub(crate) const IR_EPOCH: u64 = 250;
 
 /// Each level of optimisation, and how often it is drawn.
 const LEVELS: [(Option<&str>, u32); 4] =
@@ -152,12 +152,16 @@ impl IrSource {
             flags.extend(["-global-isel", "-global-isel-abort=0"].map(String::from));
         }
         flags.extend(
-            dice.random_bool(0.4)
+            dice.random_bool(0.5)
                 .then(|| format!("-mcpu={}", CPUS.choose(&mut dice).expect("there are some"))),
         );
         let reserved =
             RESERVED[..*[0, 0, 0, 1, 1, 1, 2].choose(&mut dice).expect("there are some")].iter();
         flags.extend(reserved.map(|numbers| format!("-mattr={}", reservations(numbers))));
+        // It makes larger functions act as small ones do, so a shrunk one seldom needs it.
+        flags.extend(dice.random_bool(0.35).then(|| "-tail-dup-size=12".into()));
+        // Streaming functions have it in any case, since LLVM 23.
+        flags.extend(dice.random_bool(0.1).then(|| "-enable-subreg-liveness".into()));
         flags
     }
 

@@ -126,12 +126,16 @@ impl Tracer {
                 .collect();
             let chosen: Vec<_> = ends.iter().map(|(number, _)| programs[*number]).collect();
             let starts = self.compiler.dumps(&chosen, span.start, false)?;
-            let passage = |((number, after), before): (_, std::result::Result<_, _>)| {
-                Some(Passage { number, before: before.ok()?, after })
-            };
-            let passages: Vec<_> = ends.into_iter().zip(starts).filter_map(passage).collect();
-            if passages.len() < chosen.len() {
-                return Err(self.unsteady());
+            let mut passages = Vec::new();
+            for ((number, after), before) in ends.into_iter().zip(starts) {
+                match before {
+                    Ok(before) => passages.push(Passage { number, before, after }),
+                    Err(failure) => found.push((
+                        number,
+                        span.start,
+                        self.unprinted(span.start, after, &failure),
+                    )),
+                }
             }
             self.split(programs, span, passages, &mut found)?;
         }
@@ -140,11 +144,12 @@ impl Tracer {
         Ok(all)
     }
 
-    fn unsteady(&self) -> crate::Error {
-        let llc = self.compiler.llc.path.display();
-        crate::Error::Unavailable(format!(
-            "`{llc}` fails to print a stage that it has just gone past"
-        ))
+    /// The verdict where llc gets past `place`, but gives no dump of it that can be read.
+    fn unprinted(&self, place: usize, original: Function, failure: &Failure) -> Traced {
+        let name = self.compiler.steps[place].pass.name;
+        let reason = format!("llc gives no dump from before {name}: {failure}");
+        let judgement = Judgement::because(Verdict::Unsupported, failure.cause(), reason);
+        Traced { step: None, original, checked: Checked::bare(judgement) }
     }
 
     /// Adds the verdicts on `passages` to `found`, each with its program's number and its place.
@@ -181,9 +186,15 @@ impl Tracer {
         for (Passage { number, before, after }, between) in
             failing.into_iter().zip(self.compiler.dumps(&chosen, middle, false)?)
         {
-            let between = between.map_err(|_| self.unsteady())?;
-            first.push(Passage { number, before, after: between.clone() });
-            second.push(Passage { number, before: between, after });
+            match between {
+                Ok(between) => {
+                    first.push(Passage { number, before, after: between.clone() });
+                    second.push(Passage { number, before: between, after });
+                }
+                Err(failure) => {
+                    found.push((number, middle, self.unprinted(middle, before, &failure)))
+                }
+            }
         }
         self.split(programs, span.start..middle, first, found)?;
         self.split(programs, middle..span.end, second, found)
@@ -204,7 +215,7 @@ impl Tracer {
         settings.add_llc_args(&self.compiler.args);
         settings.abi.after_prologue = Some(self.compiler.has_prologue_at(span.start));
         settings.forms = [span.start, span.end].map(|place| self.compiler.form_at(place));
-        settings.locates = false;
+        settings.locates = span.len() == 1;
         settings
     }
 
@@ -214,7 +225,14 @@ impl Tracer {
         settings.refutes = span.len() == 1 || !settings.oracles.contains(&Oracle::Prover);
         let judgement = guarded(|| judge(before, &after, &settings));
         let passes = [self.compiler.steps[span.start].pass];
-        let judgement = if span.len() == 1 { within_model(&passes, judgement) } else { judgement };
+        let mut judgement =
+            if span.len() == 1 { within_model(&passes, judgement) } else { judgement };
+        // The input is llc's own work, and no mistake of the user's.
+        if judgement.verdict == Verdict::InvalidInput {
+            judgement.verdict = Verdict::Unsupported;
+            judgement.reason =
+                format!("an earlier stage leaves it ill-formed: {}", judgement.reason);
+        }
         let mut checked = Checked::new(judgement, before, Some(after));
         checked.instance = Some(self.compiler.steps[span.start].instance);
         checked

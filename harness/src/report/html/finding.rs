@@ -16,6 +16,8 @@ use crate::report::overview::versions;
 pub(super) struct FindingView<'e> {
     pub(super) finding: &'e Finding,
     pub(super) status: &'static str,
+    /// What the finding's evidence means.
+    pub(super) evidence: &'static str,
     pub(super) function: String,
     pub(super) versions: String,
     pub(super) rows: Vec<Row>,
@@ -61,6 +63,7 @@ impl<'e> FindingView<'e> {
         Some(Self {
             finding,
             status: overview.status(finding),
+            evidence: finding.evidence.meaning(finding.verdict),
             function: before.name.clone(),
             versions: versions(finding),
             rows: rows(before, after, register.as_deref()),

@@ -52,6 +52,8 @@ struct Bug<'c> {
     settings: Settings,
     llc: Option<Llc>,
     deadline: Option<Instant>,
+    /// Whether only the case's LLVM IR shows it, and the pass alone on its MIR does not.
+    needs_pipeline: bool,
 }
 
 /// What llc's own machine code for both functions does on the counterexample's input.
@@ -129,6 +131,10 @@ impl<'c> Bug<'c> {
         } else {
             Checker::new(&choice, header.chain.clone(), settings.clone())?.check(&case.module)?
         };
+        let needs_pipeline = is_as_recorded
+            && header.ir.is_some()
+            && judged.iter().all(|checked| !checked.judgement.verdict.is_failure());
+        let judged = if needs_pipeline { recorded(case, header, &settings) } else { judged };
         let mut all = judged.into_iter().enumerate();
         let (index, mut checked) =
             all.find(|(_, checked)| checked.judgement.verdict.is_failure()).ok_or_else(|| {
@@ -138,7 +144,7 @@ impl<'c> Bug<'c> {
                 ))
             })?;
         let module = checked.respelt.take().map_or_else(|| alone(&case.module, index), |own| *own);
-        Ok(Self { case, header, module, checked, choice, settings, llc, deadline })
+        Ok(Self { case, header, module, checked, choice, settings, llc, deadline, needs_pipeline })
     }
 
     /// Writes the case's LLVM IR beside it and gives an account of that, if it is evidence.

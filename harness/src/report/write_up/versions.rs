@@ -36,6 +36,9 @@ pub(super) fn try_each(failure: &Bug, own: &Llc) -> Result<Vec<Row>> {
 
 fn try_on(failure: &Bug, llc: &Llc) -> Result<(Option<Verdict>, String)> {
     let late = || Ok((None, "not tried: the time was up".into()));
+    if failure.needs_pipeline {
+        return Ok((None, "not tried: only llc's whole pipeline shows it".into()));
+    }
     let Some(timeout) = failure.time_left() else { return late() };
     let choice = TargetChoice { llc: Some(llc.path.clone()), timeout, ..failure.choice.clone() };
     let checker =

@@ -17,7 +17,7 @@ use crate::target::{Failure, Llc, PassInfo, PassRef};
 const OLDEST_LLVM: u32 = 15;
 
 /// So many functions get the time limit of one again.
-const FUNCTIONS_PER_TIMEOUT: u32 = 50;
+const FUNCTIONS_PER_TIMEOUT: u32 = 200;
 
 /// An llc with its flags.
 #[derive(Clone)]
@@ -145,15 +145,17 @@ impl Compiler {
             Ok(_) => (Failure::NoResult, None),
             Err(failed) => failed,
         };
-        // One that is named in a hang may only have been running when the others had used up the time.
         let named = programs.iter().position(|own| Some(own.name()) == culprit.as_deref());
-        let (earlier, own, later) = match named.filter(|_| !matches!(failure, Failure::Hung(_))) {
+        let (earlier, own, later) = match named {
             _ if programs.len() == 1 => return Ok(vec![Err(failure)]),
-            Some(at) => (
-                self.dumps(&programs[..at], place, false)?,
-                Some(Err(failure)),
-                &programs[at + 1..],
-            ),
+            Some(at) => {
+                // It may only have been running when the others had used up the time.
+                let own = match failure {
+                    Failure::Hung(_) => self.dumps(&programs[at..=at], place, verifies)?.pop(),
+                    _ => Some(Err(failure)),
+                };
+                (self.dumps(&programs[..at], place, false)?, own, &programs[at + 1..])
+            }
             None => {
                 let (first, second) = programs.split_at(programs.len() / 2);
                 (self.dumps(first, place, verifies)?, None, second)
