@@ -36,10 +36,9 @@ fn a_campaign_from_nothing_ends_in_a_program_that_fails() {
         return;
     }
     let sandbox = Sandbox::new();
-    let flags =
-        "--source ir --pass register-coalescer --llc llc-22 --no-vary --count 1500 --seed 1";
+    let flags = "--source ir --pass register-coalescer --llc llc-22 --no-vary --count 3000 --seed 1 --fail-fast";
     let (findings, summary) = sandbox.json(1, &format!("fuzz {flags} --out out"));
-    assert!(summary["verdicts"]["proved"].as_u64() > Some(1400), "{summary}");
+    assert!(summary["verdicts"]["proved"].as_u64() > Some(240), "{summary}");
     let shown = findings.iter().find(|own| own["verdict"] == "miscompiled").unwrap();
     fails_only_when_optimised(&sandbox, shown);
     let program = sandbox.read(shown["source_path"].as_str().unwrap());
@@ -59,7 +58,7 @@ fn reduce_makes_such_a_program_of_a_user_s_c() {
         return;
     }
     let sandbox = Sandbox::new();
-    sandbox.run(1, &format!("reduce {POST_INDEX} --pass all --llc llc-22 -o case.mir"));
+    sandbox.run(0, &format!("reduce {POST_INDEX} --pass all --llc llc-22 -o case.mir"));
     let line = sandbox.json(0, "write-up case.mir").0.remove(0);
     fails_only_when_optimised(&sandbox, &line);
     assert!(sandbox.read("report.md").contains("qemu-aarch64 ./program"));

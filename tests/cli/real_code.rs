@@ -87,7 +87,7 @@ fn a_miscompile_goes_from_source_to_a_small_case() {
     let (lines, summary) =
         sandbox.json(0, &format!("reduce {WRONG} --pass all --llc llc-16 -o small.mir"));
     assert!(lines[0]["verdict"] == "miscompiled" && summary["instructions"].as_u64() <= Some(12));
-    assert!(!sandbox.read("small.mir").contains("define"));
+    assert!(!sandbox.read("small.mir").contains("--- |"));
     assert_eq!(sandbox.json(0, "replay small.mir").0[0]["outcome"], "reproduced");
 }
 
@@ -218,5 +218,14 @@ fn a_windows_cleanup_handler_is_proved() {
             sandbox.json(0, "check in.ll --pass all --llc llc-22").1["verdicts"]["proved"],
             6
         );
+    }
+}
+
+#[test]
+fn a_lane_that_only_llc_knows_to_be_undefined_raises_no_alarm() {
+    if has_llc(23) {
+        let (lines, _) =
+            Sandbox::new().json(3, "check tests/undefined-lane.ll --pass greedy --llc llc-23");
+        assert!(lines[0]["reason"].as_str().unwrap().contains("only in the pipeline"));
     }
 }

@@ -3,10 +3,10 @@
 //! Running a pass alone on a dump isn't what the compiler does: analyses and options are lost on
 //! the way. So each pair is one dump from before the pass and one from after it.
 
-use copyproof_mir::Module;
-use copyproof_oracle::{Settings, Verdict};
+use copyproof_mir::{Form, Module};
+use copyproof_oracle::{Cause, Judgement, Obstacle, Settings, Verdict};
 
-use super::{Checked, Checker, IrFailure, Tracer, check_pair};
+use super::{Checked, Checker, IrFailure, Tracer, alone, check_pair};
 use crate::error::Result;
 use crate::target::{
     Chain, Compiler, Failure, Frontend, PassRef, Source, Step, TargetChoice, Unit, flag_parts,
@@ -142,6 +142,39 @@ impl Pipeline {
         settings
     }
 
+    /// Where lanes are tracked, the coalescer may leave one marked undefined that MIR shows as defined. An
+    /// allocator is then free to lose it, and only a failure that it repeats by itself counts.
+    fn allow_for_hidden_lanes(
+        &self,
+        stage: &Stage,
+        settings: &Settings,
+        before: &Module,
+        verdicts: &mut [Checked],
+    ) -> Result<()> {
+        let loses_value =
+            |own: &Checked| matches!(own.judgement.cause, Cause::Difference | Cause::ValueEnded);
+        if stage.chain.rows()[0].forms != [Form::TwoAddress, Form::Allocated]
+            || !verdicts.iter().any(loses_value)
+        {
+            return Ok(());
+        }
+        let checker = self.checker(stage, settings)?;
+        for (index, checked) in verdicts.iter_mut().enumerate().filter(|(_, own)| loses_value(own))
+        {
+            if checker.target.tracks_lanes_in(&before.functions[index])
+                && !checker.check(&alone(before, index))?.iter().any(loses_value)
+            {
+                let reason = format!(
+                    "{}, but only in the pipeline, where llc may know that lane to be undefined",
+                    checked.judgement.reason
+                );
+                let cause = Cause::NoProof(Obstacle::UnmodelledChange);
+                checked.judgement = Judgement::because(Verdict::Unproved, cause, reason);
+            }
+        }
+        Ok(())
+    }
+
     fn check_pass(
         &self,
         pass: PassRef,
@@ -164,7 +197,13 @@ impl Pipeline {
                 {
                     add_objection(checked, &failure);
                 }
-                all.into_iter().map(|(_, checked)| checked).take(before.functions.len()).collect()
+                let mut verdicts: Vec<_> = all
+                    .into_iter()
+                    .map(|(_, checked)| checked)
+                    .take(before.functions.len())
+                    .collect();
+                self.allow_for_hidden_lanes(&alone, &settings, &before, &mut verdicts)?;
+                verdicts
             }
             // One function has cost the others their results. They get the pass alone instead.
             Err((failure, culprit)) => {

@@ -57,6 +57,17 @@ impl Builder<'_> {
         Some(self.out.phi(&[(otherwise?.clone(), from), (value?, end)]))
     }
 
+    /// Returns if a word of memory has one certain value, which it seldom has.
+    pub(super) fn return_early(&mut self) {
+        let (value, [exit, rest]) = (self.loaded(&I32), [(); 2].map(|()| self.label()));
+        let rare = Operand::number(&I32, 2 + self.below(4000) as i128);
+        let condition = self.out.compare(Predicate::Eq, &value, &rare);
+        self.out.terminate(Op::Branch, &[&condition], &[exit, rest]);
+        self.out.begin(exit);
+        self.out.terminate(Op::Return, &[], &[]);
+        self.out.begin(rest);
+    }
+
     /// Fills the blocks that the latest terminator leads to, and joins them. `None` is a direct edge to `join`.
     /// Each arm starts with `begin`, which gets its number.
     fn arms(
@@ -210,7 +221,7 @@ impl Builder<'_> {
     pub(super) fn carried_unchanged(&mut self, value: &Operand) -> Operand {
         let [mut phis, _] = self.repeat_with(std::slice::from_ref(value), |this, phis| {
             this.effect();
-            let same = if this.chance(50) { value } else { &phis[0] };
+            let same = if this.chance(15) { value } else { &phis[0] };
             vec![this.freeze(same)]
         });
         phis.remove(0)

@@ -12,6 +12,8 @@ pub(super) enum Disguise {
     SharedFreeze,
     /// SelectionDAG sees one block at a time.
     Distance,
+    /// The same, but an early return lies between. So its def sinks to its reader's block after all.
+    Guard,
     /// A PHI of it and another value. Tail duplication may take that apart.
     Alternative,
     /// The same, but the other value's edge is never taken, which only instruction selection finds out.
@@ -27,13 +29,14 @@ pub(super) enum Disguise {
 }
 
 impl Disguise {
-    pub(super) const ALL: [Self; 11] = {
+    pub(super) const ALL: [Self; 12] = {
         use Disguise::*;
         [
             Freeze,
             SharedFreeze,
             SharedFreeze,
             Distance,
+            Guard,
             Alternative,
             Alternative,
             DeadEdge,
@@ -78,10 +81,17 @@ impl Builder<'_> {
 
     /// The same, and most often by a disguise that leaves only copies between the two.
     pub(super) fn out_of_sight(&mut self, value: &Operand) -> Operand {
-        match self.pick(&[Some(Disguise::Distance), Some(Disguise::SharedFreeze), None]) {
-            Some(disguise) => self.hidden(value, disguise, &Self::plain),
-            None => self.equal_to(value),
+        use Disguise::*;
+        if self.chance(20) {
+            return self.equal_to(value);
         }
+        let disguise = self.pick(&[Distance, Guard, Carried, Carried, SharedFreeze]);
+        let hidden = self.hidden(value, disguise, &Self::plain);
+        // Once its PHI is gone, the def can sink as it does past a guard.
+        if disguise == Carried && self.may_return {
+            self.return_early();
+        }
+        hidden
     }
 
     fn hidden(
@@ -101,7 +111,12 @@ impl Builder<'_> {
                 self.observe(shared);
                 frozen
             }
-            Disguise::Distance => {
+            Disguise::Guard if self.may_return => {
+                let frozen = self.freeze(value);
+                self.return_early();
+                frozen
+            }
+            Disguise::Distance | Disguise::Guard => {
                 let (frozen, condition) = (self.freeze(value), self.plain_condition());
                 self.triangle(&condition, None, |this| {
                     this.effect();

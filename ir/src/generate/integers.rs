@@ -2,12 +2,15 @@
 
 use super::Builder;
 use crate::instruction::{Binary, Cast, Flag, Op, Operand, Predicate};
-use crate::types::{I1, Type};
+use crate::types::{I1, I64, Type};
 
 const PREDICATES: [Predicate; 14] = {
     use Predicate::*;
     [Eq, Eq, Eq, Ne, Ne, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]
 };
+
+/// Zero, and the least of each kind of immediate that a compare has.
+const EDGES: [i128; 7] = [0, 0, 0, 1, -1, 1 << 12, -1 << 12];
 
 impl Builder<'_> {
     pub(super) fn arithmetic(&mut self) {
@@ -66,21 +69,22 @@ impl Builder<'_> {
         self.keep(result);
     }
 
-    /// A value of one of the kinds whose test a machine pass folds into the instruction that makes it.
-    fn testable(&mut self) -> Operand {
-        let ty = self.integer_type();
+    /// A value of one of the kinds whose test a machine pass folds into the instruction that makes it. If it
+    /// is a single bit, also the numbers that it is worth comparing with.
+    fn testable(&mut self) -> (Operand, &'static [i128]) {
+        let ty = if self.chance(35) { I64 } else { self.integer_type() };
         match self.below(7) {
             0 | 1 => {
-                let (value, bit) = (self.operand(&ty), self.below(ty.bits() as usize));
-                self.out.with_number(Binary::And, &value, 1 << bit)
+                let (value, bit) = (self.variable(&ty), self.below(ty.bits() as usize));
+                (self.out.with_number(Binary::And, &value, 1 << bit), &[0])
             }
             2 | 3 => {
                 let (condition, extension) =
                     (self.plain_condition(), self.pick(&[Cast::Zext, Cast::Zext, Cast::Sext]));
-                self.out.cast(extension, &condition, &ty)
+                (self.out.cast(extension, &condition, &ty), &EDGES)
             }
-            4 | 5 => self.computed(&ty),
-            _ => self.variable(&ty),
+            4 | 5 => (self.computed(&ty), &[]),
+            _ => (self.variable(&ty), &[]),
         }
     }
 
@@ -100,7 +104,7 @@ impl Builder<'_> {
         if self.chance(20) {
             return self.plain_condition();
         }
-        let mut tested = self.testable();
+        let (mut tested, numbers) = self.testable();
         if self.chance(15) {
             self.keep(tested.clone());
         }
@@ -113,15 +117,19 @@ impl Builder<'_> {
             tested = self.converted(&tested, &ty);
             tested = self.perhaps_hidden(tested);
         }
-        let right = match self.below(10) {
-            0..=3 => Operand::zero(&tested.ty),
-            4..=6 => Operand::number(&tested.ty, self.pick(&[1, -1, 1 << 12, -1 << 12])),
-            7 => self.constant(&tested.ty),
-            _ => self.operand(&tested.ty),
+        let (right, how) = if !numbers.is_empty() && self.chance(70) {
+            (
+                Operand::number(&tested.ty, self.pick(numbers)),
+                self.pick(&[Predicate::Eq, Predicate::Ne]),
+            )
+        } else {
+            let right = match self.below(10) {
+                0..=6 => Operand::number(&tested.ty, self.pick(&EDGES)),
+                7 => self.constant(&tested.ty),
+                _ => self.operand(&tested.ty),
+            };
+            (right, self.pick(&PREDICATES))
         };
-        let choices =
-            if self.chance(35) { &[Predicate::Eq, Predicate::Ne][..] } else { &PREDICATES };
-        let how = self.pick(choices);
         self.out.compare(how, &tested, &right)
     }
 

@@ -67,6 +67,8 @@ pub(crate) struct Program<'f> {
     pub(crate) calls_spoil_zeros: bool,
     /// Let a narrow COPY out of a virtual register promise no zeros above it. A spill may lose them.
     pub(crate) exports_no_zeros: bool,
+    /// Whether the result of its pair has spill slots that it lacks.
+    pub(crate) is_spilled_later: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -191,6 +193,7 @@ impl<'f> Program<'f> {
             calls_clobber: false,
             calls_spoil_zeros: false,
             exports_no_zeros: false,
+            is_spilled_later: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,
@@ -210,6 +213,7 @@ impl<'f> Program<'f> {
             changes_mode,
             may_round_otherwise,
             is_result: side == 1,
+            is_spilled_later: side == 0 && prepared[1].slots.len() > prepared[0].slots.len(),
             ..Self::new(&prepared[side], abi)
         })
     }

@@ -108,7 +108,8 @@ impl Program<'_> {
         self.apply_implicit_defs(machine, instruction);
     }
 
-    /// Whether it copies a virtual register to a part of a hardware one, and says nothing of the rest.
+    /// Whether it copies a virtual register to a part of another or of a hardware one, and says nothing of
+    /// the rest.
     pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
         let (Opcode::COPY, [Operand::Reg(to), Operand::Reg(from)]) =
             (instruction.opcode, &instruction.operands[..])
@@ -119,7 +120,8 @@ impl Program<'_> {
             shape.is_narrow()
                 || self.is_scalable && shape.bank == Bank::Vector && !shape.is_scalable()
         };
-        from.virt().is_some() && to.phys().is_some_and(|reg| is_narrow(reg.shape()))
+        let is_exported = to.phys().is_some() || self.is_spilled_later && to.sub.is_some();
+        from.virt().is_some() && is_exported && is_narrow(self.function.shape(to))
     }
 
     /// A real instruction that is read as a COPY still zeroes the rest of a vector register.

@@ -163,3 +163,13 @@ fn a_narrow_vector_move_zeroes_the_rest_in_unicorn_too() {
     let judgement = proved("liveins: $q1; $d0 = FMOVDr $d1; RET_ReallyLR implicit $q0");
     assert_eq!(judgement.confirmed_by.len(), copyproof_oracle::Settings::default().oracles.len());
 }
+
+#[test]
+fn zeros_that_a_copy_has_only_by_way_of_a_spill_raise_no_alarm() {
+    crate::unproved(
+        "yaml stack: [ {|<id: 0, type: spill-slot, size: 8, alignment: 8>} ]
+         liveins: $x0; {undef %0.sub_32:gpr64|$w8} = LDRBBui $x0, 0
+         {undef %1.sub_32:gpr64 = COPY %0.sub_32|STRXui $x8, %stack.0, 0; $x9 = LDRXui %stack.0, 0}
+         {$x1 = COPY %1|$w1 = COPY $w9, implicit-def $x1}; RET_ReallyLR implicit $x1",
+    );
+}

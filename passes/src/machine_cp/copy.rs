@@ -28,8 +28,11 @@ pub(super) enum Upper {
 
 impl Context<'_> {
     pub(super) fn as_copy(&self, instruction: &Instruction) -> Option<RegCopy> {
-        let is_move =
-            self.options.moves_are_copies && instruction.is_move() && instruction.reg(1).reads();
+        // A widened move reads a part of its `undef` source after all, which no copy does.
+        let is_move = self.options.moves_are_copies
+            && instruction.is_move()
+            && instruction.reg(1).reads()
+            && instruction.vouched_bits(instruction.reg(2)).is_none();
         if !is_move && instruction.operation() != Operation::Copy {
             return None;
         }

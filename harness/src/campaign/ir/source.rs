@@ -160,8 +160,6 @@ impl IrSource {
         flags.extend(reserved.map(|numbers| format!("-mattr={}", reservations(numbers))));
         // It makes larger functions act as small ones do, so a shrunk one seldom needs it.
         flags.extend(dice.random_bool(0.35).then(|| "-tail-dup-size=12".into()));
-        // Streaming functions have it in any case, since LLVM 23.
-        flags.extend(dice.random_bool(0.1).then(|| "-enable-subreg-liveness".into()));
         flags
     }
 

@@ -247,9 +247,8 @@ impl Tracer {
         failure: &Failure,
     ) -> Result<(usize, Option<Traced>)> {
         let verifies = matches!(failure, Failure::ResultRejected(_));
-        let dump = |place| {
-            Ok::<_, crate::Error>(self.compiler.dumps(&[program], place, verifies)?.remove(0))
-        };
+        let dump =
+            |place| self.compiler.dumps(&[program], place, verifies).map(|mut all| all.remove(0));
         let Ok(mut original) = dump(0)? else {
             let reason = format!("in instruction selection, which is not judged: {failure}");
             let checked =
