@@ -80,8 +80,8 @@ impl Shrinker<'_> {
         let Some(checkers) = self.checkers.first.as_deref().filter(|_| is_in_prelude) else {
             return Ok(None);
         };
-        let deadline = self.running.shrinking_deadline();
-        let again = checkers.hasty(&failure.options)?.check_one(&failure.function, deadline)?;
+        // This one run is worth being late, or the failure would pass for a new one of the chain.
+        let again = checkers.hasty(&failure.options)?.check_one(&failure.function, None)?;
         let again = again.filter(|checked| checked.judgement.verdict.is_failure());
         Ok(again.map(|checked| (Self { checkers, ..*self }, Hit { checked, ..failure.clone() })))
     }

@@ -85,10 +85,10 @@ impl Builder<'_> {
         if self.chance(20) {
             return self.equal_to(value);
         }
-        let disguise = self.pick(&[Distance, Guard, Carried, Carried, SharedFreeze]);
+        let disguise = self.pick(&[Distance, Guard, Twins, Twins, Carried, SharedFreeze]);
         let hidden = self.hidden(value, disguise, &Self::plain);
         // Once its PHI is gone, the def can sink as it does past a guard.
-        if disguise == Carried && self.may_return {
+        if matches!(disguise, Twins | Carried) && self.may_return {
             self.return_early();
         }
         hidden
@@ -124,7 +124,17 @@ impl Builder<'_> {
                 });
                 frozen
             }
-            Disguise::Alternative | Disguise::DeadEdge | Disguise::Twins => {
+            Disguise::Twins => {
+                // One that is made beside the value is a copy of the same register.
+                let early = self.chance(75).then(|| self.freeze(value));
+                let condition = self.plain_condition();
+                let merged = self.triangle(&condition, Some(value), |this| {
+                    this.effect();
+                    Some(early.unwrap_or_else(|| this.freeze(value)))
+                });
+                merged.expect("both edges have a value")
+            }
+            Disguise::Alternative | Disguise::DeadEdge => {
                 let condition = if disguise == Disguise::DeadEdge {
                     self.never()
                 } else {
@@ -134,11 +144,7 @@ impl Builder<'_> {
                     if this.chance(60) {
                         this.effect();
                     }
-                    Some(if disguise == Disguise::Twins {
-                        this.freeze(value)
-                    } else {
-                        other(this, &value.ty)
-                    })
+                    Some(other(this, &value.ty))
                 });
                 merged.expect("both edges have a value")
             }

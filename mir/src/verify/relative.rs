@@ -130,11 +130,16 @@ fn check_implicit_operands(instruction: &Instruction, note: &mut impl FnMut(Prob
 /// The place of code that stands before the label where the unwinder arrives, or before the
 /// instruction that an indirect branch must land on.
 fn skipped_on_arrival(block: &Block) -> Option<usize> {
+    // An allocator may put reloads before any def of a virtual register.
+    let counts = |own: &Instruction| {
+        own.has_code()
+            || own.opcode == Opcode::IMPLICIT_DEF && own.regs().any(|def| def.virt().is_some())
+    };
     let mut code = block
         .instructions
         .iter()
         .enumerate()
-        .filter(|(_, own)| own.is_arrival(block) || own.has_code());
+        .filter(|(_, own)| own.is_arrival(block) || counts(own));
     let (first, _) = code.next().filter(|(_, own)| !own.is_arrival(block))?;
     // One after a call is for a second return.
     let mut before_call = code.take_while(|(_, own)| own.mask().is_none());

@@ -37,6 +37,8 @@ pub(crate) struct Prepared<'f> {
     constant_loads: FxHashSet<Location>,
     /// Each narrow virtual vector register whose upper bits a copy may expose, with its width.
     pub(crate) widened: Vec<(Cell, u8)>,
+    /// How many `undef` operands are read in part after all.
+    widened_moves: usize,
     is_scalable: bool,
     changes_mode: bool,
     may_round_otherwise: bool,
@@ -69,6 +71,8 @@ pub(crate) struct Program<'f> {
     pub(crate) exports_no_zeros: bool,
     /// Whether the result of its pair has spill slots that it lacks.
     pub(crate) is_spilled_later: bool,
+    /// Whether that result has more moves that are wider than their values.
+    pub(crate) is_widened_later: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -147,6 +151,14 @@ impl<'f> Prepared<'f> {
             locals,
             scalable_objects,
             widened: widened_cells(&function),
+            widened_moves: given
+                .instructions()
+                .flat_map(|own| {
+                    own.regs()
+                        .filter(|operand| operand.undef)
+                        .filter_map(|operand| own.vouched_bits(operand))
+                })
+                .count(),
             sizes,
             phi_inputs,
             is_scalable: given.uses_scalable_registers(),
@@ -194,6 +206,7 @@ impl<'f> Program<'f> {
             calls_spoil_zeros: false,
             exports_no_zeros: false,
             is_spilled_later: false,
+            is_widened_later: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,
@@ -213,6 +226,7 @@ impl<'f> Program<'f> {
             changes_mode,
             may_round_otherwise,
             is_result: side == 1,
+            is_widened_later: side == 0 && prepared[1].widened_moves > prepared[0].widened_moves,
             is_spilled_later: side == 0 && prepared[1].slots.len() > prepared[0].slots.len(),
             ..Self::new(&prepared[side], abi)
         })

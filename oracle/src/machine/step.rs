@@ -108,8 +108,7 @@ impl Program<'_> {
         self.apply_implicit_defs(machine, instruction);
     }
 
-    /// Whether it copies a virtual register to a part of another or of a hardware one, and says nothing of
-    /// the rest.
+    /// Whether it is a narrow copy, whose zeros the result may rightly lose track of.
     pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
         let (Opcode::COPY, [Operand::Reg(to), Operand::Reg(from)]) =
             (instruction.opcode, &instruction.operands[..])
@@ -120,8 +119,12 @@ impl Program<'_> {
             shape.is_narrow()
                 || self.is_scalable && shape.bank == Bank::Vector && !shape.is_scalable()
         };
-        let is_exported = to.phys().is_some() || self.is_spilled_later && to.sub.is_some();
-        from.virt().is_some() && is_exported && is_narrow(self.function.shape(to))
+        let is_exported = match (from.virt(), to.phys()) {
+            (Some(_), Some(_)) => true,
+            (Some(_), None) => self.is_spilled_later && to.sub.is_some(),
+            (None, _) => self.is_widened_later,
+        };
+        is_exported && is_narrow(self.function.shape(to))
     }
 
     /// A real instruction that is read as a COPY still zeroes the rest of a vector register.

@@ -110,3 +110,11 @@ fn a_load_that_passes_a_store_is_wrong_unless_the_ir_may_keep_them_apart() {
     miscompiled(&sunk("@a"));
     unproved(&sunk("@b"));
 }
+
+#[test]
+fn a_widened_move_that_keeps_zeros_by_other_means_raises_no_alarm() {
+    unproved(
+        "$x0 = {COPY $xzr|MOVZXi 0, 0}; {$w1 = COPY $w0|$x1 = ORRXrr $xzr, undef $x0, implicit $w0}
+         RET_ReallyLR implicit $x1",
+    );
+}
