@@ -11,6 +11,8 @@ const TOGETHER: &[&[&str]] = &[
     &["branch-on-undef-without-def", "crash-on-undef-without-def"],
     &["callee-saved-use-made-undef", "use-made-undef"],
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
+    &["copyelim-drops-zero-extension", "copyelim-drops-zeroing"],
+    &["early-clobber-shares-undef-input", "undef-input-in-clobbered-register"],
     &["extension-reuse-wrong-class", "extension-reuse-wrong-size"],
     &["identity-copy-loses-lane", "streaming-loses-lane"],
     &["ir-run-misses-verifier-error", "reserved-def-loses-value"],

@@ -12,7 +12,8 @@ use super::mechanism::Sign;
 const TRIGGERS: &[Sign] = &[
     ("predicate copy", |c| is_not_lowered(c) && c.has(|i| is_copy(i) && names_flags_bank(i))),
     ("copy without a lowering", is_not_lowered),
-    ("undef", |c| c.has(|i| i.regs().any(|own| own.undef && !own.is_def))),
+    ("undef spilled", |c| c.has(reads_undef) && c.gains(|i| i.name().starts_with("ST"))),
+    ("undef", |c| c.has(reads_undef)),
     ("asm goto", |c| c.has(|i| i.name() == "INLINEASM_BR")),
     ("no overflow", |c| c.has(|i| i.flags.has(InstructionFlags::NSW))),
     ("pair spilled", |c| c.gains(|i| i.name().starts_with("STP"))),
@@ -46,6 +47,10 @@ pub(super) fn describe(change: &Change, message: &str) -> String {
 /// A release build of llc emits MRS for a copy that it has no rule for.
 fn is_not_lowered(change: &Change) -> bool {
     change.gains(|i| i.name() == "MRS") && !change.has(|i| i.regs().any(is_explicit_flags))
+}
+
+fn reads_undef(instruction: &Instruction) -> bool {
+    instruction.regs().any(|own| own.undef && !own.is_def)
 }
 
 fn is_explicit_flags(operand: &RegOperand) -> bool {
