@@ -36,5 +36,5 @@ lint:
 	shellcheck $$(grep -rl '^#!/bin/sh' .ci ci tests mir/tables)
 	target/python/bin/ruff check --no-cache $(PYTHON)
 	target/python/bin/mypy --strict --cache-dir target/mypy $(PYTHON)
-	if command -v actionlint >/dev/null; then actionlint; else echo "SKIPPED: actionlint is not installed"; fi
+	if command -v actionlint >/dev/null; then actionlint .github/workflows/*.yml docs/*.yml; else echo "SKIPPED: actionlint is not installed"; fi
 	if command -v cargo-deny >/dev/null; then cargo deny check licenses; else echo "SKIPPED: cargo-deny is not installed"; fi

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use copyproof_harness::oracle::{HAS_UNICORN, Oracle, Settings, SolverUse, Verdict};
+use copyproof_harness::oracle::{
+    HAS_UNICORN, Oracle, Settings, SolverUse, Verdict, can_run_unicorn,
+};
 use copyproof_harness::{Fault, Frontend, PassChoice, Request, TargetChoice};
 
 use crate::output::Reporter;
@@ -40,9 +42,16 @@ pub(crate) struct OtherTargetArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct BaselineArgs {
+    /// An llc to compare with. A failure that it has too is old, and leaves the exit code alone
+    #[arg(long, value_name = "LLC")]
+    pub(crate) baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "C and C++")]
 pub(crate) struct FrontendArgs {
-    /// The clang that compiles them [default: the one that goes with llc]
+    /// The clang that compiles them. Without another target, its own passes are judged [default: the one that goes with llc]
     #[arg(long, value_name = "PROGRAM")]
     clang: Option<PathBuf>,
     /// A flag for clang, such as -O3, -g or -Iinclude; repeat it for several [default: -O2]
@@ -74,6 +83,9 @@ pub(crate) struct VerdictArgs {
     /// Report this verdict, but leave it out of the exit code
     #[arg(long, value_name = "VERDICT", value_delimiter = ',', value_parser = verdict)]
     pub(crate) allow: Vec<Verdict>,
+    /// List each debug value that may be stale, and don't sum them up
+    #[arg(long)]
+    all_warnings: bool,
     /// Whether returns observe callee-saved registers [default: as the function shows]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     after_prologue: Option<bool>,
@@ -119,6 +131,13 @@ impl OtherTargetArgs {
     }
 }
 
+impl BaselineArgs {
+    pub(crate) fn add_to(&self, mut choice: TargetChoice) -> TargetChoice {
+        choice.baseline.clone_from(&self.baseline);
+        choice
+    }
+}
+
 impl FrontendArgs {
     pub(crate) fn frontend(&self) -> Result<Frontend> {
         let mut frontend = Frontend::default();
@@ -139,6 +158,7 @@ impl VerdictArgs {
         let mut settings = Settings::default();
         if !self.oracles.is_empty() {
             settings.oracles.clone_from(&self.oracles);
+            settings.oracles.retain(|oracle| *oracle != Oracle::Unicorn || can_run_unicorn());
         }
         if let Solver::Always = self.solver {
             settings.solver = SolverUse::Always;
@@ -148,7 +168,9 @@ impl VerdictArgs {
     }
 
     pub(crate) fn reporter(&self) -> Reporter {
-        Reporter::new(self.output.is_json(), self.allow.clone())
+        let mut reporter = Reporter::new(self.output.is_json(), self.allow.clone());
+        reporter.has_all_warnings = self.all_warnings;
+        reporter
     }
 
     pub(crate) fn request(&self, passes: &[PassChoice], target: TargetChoice) -> Request {

@@ -10,6 +10,7 @@ mod summary;
 use std::process::ExitCode;
 
 use clap::Parser;
+use copyproof_harness::fit_address_space;
 
 /// A tenth of the time goes to small, short-lived allocations with the system's allocator.
 #[global_allocator]
@@ -39,7 +40,13 @@ fn main() -> ExitCode {
     let outcome = pool(STACK_BYTES[0])
         .or_else(|_| pool(STACK_BYTES[1]))
         .map_err(|cause| anyhow::anyhow!("cannot start the threads: {cause}; try a lower --jobs"))
-        .and_then(|pool| pool.install(|| cli.command.run()));
+        .and_then(|pool| {
+            if let Some(bytes) = fit_address_space(pool.current_num_threads()) {
+                let needed = bytes >> 20;
+                output::remark(format!("warning: Unicorn is left out: with these --jobs it needs {needed} MiB of address space, which `ulimit` forbids"));
+            }
+            pool.install(|| cli.command.run())
+        });
     outcome
         .unwrap_or_else(|error| {
             output::complain(&error);

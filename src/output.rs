@@ -6,8 +6,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use copyproof_harness::mir::Function;
-use copyproof_harness::oracle::{Counterexample, FirstDifference, Judgement, Known, Verdict};
-use copyproof_harness::{Chain, Checked, Judged, Tally, explanation, relation};
+use copyproof_harness::oracle::{
+    Counterexample, FirstDifference, Judgement, Known, StaleDebugValue, TakenBranch, Verdict,
+};
+use copyproof_harness::{
+    Chain, Checked, Judged, Tally, explanation, relation, stale_variables_warning,
+};
 use serde_json::{Map, Value, json};
 
 pub(crate) const EXIT_CODES: &str = "Exit codes: 0 proved; 1 a bug in the pass; 2 bad input or usage; 3 unproved or \
@@ -27,6 +31,7 @@ pub(crate) enum Exit {
 
 pub(crate) struct Reporter {
     pub(crate) json: bool,
+    pub(crate) has_all_warnings: bool,
     allowed: Vec<Verdict>,
     pub(crate) tally: Tally,
     exit: Exit,
@@ -99,7 +104,13 @@ impl From<Exit> for ExitCode {
 
 impl Reporter {
     pub(crate) fn new(json: bool, allowed: Vec<Verdict>) -> Self {
-        Self { json, allowed, tally: Tally::default(), exit: Exit::Success }
+        Self {
+            json,
+            has_all_warnings: false,
+            allowed,
+            tally: Tally::default(),
+            exit: Exit::Success,
+        }
     }
 
     /// Lets `verdict` raise the exit code to `exit`, unless it is allowed.
@@ -122,15 +133,35 @@ impl Reporter {
     pub(crate) fn function(&mut self, entry: &Entry) {
         let verdict = entry.checked.judgement.verdict;
         self.tally.count(entry.function, entry.checked);
-        self.weigh(verdict, verdict.into());
+        let is_old = entry.checked.is_old();
+        self.weigh(verdict, if is_old { Exit::Success } else { verdict.into() });
         if self.json {
-            say(entry.to_json())
+            say(entry.to_json(self))
         } else {
-            entry.print(
-                "",
-                verdict.is_failure() || entry.checked.judgement.first_difference.is_some(),
-            )
+            let has_evidence =
+                verdict.is_failure() || entry.checked.judgement.first_difference.is_some();
+            entry.print(self, "", has_evidence && !is_old)
         }
+    }
+
+    /// Those about debug values come last, and as one unless all are wanted.
+    fn warnings(&self, checked: &Checked) -> Vec<String> {
+        let stale = checked.judgement.stale_debug_values.iter().zip(&checked.stale_variables);
+        let named = |(stale, name): (&StaleDebugValue, &Option<String>)| match name {
+            Some(name) => format!("`{name}`: {}", stale.warning),
+            None => stale.warning.clone(),
+        };
+        let stale: Vec<_> = match self.has_all_warnings || stale.len() == 1 {
+            true => stale.map(named).collect(),
+            false => summed_up(&checked.stale_variables).into_iter().collect(),
+        };
+        checked.other_warnings().cloned().chain(stale).collect()
+    }
+
+    /// Says that a run which judged nothing is no success.
+    pub(crate) fn nothing_was_checked(&mut self, why: &str) {
+        remark(format!("no function was judged: {why}"));
+        self.exit = self.exit.max(Exit::Undecided);
     }
 
     pub(crate) fn judged(
@@ -147,7 +178,7 @@ impl Reporter {
         self.reject(&format!("{}: {}", place(entry.file, judgement), judgement.reason));
         self.tally.count(entry.function, entry.checked);
         if self.json {
-            say(entry.to_json());
+            say(entry.to_json(self));
         }
     }
 
@@ -174,7 +205,7 @@ impl Reporter {
 
 impl Entry<'_> {
     /// With `lead` before the verdict.
-    pub(crate) fn print(&self, lead: &str, with_evidence: bool) {
+    pub(crate) fn print(&self, reporter: &Reporter, lead: &str, with_evidence: bool) {
         let judgement = &self.checked.judgement;
         let instance = self.checked.instance.map(|n| format!(", instance {n}")).unwrap_or_default();
         let pass = self.chain.map(|chain| format!(" ({chain}{instance})")).unwrap_or_default();
@@ -183,8 +214,9 @@ impl Entry<'_> {
         } else {
             format!(": {}", judgement.reason)
         };
+        let age = if self.checked.is_old() { "old: " } else { "" };
         say(format!(
-            "{}: {}{pass}: {lead}{}{reason}",
+            "{}: {}{pass}: {lead}{age}{}{reason}",
             place(self.file, judgement),
             self.function.name,
             judgement.verdict
@@ -194,13 +226,17 @@ impl Entry<'_> {
         {
             say(format!("  at           {instruction}"));
         }
+        self.checked.baseline.iter().for_each(|verdict| say(format!("  baseline     {verdict}")));
         self.checked.in_dump.iter().for_each(|place| say(format!("  in the dump  {place}")));
         if let Some(first) = &judgement.first_difference {
             let source = first.source.as_ref().map(|line| format!(", from {line}"));
             say(format!("  first differs in bb.{}{}", first.block, source.unwrap_or_default()));
             say(format!("    original   {}\n    result     {}", first.before, first.after));
         }
-        judgement.warnings.iter().for_each(|warning| say(format!("  warning: {warning}")));
+        reporter
+            .warnings(self.checked)
+            .iter()
+            .for_each(|warning| say(format!("  warning: {warning}")));
         if !judgement.relation.is_empty() {
             say(relation(&judgement.relation));
         }
@@ -209,7 +245,7 @@ impl Entry<'_> {
         }
     }
 
-    pub(crate) fn to_json(&self) -> Value {
+    pub(crate) fn to_json(&self, reporter: &Reporter) -> Value {
         let judgement = &self.checked.judgement;
         let oracles: Vec<_> = judgement.confirmed_by.iter().map(|oracle| oracle.name()).collect();
         let mut line = json!({
@@ -221,7 +257,7 @@ impl Entry<'_> {
             "changed": self.checked.changed,
             "reason": judgement.reason,
             "confirmed_by": oracles,
-            "warnings": judgement.warnings,
+            "warnings": reporter.warnings(self.checked),
         });
         let blocks = judgement
             .relation
@@ -229,6 +265,7 @@ impl Entry<'_> {
             .map(|block| json!({"blocks": block.blocks, "registers": block.pairs}));
         let optional = [
             ("stage", self.checked.stage().map(|name| json!(name))),
+            ("baseline", self.checked.baseline.map(|verdict| json!(verdict.name()))),
             ("instance", self.checked.instance.map(|instance| json!(instance))),
             ("block", judgement.block.map(|number| json!(number))),
             ("instruction", judgement.instruction.as_ref().map(|text| json!(text))),
@@ -258,7 +295,18 @@ fn counterexample(found: &Counterexample) -> Value {
     let value = found.value.as_ref().map(|value| {
         json!({"name": value.name, "bits": format!("{:#x}", value.lost_bits), "interpreter": pair(&value.interpreter), "unicorn": value.unicorn.as_ref().map(pair)})
     });
-    json!({"inputs": values(&found.inputs), "value": value})
+    let branch = |own: &TakenBranch| json!({"block": own.block, "instruction": own.instruction, "values": values(&own.values), "next_block": own.next_block});
+    let branches = found
+        .branches
+        .as_ref()
+        .map(|[ours, theirs]| json!({"original": branch(ours), "result": branch(theirs)}));
+    json!({"inputs": values(&found.inputs), "value": value, "branches": branches})
+}
+
+/// One warning for the stale debug values of `variables`, if there are any.
+pub(crate) fn summed_up(variables: &[Option<String>]) -> Option<String> {
+    stale_variables_warning(variables)
+        .map(|warning| format!("{warning}; --all-warnings lists them"))
 }
 
 /// The file, with the line and column of a flaw in it.

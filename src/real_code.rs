@@ -4,10 +4,18 @@ use copyproof_harness::oracle::Verdict;
 use copyproof_harness::{JudgedStage, Request, Source, Stage, Tally};
 use rayon::prelude::*;
 
-use crate::output::{Entry, Reporter, counted, say, verdict_counts};
+use crate::output::{Entry, Reporter, counted, remark, say, summed_up, verdict_counts};
 use crate::progress::Progress;
 
 pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Reporter) {
+    if !sources.is_empty()
+        && !request.passes.is_empty()
+        && !request.target_for_sources().is_explicit()
+    {
+        remark(
+            "judging copyproof's built-in passes; for LLVM's own, name an llc with --llc or a clang with --clang",
+        );
+    }
     // Enough to keep every thread busy, without holding a whole project's dumps at once.
     for some in sources.chunks(rayon::current_num_threads()) {
         let progress = Progress::new();
@@ -23,7 +31,7 @@ pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Repor
     }
 }
 
-/// As text, a function that is proved without a warning is only counted.
+/// As text, a function that is proved is only counted, unless it has a warning of its own.
 fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporter) {
     let (file, mut complaints) = (source.path(), Vec::new());
     for (Stage { chain, instance, .. }, outcome) in stages {
@@ -37,15 +45,17 @@ fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporte
                 continue;
             }
         };
-        let mut tally = Tally::default();
+        let (mut tally, mut stale) = (Tally::default(), Vec::new());
         for (function, checked) in module.functions.iter().zip(&verdicts) {
             let judgement = &checked.judgement;
             tally.count(function, checked);
             let is_routine = judgement.verdict == Verdict::Proved
-                && judgement.warnings.is_empty()
+                && checked.other_warnings().next().is_none()
+                && (!reporter.has_all_warnings || judgement.warnings.is_empty())
                 && judgement.relation.is_empty();
             if is_routine && !reporter.json {
                 reporter.tally.count(function, checked);
+                stale.extend_from_slice(&checked.stale_variables);
             } else {
                 reporter.function(&Entry { file, function, chain: Some(&chain), checked });
             }
@@ -58,6 +68,7 @@ fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporte
                 verdict_counts(&tally)
             );
             say(line.trim_end_matches(": "));
+            summed_up(&stale).iter().for_each(|warning| say(format!("  warning: {warning}")));
         }
     }
 }

@@ -22,9 +22,9 @@ jobs:
     runs-on: ubuntu-latest
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/setup build && PATH="$PATH:$HOME/.cargo/bin" cargo build --release --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: binary
           path: target/release/copyproof
@@ -43,14 +43,14 @@ jobs:
       SHARD: ${{ matrix.shard }}/3
       STEPS: ${{ matrix.shard == 1 && 'corpus real-code llc' || 'llc' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: binary
           path: bin
       - run: chmod +x "$COPYPROOF" && ci/setup nightly "llvm-$LLVM" "clang-$LLVM"
       - run: ci/nightly night "llc-$LLVM"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: night-llvm-${{ matrix.llvm }}-${{ matrix.shard }}
@@ -67,8 +67,8 @@ jobs:
     env:
       STEPS: ${{ matrix.step }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: binary
           path: bin
@@ -77,13 +77,13 @@ jobs:
         run: ci/setup fuzz
       # A cache can't be overwritten, so each night saves its own and restores the newest.
       - if: matrix.step == 'libfuzzer'
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: fuzz/corpus
           key: libfuzzer-${{ github.run_id }}
           restore-keys: libfuzzer-
       - run: ci/nightly night
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: night-${{ matrix.step }}
@@ -99,12 +99,12 @@ jobs:
       # A job that died has left no step to say so.
       JOBS: ${{ needs.llc.result == 'success' && needs.own.result == 'success' && '0' || '2' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: binary
           path: bin
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: night-*
           merge-multiple: true
@@ -113,7 +113,7 @@ jobs:
       - run: mkdir -p night/steps && echo "$JOBS" >night/steps/jobs && ci/nightly night
       - if: always()
         run: cat night/report/summary.md >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report

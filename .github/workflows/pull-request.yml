@@ -21,13 +21,13 @@ jobs:
       options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
         with:
           path: |
             ~/.cargo/registry
             target
           key: test-${{ hashFiles('Cargo.lock') }}
       - run: ci/setup build bzip2
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/run

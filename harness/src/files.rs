@@ -4,6 +4,8 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::error::{Error, Result};
 
 /// The largest file that is read. The dump of a large C file has a few megabytes.
@@ -63,13 +65,29 @@ pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     Ok(text)
 }
 
-/// Replaces the file at `path` in one step, so that a reader never sees half of it.
+/// Fails if one of `names` in `folder` is a symbolic link, or holds one. What is written there must stay there.
+pub(crate) fn refuse_links(folder: &Path, names: &[&str]) -> Result<()> {
+    let mut entries = names
+        .iter()
+        .flat_map(|name| WalkDir::new(folder.join(name)).follow_root_links(false))
+        .flatten();
+    entries.find(DirEntry::path_is_symlink).map_or(Ok(()), |link| {
+        let path = link.path().display();
+        Err(Error::Usage(format!("{path} is a symbolic link, and nothing is written through one; remove it, or name another folder with --out")))
+    })
+}
+
+/// Writes the file that a user has named, which may be a device or a link.
+pub(crate) fn write_named(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        true => std::fs::write(path, contents).map_err(Error::at(path)),
+        false => write_whole(path, contents),
+    }
+}
+
+/// Replaces whatever is at `path` in one step, so that a reader never sees half of it.
 pub(crate) fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
-        // Replacing a device or a link would destroy it.
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return std::fs::write(path, contents);
-        }
         let folder =
             path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
         std::fs::create_dir_all(folder)?;

@@ -45,9 +45,9 @@ pub mod fuzz_targets;
 
 pub use campaign::{Campaign, Finding, InputKind, Limit, Progress, Summary, Tally, generate};
 pub use check::{
-    Case, Checked, Checker, Evidence, Failing, FailingPair, Header, Judged, JudgedStage, Listener,
-    PassChoice, Pipeline, Replayed, Request, Stage, Standing, check_pair, reduce,
-    reduce_with_progress, replay, replayable_files,
+    Case, Checked, Checker, Evidence, Failing, FailingPair, Header, Judged, JudgedStage, KnownCase,
+    Listener, PassChoice, Pipeline, Replayed, Request, Stage, Standing, Versions, check_pair,
+    reduce, reduce_with_progress, replay, replayable_files, stale_variables_warning,
 };
 pub use copyproof_mir as mir;
 pub use copyproof_oracle as oracle;
@@ -56,5 +56,5 @@ pub use error::{Error, Result};
 pub use report::{Absent, Overview, Review, WriteUp, explanation, relation, write_up};
 pub use target::{
     Chain, Frontend, ListedPass, Llc, Pass, PassKind, Source, Target, TargetChoice, TargetKind,
-    installed_clangs, listed_passes, stop_on_signals,
+    fit_address_space, installed_clangs, listed_passes, stop_on_signals,
 };

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::name::unescape_name;
-use crate::{Function, Instruction, Location, Module};
+use crate::{Function, Instruction, Location, Module, Operand};
 
 /// Scopes don't nest deeper than this before one names its file.
 const MOST_SCOPES: usize = 64;
@@ -39,6 +39,17 @@ impl<'m> DebugInfo<'m> {
         let (earlier, later) = code.split_at(at.index.min(code.len()));
         let nearest = later.iter().chain(earlier.iter().rev());
         nearest.filter(|own| !own.is_debug()).find_map(|own| self.source_of(own))
+    }
+
+    /// The name of the variable that a debug instruction describes.
+    pub fn variable_of(&self, instruction: &Instruction) -> Option<String> {
+        let texts = instruction
+            .operands
+            .iter()
+            .filter_map(|own| if let Operand::Text(text) = own { Some(&**text) } else { None });
+        let mut nodes = texts.map(|text| self.nodes.get(text).copied().unwrap_or(text));
+        let name = field(nodes.find(|node| node.contains("!DILocalVariable("))?, "name")?;
+        Some(unescape_name(&format!("\"{name}\"")))
     }
 
     fn source_of(&self, instruction: &Instruction) -> Option<String> {

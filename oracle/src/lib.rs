@@ -43,6 +43,8 @@ mod transfer;
 mod value;
 mod verdict;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 pub use cause::{Cause, Conflict, Obstacle, Side, Spot};
 #[cfg(feature = "unicorn")]
 pub use emulate::foreign::{Deviation, ForeignCode, run_foreign};
@@ -54,8 +56,21 @@ pub use smt::z3_version;
 pub use standalone::{ObservedValue, RunEvent, RunOptions, RunReport, run};
 pub use value::Known;
 pub use verdict::{
-    BlockRelation, Counterexample, FirstDifference, Judgement, Oracle, Verdict, WrongValue,
+    BlockRelation, Counterexample, FirstDifference, Judgement, Oracle, StaleDebugValue,
+    TakenBranch, Verdict, WrongValue,
 };
 
 /// Whether this build links Unicorn.
 pub const HAS_UNICORN: bool = cfg!(feature = "unicorn");
+
+static LEAVES_UNICORN_OUT: AtomicBool = AtomicBool::new(false);
+
+/// From now on Unicorn is never started. It ends the whole process if it can't map its buffer.
+pub fn leave_unicorn_out() {
+    LEAVES_UNICORN_OUT.store(true, Ordering::Relaxed);
+}
+
+/// Whether it is linked, and not left out.
+pub fn can_run_unicorn() -> bool {
+    HAS_UNICORN && !LEAVES_UNICORN_OUT.load(Ordering::Relaxed)
+}

@@ -73,6 +73,8 @@ pub struct Judgement {
     pub guessed: Option<String>,
     /// What is amiss, but leaves the verdict as it is.
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about debug instructions.
+    pub stale_debug_values: Vec<StaleDebugValue>,
     /// Whether Z3 checked every block of the proof.
     pub audited: bool,
     /// What a proof relates at the top of each block, if that was asked for.
@@ -121,6 +123,8 @@ pub struct Counterexample {
     pub inputs: Vec<(String, Known)>,
     /// `None` where the functions differ in what they do, not in a value.
     pub value: Option<WrongValue>,
+    /// The branch of the original and that of the result after which their paths part, if they do.
+    pub branches: Option<[TakenBranch; 2]>,
     /// Why the prover found no proof, if it was asked.
     pub failed_proof: Option<String>,
     /// Where the wrong value is observed.
@@ -129,6 +133,30 @@ pub struct Counterexample {
     /// The whole input, to run other code on.
     #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
     pub(crate) environment: crate::execute::Inputs,
+}
+
+/// One run of a conditional branch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TakenBranch {
+    /// The number of its block.
+    pub block: u32,
+    /// Its text.
+    pub instruction: String,
+    /// What it reads. For the flags, what the instruction that set them read comes first.
+    pub values: Vec<(String, Known)>,
+    /// The number of the block that runs next. `None` if the branch rests on an undefined value.
+    pub next_block: Option<u32>,
+}
+
+/// A debug instruction of the result whose register isn't known to hold what the original's did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StaleDebugValue {
+    /// Its place in the result.
+    pub location: Location,
+    /// The line that [`Judgement::warnings`] has for it.
+    pub warning: String,
 }
 
 /// A value that the result gets wrong.
@@ -234,6 +262,7 @@ impl Judgement {
             first_difference: None,
             guessed: None,
             warnings: Vec::new(),
+            stale_debug_values: Vec::new(),
             audited: false,
             relation: Vec::new(),
         }

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use copyproof_harness::{PassChoice, Source};
 use serde_json::Value;
 
-use crate::args::{FrontendArgs, TargetArgs, VerdictArgs};
+use crate::args::{BaselineArgs, FrontendArgs, TargetArgs, VerdictArgs};
 use crate::output::Exit;
 use crate::progress::Progress;
 use crate::real_code;
@@ -23,6 +23,8 @@ pub(crate) struct Check {
     #[arg(long)]
     relation: bool,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     frontend: FrontendArgs,
@@ -33,12 +35,17 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self) -> Result<Exit> {
         let mut reporter = self.verdicts.reporter();
-        let mut request = self.verdicts.request(&self.pass, self.target.choice());
+        let mut request =
+            self.verdicts.request(&self.pass, self.baseline.add_to(self.target.choice()));
         (request.frontend, request.settings.relation) = (self.frontend.frontend()?, self.relation);
         let progress = Progress::new();
         let (mut sources, mut errors) = (Vec::new(), Vec::new());
         match &self.inputs[..] {
             [before, after] if self.pass.is_empty() && !request.target.is_explicit() => {
+                ensure!(
+                    request.target.baseline.is_none(),
+                    "--baseline runs a pass, and a pair names none"
+                );
                 let outcome = progress.during(before, || {
                     request.check_files(before, after, &mut |one| {
                         progress.aside(|| reporter.judged(one))

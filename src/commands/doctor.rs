@@ -1,4 +1,4 @@
-use copyproof_harness::oracle::{HAS_UNICORN, z3_version};
+use copyproof_harness::oracle::{can_run_unicorn, z3_version};
 use copyproof_harness::{Llc, PassKind, TargetChoice, installed_clangs};
 use serde_json::json;
 
@@ -26,7 +26,7 @@ impl Doctor {
             ("z3".into(), Some(z3_version()), "proofs, and the search for counterexamples".into()),
             (
                 "unicorn".into(),
-                HAS_UNICORN.then(|| "linked".into()),
+                can_run_unicorn().then(|| "linked".into()),
                 "a check of each verdict on real machine code".into(),
             ),
         ];

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::generate::SourceArgs;
-use crate::args::{TargetArgs, VerdictArgs, duration};
+use crate::args::{BaselineArgs, TargetArgs, VerdictArgs, duration};
 use crate::output::{Exit, counted, remark, verdict_counts};
 use crate::summary::{conclude, undecided};
 
@@ -52,6 +52,8 @@ pub(crate) struct Fuzz {
     /// Keep failures at their full size
     #[arg(long)]
     no_reduce: bool,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -104,11 +106,27 @@ impl Fuzz {
         if self.count.is_none() {
             extra["seconds"] = json!(summary.seconds);
         }
-        Ok(conclude(summary, self.verdicts.reporter(), extra))
+        let mut reporter = self.verdicts.reporter();
+        // With a count, a shard may have nothing to do.
+        let is_idle_shard = self.count.is_some() && self.shard.0 > 1 && !summary.is_interrupted;
+        if summary.tally.functions == 0 && !is_idle_shard {
+            reporter.nothing_was_checked("the campaign ended first");
+        } else if self.count.is_none()
+            && !self.source.is_ir()
+            && summary.passes.len() < passes.len()
+            && !self.fail_fast
+        {
+            remark(format!(
+                "warning: there was time for only {} of the {} passes",
+                summary.passes.len(),
+                passes.len()
+            ));
+        }
+        Ok(conclude(summary, reporter, extra))
     }
 
     fn campaign(&self) -> Campaign {
-        let target = self.source.target(self.target.choice());
+        let target = self.source.target(self.baseline.add_to(self.target.choice()));
         let mut chains = Vec::new();
         let usual = [if self.source.is_ir() { PassChoice::Everything } else { PassChoice::All }];
         let choices = if self.pass.is_empty() { &usual } else { &self.pass[..] };

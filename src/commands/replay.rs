@@ -7,7 +7,7 @@ use copyproof_harness::{Chain, Replayed, Standing, replay, replayable_files};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::args::{OtherTargetArgs, VerdictArgs};
+use crate::args::{BaselineArgs, OtherTargetArgs, VerdictArgs};
 use crate::output::{Entry, Exit, Reporter, joined, say};
 
 /// Re-run case files, folders of them, LLVM tests, bug reports and libFuzzer artifacts
@@ -22,8 +22,10 @@ pub(crate) struct Replay {
     #[arg(long)]
     pass: Option<Chain>,
     /// Exit as `git bisect run` wants: 1 for any failure, 0 for a proof, otherwise 125
-    #[arg(long)]
+    #[arg(long, conflicts_with = "baseline")]
     bisect: bool,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     #[command(flatten)]
     target: OtherTargetArgs,
     #[command(flatten)]
@@ -129,7 +131,13 @@ impl Replay {
         targets
             .into_iter()
             .map(|llc| {
-                Ok(replay(file, &self.target.choice(llc), self.pass.as_ref(), only, &settings)?)
+                Ok(replay(
+                    file,
+                    &self.baseline.add_to(self.target.choice(llc)),
+                    self.pass.as_ref(),
+                    only,
+                    &settings,
+                )?)
             })
             .collect()
     }
@@ -138,16 +146,21 @@ impl Replay {
         let Replayed { function, chain, target, checked, standing, .. } = replayed;
         let verdict = checked.judgement.verdict;
         let is_news = !replayed.is_too_new
+            && !checked.is_old()
             && !matches!(standing, Standing::AsExpected | Standing::Reproduced | Standing::Fixed);
         reporter.tally.count(function, checked);
         reporter.weigh(verdict, if is_news { verdict.into() } else { Exit::Success });
         let entry = Entry { file, function, chain: Some(chain), checked };
         if reporter.json {
-            say(joined(entry.to_json(), json!({"target": target, "outcome": standing.name()})));
+            say(joined(
+                entry.to_json(reporter),
+                json!({"target": target, "outcome": standing.name()}),
+            ));
         } else if self.llc.len() < 2 || is_news {
             let target = target.as_ref().map(|target| format!(" on {target}")).unwrap_or_default();
             let is_alone = self.paths == [file] && self.llc.len() < 2;
             entry.print(
+                reporter,
                 &format!("{}{target}: ", standing.name()),
                 verdict.is_failure() && (is_news || is_alone),
             );

@@ -5,7 +5,7 @@ use copyproof_harness::oracle::Verdict;
 use copyproof_harness::{Absent, Review};
 use serde_json::{Value, json};
 
-use crate::args::{FormatArgs, verdict};
+use crate::args::{BaselineArgs, FormatArgs, verdict};
 use crate::output::{Exit, Reporter, remark, say};
 use crate::summary::conclude;
 
@@ -34,6 +34,8 @@ pub(crate) struct Report {
     #[arg(long, value_name = "NAME=CODE", value_parser = step)]
     step: Vec<(String, u8)>,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     output: FormatArgs,
 }
 
@@ -42,6 +44,7 @@ impl Report {
         let mut review = Review::default();
         (review.folders, review.known, review.llcs) = (self.folders, self.known, self.llc);
         (review.exec, review.allowed, review.steps) = (self.exec, self.allow, self.step);
+        review.baseline = self.baseline.baseline;
         let overview = review.write(&self.out)?;
         remark(format!("the report is {}", self.out.join("index.html").display()));
 
@@ -49,6 +52,9 @@ impl Report {
         overview.problems.iter().for_each(|problem| reporter.reject(problem));
         for example in &overview.undecided {
             reporter.weigh(example.verdict, example.verdict.into());
+        }
+        if overview.summary.seed.is_some() && overview.summary.tally.functions == 0 {
+            reporter.nothing_was_checked("the campaigns ended first");
         }
         let mut worst_step = Exit::Success;
         for (name, code) in review.steps.iter().filter(|(_, code)| *code != 0) {

@@ -39,6 +39,8 @@ impl WriteUp {
                     "file": path.display().to_string(),
                     "files": files,
                     "llvm": written.llvm_versions,
+                    "fails_differently": written.other_versions.fail_differently,
+                    "untried": (!written.llvm_versions.is_empty()).then(|| written.other_versions.untried(&written.llvm_versions)).unwrap_or_default(),
                     "confirmed": written.confirmed,
                     "evidence": written.evidence.name(),
                     "source_path": written.source_path.map(|path| path.display().to_string()),

@@ -7,10 +7,11 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 /// Cases that hold something which the built-in passes don't take.
-const BEYOND_BUILT_IN: [&str; 6] = [
+const BEYOND_BUILT_IN: [&str; 7] = [
     "catch-funclet",
     "first-fault-read-sets-flags",
     "flags-copied-to-register",
+    "reserved-write-passes-assembly",
     "statepoint-tied-pointer",
     "streaming-flag-dropped",
     "strided-pair-copy",

@@ -115,12 +115,15 @@ fn shards_add_up_and_ir_needs_an_llc() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run(2, "fuzz --source ir --exec cat").errors.contains("--llc"));
     if has_llc(22) {
-        let flags = "--source ir --pass opt-phis --llc llc-22 --no-vary --count 260 --seed 1";
+        let flags = "--source ir --pass opt-phis --llc llc-22 --no-vary --count 260 --seed 1 --allow unsupported";
         for (shard, count) in [(1, 250), (2, 10)] {
             let (_, summary) =
                 sandbox.json(0, &format!("fuzz {flags} --shard {shard}/2 --out {shard}"));
             assert_eq!(summary["functions"], count);
         }
-        assert_eq!(sandbox.json(0, "report 1 2 --out page").1["functions"], 260);
+        assert_eq!(
+            sandbox.json(0, "report 1 2 --out page --allow unsupported").1["functions"],
+            260
+        );
     }
 }

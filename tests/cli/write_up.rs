@@ -15,19 +15,22 @@ fn write_up(case: &str, flags: &str) -> (Sandbox, Value) {
     (sandbox, line)
 }
 
-/// Whether the RUN lines of `regression.test` all succeed on `llc-VERSION`, as lit would have it.
+/// Whether the RUN line of `regression.mir` succeeds, as lit would have it, on an llc whose output goes through `filter`.
+fn passes_through(sandbox: &Sandbox, version: u32, filter: &str) -> bool {
+    let test = sandbox.read("regression.mir");
+    let line = test.lines().next().unwrap().strip_prefix("# RUN: llc").unwrap();
+    let line = line
+        .replace("%s", "regression.mir")
+        .replace("FileCheck", &format!("{filter} | FileCheck-22"));
+    let script = format!("set -o pipefail; llc-{version}{line}");
+    let output =
+        Command::new("bash").args(["-c", &script]).current_dir(sandbox.path("")).output().unwrap();
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("command not found"), "{output:?}");
+    output.status.success()
+}
+
 fn passes_lit_test(sandbox: &Sandbox, version: u32) -> bool {
-    let test = sandbox.read("regression.test");
-    test.lines().filter_map(|line| line.strip_prefix("# RUN: ")).all(|line| {
-        let line = line.replace("%s", "regression.test").replace("%t", "result");
-        let line = line
-            .replace("not FileCheck", "! FileCheck-22")
-            .replace("llc ", &format!("llc-{version} "));
-        let output = Command::new("sh").args(["-c", &line]).current_dir(sandbox.path("")).output();
-        let output = output.unwrap();
-        assert!(!String::from_utf8_lossy(&output.stderr).contains("not found\n"), "{output:?}");
-        output.status.success()
-    })
+    passes_through(sandbox, version, "cat")
 }
 
 #[test]
@@ -36,7 +39,10 @@ fn a_miscompile_gets_a_report_a_table_and_a_test_that_fails_until_the_fix() {
         return;
     }
     let (sandbox, line) = write_up("machine-cp/regmask-half-preserved-q", "--llc llc-19");
-    assert_eq!(line["files"], json!(["report.md", "regression.test", "versions.md"]));
+    assert_eq!(
+        line["files"],
+        json!(["report.md", "regression.test", "versions.md", "regression.mir"])
+    );
     assert_eq!(line["confirmed"], json!(HAS_UNICORN.then_some(true)));
     let (report, table) = (sandbox.read("report.md"), sandbox.read("versions.md"));
     assert!(table.contains("| 19 | yes | miscompiled |") && table.contains("| 22 | no | proved |"));
@@ -46,7 +52,10 @@ fn a_miscompile_gets_a_report_a_table_and_a_test_that_fails_until_the_fix() {
         assert!(report.contains(part), "{part}\n{report}");
     }
     assert!(!passes_lit_test(&sandbox, 19) && passes_lit_test(&sandbox, 22));
-    let (replayed, _) = sandbox.json(0, "replay case.mir");
+    assert!(!passes_through(&sandbox, 19, "sed 's/, /,  /; s/^  $//'"));
+    assert!(!sandbox.read("regression.mir").contains("NOT"));
+    sandbox.shell(0, "mkdir folder; mv *.mir folder");
+    let (replayed, _) = sandbox.json(0, "replay folder");
     assert_eq!(replayed.len(), 1);
 }
 
@@ -65,13 +74,33 @@ fn machine_code_confirms_wrong_values_and_not_lucky_ones() {
 }
 
 #[test]
-fn a_crash_needs_no_check_lines() {
+fn a_crash_has_its_backtrace() {
     if !has_llc(22) {
         return;
     }
     let (sandbox, line) = write_up("register-coalescer/coalescer-crash-implicit-def-lanes", "");
     assert_eq!(line["confirmed"], Value::Null);
-    assert!(!sandbox.read("regression.test").contains("WRONG") && !passes_lit_test(&sandbox, 22));
+    assert!(
+        sandbox.read("report.md").contains("Running pass 'Register Coalescer'")
+            && !passes_lit_test(&sandbox, 22)
+    );
+}
+
+#[test]
+fn a_bug_of_every_version_has_checks_from_its_input_and_a_wrong_branch_its_values() {
+    if !has_llc(22) {
+        return;
+    }
+    let (sandbox, _) = write_up("peephole-opt/peephole-branch-through-truncation", "--llc llc-22");
+    assert!(
+        sandbox.read("regression.mir").contains("the unchanged input")
+            && !passes_lit_test(&sandbox, 22)
+    );
+    let without_pass =
+        sandbox.read("regression.mir").replace("-run-pass=peephole-opt", "-run-pass=none");
+    assert!(passes_lit_test(sandbox.write("regression.mir", without_pass), 22));
+    let report = sandbox.read("report.md");
+    assert!(report.contains("- Actual: `TB") && report.contains(", and goes to bb."), "{report}");
 }
 
 #[test]
@@ -81,6 +110,7 @@ fn what_there_is_no_time_for_is_marked_as_left_out() {
     }
     let (sandbox, line) = write_up("peephole-opt/compare-ignores-shift", "--time 1ns --llc llc-22");
     assert_eq!((&line["llvm"], &line["confirmed"]), (&json!([22]), &Value::Null));
+    assert!(line["untried"].as_array().unwrap().contains(&json!(19)));
     assert!(sandbox.read("versions.md").contains("| 19 | unknown | not tried: the time was up |"));
 }
 

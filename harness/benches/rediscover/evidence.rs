@@ -2,9 +2,9 @@
 
 use copyproof_generate::features;
 use copyproof_harness::oracle::{Settings, Verdict};
-use copyproof_harness::{Case, Llc, TargetChoice, replay};
+use copyproof_harness::{Case, Header, Llc, TargetChoice, replay};
 
-/// It must have the same verdict and mechanism, need the same flags, be gone from the first
+/// It must have the same verdict and mechanism, need the same flags apart from features, be gone from the first
 /// version that fixed the known one, and if it is a crash, have the same kind of input.
 pub(crate) fn is_same_bug(known: &Case, found: &Case) -> bool {
     let [old, new] = [known, found].map(|case| case.header.as_ref().unwrap());
@@ -12,9 +12,14 @@ pub(crate) fn is_same_bug(known: &Case, found: &Case) -> bool {
     let first_fixed =
         || Llc::installed().filter(|llc| Some(llc.version) > newest).min_by_key(|llc| llc.version);
     known.finding_ids() == found.finding_ids()
-        && old.llc_args == new.llc_args
+        && switches(old).eq(switches(new))
         && first_fixed().is_none_or(|llc| verdict(found, llc) != old.expect)
         && (old.expect != Verdict::Crashed || crash_signs(known) == crash_signs(found))
+}
+
+/// A campaign keeps a feature only where llc needs it, and may have found the bug with another reserved register.
+fn switches(header: &Header) -> impl Iterator<Item = &String> {
+    header.llc_args.iter().filter(|arg| !arg.starts_with("-mattr="))
 }
 
 fn verdict(case: &Case, llc: Llc) -> Verdict {

@@ -3,13 +3,15 @@
 //! A batch's failures are dealt with before the next is made. So an epoch that is cut short has
 //! found nothing that the whole epoch wouldn't.
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use copyproof_mir::Function;
 use copyproof_oracle::{SolverUse, Verdict};
 
+use super::dice::steady_hash;
 use super::feedback::{Corpus, edits};
 use super::options::Checkers;
 use super::running::Running;
@@ -17,9 +19,9 @@ use super::shrinker::{Hit, Shrinker};
 use super::source::InputSource;
 use super::triage::Triage;
 use super::{Stats, Tally};
-use crate::check::{Case, Checked, Checker};
+use crate::check::{Case, Checked, Checker, Transformed};
 use crate::error::Result;
-use crate::target::RunOptions;
+use crate::target::{Failure, RunOptions};
 
 /// Z3 checks every block of the proof of one function in so many.
 const AUDIT_EVERY: u64 = 512;
@@ -33,6 +35,7 @@ pub(super) struct Epoch<'e> {
     running: &'e Running<'e>,
     checkers: &'e Checkers<'e>,
     source: &'e InputSource,
+    round: u64,
     options: Vec<String>,
     checker: Arc<Checker>,
     corpus: Corpus,
@@ -51,7 +54,7 @@ impl<'e> Epoch<'e> {
         let options = checkers.options(running.seed, round)?;
         let checker = checkers.hasty(&options)?;
         let (corpus, own_triage, stats) = Default::default();
-        Ok(Self { running, checkers, source, options, checker, corpus, own_triage, stats })
+        Ok(Self { running, checkers, source, round, options, checker, corpus, own_triage, stats })
     }
 
     /// Says whether it got through all of `indices`.
@@ -66,7 +69,12 @@ impl<'e> Epoch<'e> {
         for first in indices.clone().step_by(size as usize) {
             let is_long =
                 first > indices.start && start.elapsed() > self.running.time_for_an_epoch();
-            if self.running.is_over() || is_long {
+            // The time is better spent on a chain that the two builds don't agree on.
+            let is_dull = first > indices.start
+                && self.running.campaign.target.baseline.is_some()
+                && self.running.end.is_some()
+                && !self.has_differed();
+            if self.running.is_over() || is_long || is_dull {
                 return Ok(false);
             }
             let batch = self.run_batch(first..indices.end.min(first + size))?;
@@ -92,28 +100,83 @@ impl<'e> Epoch<'e> {
             }
             settings
         };
-        let run_options = RunOptions { deadline: running.end, ..RunOptions::default() };
+        // A first hang must be waited out while there is time for that.
+        let has_hung = self.shrinker().known_hang().is_some();
+        let is_first_hang = |failure: &Failure| {
+            matches!(failure, Failure::Hung(_)) && running.end.is_some() && !has_hung
+        };
+        let run_options = RunOptions {
+            deadline: running.end,
+            stop_at: Some(&is_first_hang),
+            ..RunOptions::default()
+        };
         let transformed = batch
             .timing("transforming", || checker.transform(&functions, settings, run_options))?;
+        let (baseline, mut respelt) = (checker.on_baseline()?, Vec::new());
+        let mut on_baseline = Vec::new().into_iter();
+        if let Some(baseline) = baseline {
+            respelt.clone_from(&functions);
+            respelt.iter_mut().for_each(|function| baseline.respell(function));
+            let run_options = RunOptions { stop_at: None, ..run_options };
+            on_baseline = batch
+                .timing("transforming", || {
+                    baseline.transform(&respelt, |_| baseline.settings.clone(), run_options)
+                })?
+                .into_iter();
+        }
+        let respeller = baseline
+            .filter(|own| own.target.llvm_version() != checker.target.llvm_version())
+            .map(|_| &*checker);
 
         let (mut tally, mut failures) = (Tally::default(), Vec::new());
-        let all = functions.iter().zip(are_mutants).zip(transformed);
-        for ((function, is_mutant), transformed) in all.take_while(|_| !running.is_late()) {
+        for ((function, is_mutant), transformed) in
+            functions.iter().zip(are_mutants).zip(transformed)
+        {
+            let there = on_baseline.next();
+            let is_alike =
+                there.as_ref().is_some_and(|there| transformed.is_like(there, respeller));
+            if running.is_late() && !transformed.has_failed() {
+                continue;
+            } else if is_alike && running.skips_what_is_alike(self.round) {
+                tally.same_as_baseline += 1;
+                continue;
+            }
             let Some(mut checked) = batch.timing("judging", || checker.judge(transformed)) else {
                 continue;
             };
             checked.unrepeated.iter().for_each(|warning| running.warn_once(warning));
-            if checked.judgement.verdict == Verdict::Hung {
-                checked =
-                    batch.timing("waiting for hangs", || self.shrinker().wait_out(function))?;
-            } else if checked.judgement.verdict == Verdict::Proved {
-                batch.timing("feedback", || self.learn(function, &checked));
+            let verdict = checked.judgement.verdict;
+            if !is_alike && running.campaign.target.baseline.is_some() {
+                self.differing().insert(checker.chain.to_string());
+            }
+            if verdict == Verdict::Proved {
+                let theirs = there.as_ref().filter(|_| !is_alike).and_then(Transformed::result);
+                batch.timing("feedback", || self.learn(function, &checked, theirs));
+            } else if running.campaign.target.baseline.is_some() {
+                checked.baseline = match baseline.zip(there) {
+                    _ if is_alike => Some(verdict),
+                    Some((baseline, there)) => {
+                        match batch.timing("judging", || baseline.judge(there)) {
+                            Some(there) => Some(there.judgement.verdict),
+                            None if verdict.is_failure() => None,
+                            None => continue,
+                        }
+                    }
+                    None => verdict.is_failure().then_some(Verdict::Unsupported),
+                };
+            }
+            if verdict == Verdict::Hung {
+                let waited = batch.timing("waiting for hangs", || {
+                    self.shrinker().wait_out(function, checked.is_old())
+                })?;
+                checked = Checked { baseline: checked.baseline, ..waited };
             }
             tally.count(function, &checked);
             tally.count_features(function);
             tally.mutated += u64::from(is_mutant);
             match checked.judgement.verdict {
                 Verdict::Proved => {}
+                _ if checked.is_old_doubt() => {}
                 verdict if verdict.is_failure() => {
                     let (function, options) = (function.clone(), self.options.clone());
                     failures.push(Hit { function, checked, options });
@@ -138,10 +201,21 @@ impl<'e> Epoch<'e> {
         Ok(batch)
     }
 
-    /// Even without feedback, triage needs to know which edits are common.
-    fn learn(&mut self, function: &Function, checked: &Checked) {
+    fn differing(&self) -> MutexGuard<'e, HashSet<String>> {
+        self.running.differing.lock().expect("no worker panics with the lock held")
+    }
+
+    fn has_differed(&self) -> bool {
+        self.differing().contains(&self.checker.chain.to_string())
+    }
+
+    /// Even without feedback, triage needs to know which edits are common. `theirs` is the baseline's result if
+    /// that differs, which is as rare and as promising as any edit.
+    fn learn(&mut self, function: &Function, checked: &Checked, theirs: Option<&Function>) {
         let changed = checked.after.as_ref().filter(|_| checked.changed);
-        let edits = changed.map(|after| edits(function, after)).unwrap_or_default();
+        let between = theirs.zip(checked.after.as_ref()).map(|(theirs, ours)| edits(theirs, ours));
+        let mut edits = changed.map(|after| edits(function, after)).unwrap_or_default();
+        edits.extend(between.into_iter().flatten().map(|edit| steady_hash(("baseline", edit))));
         if self.corpus.observe(&edits) && self.running.campaign.feedback {
             self.corpus.keep(function.clone(), edits);
         }

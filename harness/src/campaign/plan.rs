@@ -93,6 +93,8 @@ pub trait Progress: Sync {
 pub(crate) trait Author: Sync {
     /// The evidence for a verdict.
     fn explain(&self, function: &Function, checked: &Checked) -> String;
+    /// The same for the result that a case stores.
+    fn explain_stored(&self, case: &Case) -> String;
     /// Makes `case` ready to file.
     fn write_up(
         &self,

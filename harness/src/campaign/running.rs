@@ -12,15 +12,19 @@ use super::options::Checkers;
 use super::source::InputSource;
 use super::triage::Triage;
 use super::{Author, Campaign, Finding, InputKind, Limit, Progress, Stats, Tally};
-use crate::check::{Case, Checked, Evidence, Header, Symptom, known_cases};
+use crate::check::{Case, Checked, Evidence, Header, Known, Symptom, known_cases};
 use crate::error::Result;
-use crate::target::{Failure, is_interrupted};
+use crate::target::{Failure, Llc, is_interrupted};
 
 /// How long shrinking may go on after the time is up.
 const GRACE: Duration = Duration::from_millis(1500);
 
+/// The same where findings are held against known cases or a baseline. One that is shrunk only half way has
+/// another id, and would pass for news.
+const GRACE_OF_A_GATE: Duration = Duration::from_secs(30);
+
 /// However short the time, each chain gets this many epochs, and so each kind of options.
-const FEWEST_ROUNDS: u32 = 3;
+pub(super) const FEWEST_ROUNDS: u32 = 3;
 
 const MOST_WARNINGS: usize = 20;
 
@@ -28,7 +32,7 @@ pub(super) struct Running<'c> {
     pub(super) campaign: &'c Campaign,
     pub(super) progress: &'c dyn Progress,
     pub(super) seed: u64,
-    pub(super) known: HashSet<String>,
+    pub(super) known: Known,
     /// By id: known cases, and those that earlier campaigns left, that have LLVM IR.
     pub(super) with_ir: HashMap<String, Header>,
     /// Against the clock nothing repeats anyway, so epochs learn from one another.
@@ -46,6 +50,8 @@ pub(super) struct Running<'c> {
     /// Counts this shard's epochs.
     pub(super) next_turn: AtomicU64,
     is_stopped: AtomicBool,
+    /// The chains that the baseline has been seen to treat differently.
+    pub(super) differing: Mutex<HashSet<String>>,
     /// The failures that have been warned of.
     warned: Mutex<HashSet<Symptom>>,
     /// Includes the epochs that are under way.
@@ -60,6 +66,7 @@ impl<'c> Running<'c> {
         author: &'c dyn Author,
     ) -> Result<Self> {
         let (start, warn) = (Instant::now(), |warning: &str| progress.warned(warning));
+        campaign.target.baseline.as_deref().map(Llc::open).transpose()?;
         let ir = (campaign.input == InputKind::Ir)
             .then(|| IrSource::open(campaign, &warn))
             .transpose()?;
@@ -78,14 +85,16 @@ impl<'c> Running<'c> {
                 (sources, Setup::of(campaign, version, from))
             }
         };
-        let cases = known_cases(&campaign.known)?;
-        let known = cases.iter().map(|(id, _)| id.clone()).collect();
+        let known = Known::read(&campaign.known)?;
         // What earlier campaigns left is the user's, who may have edited it.
         let left = known_cases(&[campaign.out.join("findings")]).unwrap_or_default();
-        let headers =
-            left.into_iter().chain(cases).filter_map(|(id, case)| Some((id, case.header?)));
+        let headers = left
+            .into_iter()
+            .chain(known.cases.clone())
+            .filter_map(|(id, case)| Some((id, case.header?)));
         let with_ir = headers.filter(|(_, own)| own.evidence == Some(Evidence::Source)).collect();
-        let (folder, is_resumed) = Folder::claim(campaign, setup, &warn)?;
+        let (mut folder, is_resumed) = Folder::claim(campaign, setup, &warn)?;
+        folder.findings.mend(author)?;
         let (seed, tally) = (folder.seed(), folder.ledger.counted.total());
         progress.began(seed, is_resumed.then_some(&tally));
         let earlier = folder.ledger.elapsed();
@@ -109,6 +118,7 @@ impl<'c> Running<'c> {
             earlier,
             next_turn: AtomicU64::new(0),
             is_stopped: AtomicBool::new(false),
+            differing: Mutex::default(),
             warned: Mutex::default(),
             tally: Mutex::new(tally),
             folder: Mutex::new(folder),
@@ -129,19 +139,37 @@ impl<'c> Running<'c> {
         checked: &Checked,
         rank: Rank,
     ) -> Result<(Finding, bool)> {
+        let rank = rank.with_age(checked);
         let (mut finding, is_new) =
             self.folder().findings.add(case, checked, rank, self.elapsed(), self.author)?;
-        finding.known = self.known.contains(&finding.id);
+        if is_new || self.campaign.fail_fast {
+            self.recognise(&mut finding);
+        }
         if is_new {
             self.progress.found(&finding);
         }
         if self.campaign.fail_fast
-            && !finding.known
+            && finding.is_news()
             && !self.campaign.allowed.contains(&finding.verdict)
         {
             self.stop();
         }
         Ok((finding, is_new))
+    }
+
+    /// Looks for a known case that has the cause of `finding`.
+    pub(super) fn recognise(&self, finding: &mut Finding) {
+        let case = (!self.known.cases.is_empty()).then(|| Case::read(&finding.path).ok()).flatten();
+        finding.set_known(
+            case.and_then(|case| self.known.cause_of(&finding.id, &case, &self.campaign.target)),
+        );
+    }
+
+    /// Whether epoch number `round` leaves unjudged what the baseline does too. The first show what is old.
+    pub(super) fn skips_what_is_alike(&self, round: u64) -> bool {
+        self.campaign.target.baseline.is_some()
+            && self.end.is_some()
+            && round >= FEWEST_ROUNDS.into()
     }
 
     pub(super) fn warn_once(&self, (failure, warning): &(Failure, String)) {
@@ -188,7 +216,8 @@ impl<'c> Running<'c> {
     }
 
     pub(super) fn shrinking_deadline(&self) -> Option<Instant> {
-        self.end.and_then(|end| end.checked_add(GRACE))
+        let is_gate = !self.known.cases.is_empty() || self.campaign.target.baseline.is_some();
+        self.end.and_then(|end| end.checked_add(if is_gate { GRACE_OF_A_GATE } else { GRACE }))
     }
 
     pub(super) fn folder(&self) -> MutexGuard<'_, Folder> {

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use rayon::prelude::*;
+
 use super::epoch::Epoch;
 use super::ir::{IR_EPOCH, run_epoch};
 use super::plan::EPOCH;
@@ -46,7 +48,9 @@ impl Running<'_> {
         folder.ledger.counted.add(&Stats { seconds, ..Stats::default() });
         folder.close(self.elapsed(), !is_interrupted)?;
         let mut findings: Vec<_> = folder.findings.all().collect();
-        findings.iter_mut().for_each(|finding| finding.known = self.known.contains(&finding.id));
+        folder.ensure_whole()?;
+        findings.par_iter_mut().for_each(|finding| self.recognise(finding));
+        findings.iter().try_for_each(|finding| folder.findings.note_known(finding))?;
         let summary = Summary::new(folder.ledger.stats(), findings);
         Ok(Summary { seed: Some(self.seed), is_interrupted, ..summary })
     }

@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 use copyproof_mir::Function;
 use copyproof_oracle::{Judgement, SolverUse, Verdict};
 
+use super::Campaign;
 use super::feedback::{Corpus, Edit, edits};
 use super::folder::Rank;
 use super::options::Checkers;
 use super::running::Running;
 use super::triage::{Budget, Presentation, Triage};
-use crate::check::{Case, Checked, Checker, Symptom, reduce};
+use crate::check::{Case, Checked, Checker, Symptom, reduce, verdict_on};
 use crate::error::Result;
-use crate::target::{Failure, is_harmless, is_interrupted};
+use crate::target::{Failure, TargetChoice, is_harmless, is_interrupted};
 
 /// A function that fails.
 #[derive(Clone)]
@@ -52,10 +53,16 @@ impl Shrinker<'_> {
         // Where the cause alone gives the id, cases are ranked as they were before shrinking. Only
         // a failure that is smaller than all earlier ones then needs it.
         let by_cause = Symptom::of(&failure.checked).id_without_case(chain);
-        let origin = by_cause.as_ref().map(|_| Rank::of(&failure.options, &failure.function, ""));
+        let origin = by_cause
+            .as_ref()
+            .map(|_| Rank::of(&failure.options, &failure.function, "").with_age(&failure.checked));
         let guess = match by_cause {
             Some(id) => running.folder().findings.rank(&id).and_then(|best| {
-                let is_wanted = origin < Some(best) && triage().has_room_for_repeats(budget);
+                let is_first_new =
+                    best.is_old && triage().guess(&symptom, &its_edits, budget).is_none();
+                let is_wanted = !failure.checked.is_old()
+                    && (is_first_new
+                        || origin < Some(best) && triage().has_room_for_repeats(budget));
                 (!is_wanted).then_some(id)
             }),
             None => triage().guess(&symptom, &its_edits, budget),
@@ -83,16 +90,17 @@ impl Shrinker<'_> {
         // This one run is worth being late, or the failure would pass for a new one of the chain.
         let again = checkers.hasty(&failure.options)?.check_one(&failure.function, None)?;
         let again = again.filter(|checked| checked.judgement.verdict.is_failure());
+        let again = again.map(|checked| Checked { baseline: failure.checked.baseline, ..checked });
         Ok(again.map(|checked| (Self { checkers, ..*self }, Hit { checked, ..failure.clone() })))
     }
 
     /// The verdict on a function that outlasted the campaign's patience. Only a chain's first hang
     /// is given the user's whole time limit.
-    pub(super) fn wait_out(&self, function: &Function) -> Result<Checked> {
+    pub(super) fn wait_out(&self, function: &Function, is_old: bool) -> Result<Checked> {
         let (running, patience) = (self.running, self.checkers.patience);
         let timeout = running.campaign.target.timeout;
         let hung = Failure::Hung(patience);
-        if patience == timeout || self.known_hang().is_some() {
+        if patience == timeout || self.known_hang().is_some_and(|(_, was_old)| is_old || !was_old) {
             return Ok(Checked::bare(hung.judgement()));
         }
         let can_wait = running.budget() / 4 >= timeout || running.folder().findings.len() == 0;
@@ -103,12 +111,15 @@ impl Shrinker<'_> {
         Ok(checked.unwrap_or(Checked::bare(undecided)))
     }
 
-    fn known_hang(&self) -> Option<String> {
+    /// The chain's finding of a hang, and whether that is old.
+    pub(super) fn known_hang(&self) -> Option<(String, bool)> {
         self.running.folder().findings.hang_of(&self.checkers.chain)
     }
 
     fn bucket_hang(&self, mut failure: Hit) -> Result<String> {
-        if let Some(id) = self.known_hang() {
+        if let Some((id, _)) =
+            self.known_hang().filter(|(_, was_old)| failure.checked.is_old() || !was_old)
+        {
             return Ok(id);
         }
         let (running, timeout) = (self.running, self.running.campaign.target.timeout);
@@ -178,10 +189,18 @@ impl Shrinker<'_> {
     fn record(&self, failure: &Hit, origin: Option<Rank>) -> Result<String> {
         let Hit { function, checked, options } = failure;
         let rank = origin.unwrap_or_else(|| Rank::of(options, function, function.body()));
-        let checker = self.checkers.hasty(options)?;
+        let (checker, mut checked) = (self.checkers.hasty(options)?, [checked.clone()]);
+        match checker.ask_baseline(&function.clone().into(), &mut checked) {
+            Err(_) if is_interrupted() => {}
+            outcome => outcome?,
+        }
+        let [checked] = &checked;
         let case = Case::record(Default::default(), &checker, function.clone().into(), checked);
-        let (finding, is_new) =
-            self.running.record(self.with_known_ir(case, failure)?, checked, rank)?;
+        let (finding, is_new) = self.running.record(
+            self.with_known_ir(self.with_listed_flags(case, failure), failure)?,
+            checked,
+            rank,
+        )?;
         if is_new && !self.repeats(&checker, failure) {
             self.running.progress.warned(&format!(
                 "{} did not fail when it was run again: the target's answers vary, and the \
@@ -190,6 +209,26 @@ impl Shrinker<'_> {
             ));
         }
         Ok(finding.id)
+    }
+
+    /// `case` without those of the user's flags that a file may not give llc, unless the failure needs them.
+    fn with_listed_flags(&self, mut case: Case, failure: &Hit) -> Case {
+        let Campaign { target, settings, .. } = self.running.campaign;
+        let header = case.header.as_mut().expect("it has just been recorded");
+        let Some(llc) =
+            target.llc.as_ref().filter(|_| !header.llc_args.iter().all(|arg| is_harmless(arg)))
+        else {
+            return case;
+        };
+        let llc_args: Vec<_> =
+            header.llc_args.iter().filter(|arg| is_harmless(arg)).cloned().collect();
+        let choice =
+            TargetChoice { llc_args, timeout: self.checkers.patience, ..target.on_llc(llc) };
+        let again = verdict_on(&choice, &header.chain, settings, &case.module);
+        if again.is_ok_and(|own| Symptom::of(&own) == Symptom::of(&failure.checked)) {
+            header.llc_args = choice.llc_args;
+        }
+        case
     }
 
     /// `case` with the LLVM IR of a known case of the same cause, and with the flags that this needs. The write-up

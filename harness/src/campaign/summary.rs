@@ -7,7 +7,7 @@ use copyproof_oracle::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{Stats, Tally};
-use crate::check::{Case, Evidence, PROGRAM, beside};
+use crate::check::{Case, Evidence, KnownCase, PROGRAM, Versions, beside, is_old};
 use crate::error::{Error, Result};
 use crate::target::Chain;
 
@@ -63,6 +63,12 @@ pub struct Finding {
     pub evidence: Evidence,
     /// The LLVM IR that does, if that is the evidence. It takes `llc_args`.
     pub source_path: Option<PathBuf>,
+    /// The known case that stands for it.
+    pub known_case: Option<KnownCase>,
+    /// The verdict on its case on the baseline, if there is one.
+    pub baseline: Option<Verdict>,
+    /// What is known of the versions that `llvm_versions` lacks.
+    pub other_versions: Versions,
 }
 
 /// From writing a finding up.
@@ -72,6 +78,8 @@ pub(crate) struct Learnt {
     pub(crate) confirmed: Option<bool>,
     #[serde(default)]
     pub(crate) evidence: Option<Evidence>,
+    #[serde(default)]
+    pub(crate) other_versions: Versions,
 }
 
 impl Finding {
@@ -95,9 +103,53 @@ impl Finding {
             confirmed: None,
             evidence: Evidence::Rules,
             source_path: None,
+            known_case: None,
+            baseline: None,
+            other_versions: Versions::default(),
         };
         finding.set_evidence(header.evidence.unwrap_or_default());
         Ok(finding)
+    }
+
+    /// Whether its case fails on the baseline too.
+    pub fn is_old(&self) -> bool {
+        is_old(self.verdict, self.baseline)
+    }
+
+    /// Whether it is neither known nor old.
+    pub fn is_news(&self) -> bool {
+        !self.known && !self.is_old()
+    }
+
+    /// For a finding in an llc: the installed versions that its case has not been run on.
+    pub fn untried(&self) -> Vec<u32> {
+        if self.llvm_versions.is_empty() {
+            Vec::new()
+        } else {
+            self.other_versions.untried(&self.llvm_versions)
+        }
+    }
+
+    /// Such as `22, 23; fails differently on 19; untried on 16`. It is empty unless the finding is in an llc.
+    pub fn versions_in_words(&self) -> String {
+        let lists = [
+            ("", &self.llvm_versions),
+            ("fails differently on ", &self.other_versions.fail_differently),
+            ("untried on ", &self.untried()),
+        ];
+        let phrase = |(lead, all): (&str, &Vec<u32>)| {
+            format!("{lead}{}", all.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
+        };
+        lists
+            .into_iter()
+            .filter(|(_, all)| !all.is_empty())
+            .map(phrase)
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+
+    pub(crate) fn set_known(&mut self, case: Option<KnownCase>) {
+        (self.known, self.known_case) = (case.is_some(), case);
     }
 
     pub(crate) fn set_evidence(&mut self, evidence: Evidence) {

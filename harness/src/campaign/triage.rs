@@ -34,6 +34,8 @@ pub(super) struct Presentation {
     symptom: Symptom,
     /// Whether a wrong value is undefined.
     is_undefined: bool,
+    /// Whether the baseline fails too.
+    is_old: bool,
 }
 
 #[derive(Default)]
@@ -77,6 +79,7 @@ impl Triage {
         // Ill-formed results are common, and their message has already told most causes apart.
         let is_minor = symptom.symptom.verdict == Verdict::InvalidOutput;
         let has_room = match (budget, told) {
+            _ if symptom.is_old => false,
             (Budget::Counted, _) if is_minor => false,
             (Budget::Timed(effort), _) if is_minor => *time < effort.mul_f64(SHARE_FOR_A_SYMPTOM),
             (Budget::Counted, None) => *shrunk < SHRUNK_PER_SYMPTOM,
@@ -130,7 +133,12 @@ impl Presentation {
             checked.judgement.counterexample.as_ref().and_then(|found| found.value.as_ref());
         let is_undefined =
             value.is_some_and(|value| value.interpreter[1].undefined & value.lost_bits != 0);
-        Self { chain: chain.to_string(), symptom: Symptom::of(checked), is_undefined }
+        Self {
+            chain: chain.to_string(),
+            symptom: Symptom::of(checked),
+            is_undefined,
+            is_old: checked.is_old(),
+        }
     }
 }
 
@@ -142,7 +150,7 @@ mod tests {
 
     fn symptom(chain: &str) -> Presentation {
         let symptom = Symptom::new(Verdict::Miscompiled, None, &Cause::Difference);
-        Presentation { chain: chain.into(), symptom, is_undefined: false }
+        Presentation { chain: chain.into(), symptom, is_undefined: false, is_old: false }
     }
 
     #[test]

@@ -47,7 +47,15 @@ impl Running<'_> {
         let (target, start) = (&self.campaign.target, Instant::now());
         // Nobody files a case at its full size.
         let llc = target.llc.as_ref().filter(|_| self.campaign.reduce);
-        let claim = llc.and_then(|_| self.folder().findings.claim(fits));
+        let is_news = |finding: &Finding| {
+            self.known.with_id(&finding.id).is_none() && fits(finding) && !finding.is_old()
+        };
+        let claim = llc.and_then(|_| {
+            let findings = &mut self.folder().findings;
+            findings
+                .claim(is_news)
+                .or_else(|| findings.claim(|finding| fits(finding) && !finding.is_old()))
+        });
         let Some((finding, rank)) = claim else { return Ok(false) };
         let own = time_for(&finding, self).and_then(|time| start.checked_add(time));
         let deadline = own.into_iter().chain(self.end.map(|end| end + GRACE)).min();

@@ -1,10 +1,13 @@
 //! The verdict on one function, with what the target made of it.
 
+use std::collections::{BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
-use copyproof_mir::{DebugInfo, Function, Module};
-use copyproof_oracle::{Cause, Conflict, Judgement, Obstacle, Verdict};
+use copyproof_mir::{DebugInfo, Function, Location, Module};
+use copyproof_oracle::{Cause, Conflict, Judgement, Obstacle, StaleDebugValue, Verdict};
 
+use super::is_old;
 use crate::target::{Failure, PassKind, PassRef, panic_message};
 
 /// The verdict on one function.
@@ -23,6 +26,10 @@ pub struct Checked {
     pub instance: Option<usize>,
     /// For real code: where in which dump the flaw of an `invalid-input` or `unsupported` is.
     pub in_dump: Option<String>,
+    /// For a failure: the verdict on the [baseline](crate::TargetChoice::baseline), if there is one.
+    pub baseline: Option<Verdict>,
+    /// The variable of each of the judgement's stale debug values, where the module names it.
+    pub stale_variables: Vec<Option<String>>,
     pub(crate) stage: Option<PassRef>,
     /// Whether the verdict's places are in the function that was given, and not in a later stage's.
     pub(crate) is_about_original: bool,
@@ -49,6 +56,8 @@ impl Checked {
             guilty: None,
             instance: None,
             in_dump: None,
+            baseline: None,
+            stale_variables: Vec::new(),
             stage: None,
             is_about_original: true,
             respelt: None,
@@ -62,15 +71,42 @@ impl Checked {
         self.stage.map(|pass| pass.name)
     }
 
+    /// Whether it is a failure that the baseline has too.
+    pub fn is_old(&self) -> bool {
+        is_old(self.judgement.verdict, self.baseline)
+    }
+
+    /// Whether it is undecided, and the baseline has no proof either. Only campaigns ask it of such a function.
+    pub(crate) fn is_old_doubt(&self) -> bool {
+        let verdict = self.judgement.verdict;
+        !verdict.is_failure()
+            && verdict != Verdict::Proved
+            && self.baseline.is_some_and(|own| own != Verdict::Proved)
+    }
+
+    /// The judgement's warnings, apart from those about debug values.
+    pub fn other_warnings(&self) -> impl Iterator<Item = &String> {
+        let stale: HashSet<_> =
+            self.judgement.stale_debug_values.iter().map(|own| &own.warning).collect();
+        self.judgement.warnings.iter().filter(move |warning| !stale.contains(warning))
+    }
+
     /// `given`, or its respelt form if the verdict is about that.
     pub(crate) fn original<'f>(&'f self, given: &'f Function) -> &'f Function {
         self.respelt.as_ref().map_or(given, |module| &module.functions[0])
     }
 
-    /// Names the source line of the first difference, by the debug information of `module`.
-    pub(super) fn find_source(&mut self, module: &Module) {
+    /// Names the source line of the first difference and the stale variables, by the debug information of `module`.
+    pub(super) fn find_source<'m>(&mut self, module: &'m Module, read: &OnceLock<DebugInfo<'m>>) {
+        let debug_info = || read.get_or_init(|| DebugInfo::of(module));
+        let variable = |stale: &StaleDebugValue| {
+            let Location { block, index } = stale.location;
+            debug_info()
+                .variable_of(self.after.as_ref()?.blocks.get(block)?.instructions.get(index)?)
+        };
+        self.stale_variables = self.judgement.stale_debug_values.iter().map(variable).collect();
         if let (Some(first), Some(after)) = (&mut self.judgement.first_difference, &self.after) {
-            first.source = DebugInfo::of(module).source_at(after, first.locations[1]);
+            first.source = debug_info().source_at(after, first.locations[1]);
         }
     }
 
@@ -89,8 +125,30 @@ impl Checked {
         let Some(mut next) = next else { return false };
         next.changed |= self.changed;
         next.judgement.warnings.splice(..0, std::mem::take(&mut self.judgement.warnings));
+        next.judgement
+            .stale_debug_values
+            .splice(..0, std::mem::take(&mut self.judgement.stale_debug_values));
+        next.stale_variables.splice(..0, std::mem::take(&mut self.stale_variables));
         *self = next;
         true
+    }
+}
+
+/// One warning for all the [stale debug values](Checked::stale_variables) of these variables, if there are any.
+pub fn stale_variables_warning(variables: &[Option<String>]) -> Option<String> {
+    const MOST_NAMED: usize = 8;
+    let names: BTreeSet<_> = variables.iter().flatten().collect();
+    let mut named: Vec<_> = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect();
+    named.extend(
+        (names.len() > MOST_NAMED).then(|| format!("and {} more", names.len() - MOST_NAMED)),
+    );
+    let named = if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
+    match variables.len() {
+        0 => None,
+        1 => Some(format!("1 debug value may no longer hold its variable's value{named}")),
+        count => {
+            Some(format!("{count} debug values may no longer hold their variables' values{named}"))
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs passes on functions, and has the oracles judge each stage.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use copyproof_mir::{Form, Function, Module};
@@ -7,9 +8,12 @@ use copyproof_oracle::{Judgement, Original, Settings, Verdict};
 use rayon::prelude::*;
 
 use super::Checked;
+use super::baseline::Baseline;
 use super::checked::{guarded, within_model};
 use crate::error::Result;
-use crate::target::{Chain, Failure, Outcome, PassRef, Remarks, RunOptions, Target, TargetChoice};
+use crate::target::{
+    Chain, Failure, Llc, Outcome, PassRef, Remarks, RunOptions, Target, TargetChoice,
+};
 
 /// How many functions one run of a program gets.
 const BATCH: usize = 500;
@@ -20,6 +24,7 @@ pub struct Checker {
     pub(crate) target: Target,
     pub(crate) chain: Chain,
     pub(crate) settings: Settings,
+    pub(super) baseline: Option<Arc<Baseline>>,
 }
 
 /// A function that has been through the target, and has yet to be judged.
@@ -35,7 +40,12 @@ impl Checker {
     pub fn new(choice: &TargetChoice, chain: Chain, mut settings: Settings) -> Result<Self> {
         let target = Target::open(choice, &chain)?;
         settings.add_llc_args(target.args());
-        let mut checker = Self { target, chain, settings };
+        choice.baseline.as_deref().map(Llc::open).transpose()?;
+        let baseline = choice
+            .baseline
+            .as_ref()
+            .map(|llc| Baseline::new(choice.on_llc(llc), chain.clone(), settings.clone()).into());
+        let mut checker = Self { target, chain, settings, baseline };
         checker.settings.forms = checker.stages()[0].1;
         Ok(checker)
     }
@@ -52,11 +62,12 @@ impl Checker {
 
     /// A verdict for each function of `module`, in order. It may be in any version's dialect.
     pub fn check(&self, module: &Module) -> Result<Vec<Checked>> {
+        let debug_info = OnceLock::new();
         let check_batch = |functions: &[Function]| {
             self.with_transformed(module, functions, |given, transformed, warning| {
                 let finish = |(index, one)| {
                     let mut checked = self.judge(one)?;
-                    checked.find_source(module);
+                    checked.find_source(module, &debug_info);
                     checked.judgement.warnings.extend(warning.map(String::from));
                     if checked.judgement.verdict != Verdict::Proved {
                         checked.respelt = given.map(|module| Box::new(alone(module, index)));
@@ -68,7 +79,9 @@ impl Checker {
         };
         let batches: Result<Vec<Vec<Checked>>> =
             module.functions.par_chunks(BATCH).map(check_batch).collect();
-        Ok(batches?.into_iter().flatten().collect())
+        let mut verdicts: Vec<_> = batches?.into_iter().flatten().collect();
+        self.ask_baseline(module, &mut verdicts)?;
+        Ok(verdicts)
     }
 
     /// What the whole chain makes of each function, unjudged, or why it makes nothing.
@@ -246,6 +259,38 @@ impl Checker {
 }
 
 impl Transformed<'_> {
+    /// Whether the target gave no result at some stage.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.0
+            .iter()
+            .flat_map(|(_, outcomes)| outcomes)
+            .any(|own| matches!(own, Outcome::Failed(_)))
+    }
+
+    /// The result of the last stage that gave one.
+    pub(crate) fn result(&self) -> Option<&Function> {
+        self.0.as_ref().ok()?.1.iter().rev().find_map(Outcome::function)
+    }
+
+    /// Whether the targets of both did the same at each stage. `respell` converts the other's results.
+    pub(crate) fn is_like(&self, other: &Transformed, respell: Option<&Checker>) -> bool {
+        let (Ok((_, ours)), Ok((_, theirs))) = (&self.0, &other.0) else { return false };
+        let is_alike = |both: (&Outcome, &Outcome)| match both {
+            (Outcome::Output(ours, said), Outcome::Output(theirs, also_said)) => {
+                let respelt = respell.map(|checker| {
+                    let mut function = theirs.clone();
+                    checker.respell(&mut function);
+                    function
+                });
+                said.objection == also_said.objection
+                    && ours.is_identical_to(respelt.as_ref().unwrap_or(theirs))
+            }
+            (Outcome::Failed(ours), Outcome::Failed(theirs)) => ours.cause() == theirs.cause(),
+            _ => false,
+        };
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_alike)
+    }
+
     fn refusal_of_ir(&self) -> Option<&Failure> {
         match self.0.as_ref().ok()?.1.first()? {
             Outcome::Failed(refusal @ Failure::UnloadableIr(_)) => Some(refusal),

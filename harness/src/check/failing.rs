@@ -115,7 +115,7 @@ impl Request {
 impl Search<'_> {
     fn fails(&self, checked: &Checked) -> bool {
         let verdict = checked.judgement.verdict;
-        verdict.is_failure() && !self.allowed.contains(&verdict)
+        verdict.is_failure() && !self.allowed.contains(&verdict) && !checked.is_old()
     }
 
     fn is_doubtful(&self, checked: &Checked) -> bool {

@@ -2,11 +2,13 @@
 //! groups the failures.
 
 mod artifact;
+mod baseline;
 mod case;
 mod checked;
 mod checker;
 mod failing;
 mod from_ir;
+mod known;
 mod pipeline;
 mod reduce;
 mod reduce_pair;
@@ -14,23 +16,29 @@ mod replay;
 mod request;
 mod signature;
 mod stored;
+mod versions;
 
 pub(crate) use self::artifact::{decode_input, is_artifact, read_any};
+pub(crate) use self::baseline::{Baseline, is_old};
 pub use self::case::{Case, Header};
-pub(crate) use self::case::{PROGRAM, beside};
-pub use self::checked::Checked;
+pub(crate) use self::case::{PROGRAM, TEST, beside};
+pub use self::checked::{Checked, stale_variables_warning};
 pub use self::checker::Checker;
-pub(crate) use self::checker::alone;
+pub(crate) use self::checker::{Transformed, alone};
 pub use self::failing::Failing;
 pub use self::from_ir::Evidence;
 pub(crate) use self::from_ir::{
     IrFailure, MirFailure, Traced, Tracer, fails_only_when_optimised, is_wrong_value,
 };
+pub use self::known::KnownCase;
+pub(crate) use self::known::{Known, known_cases};
 pub use self::pipeline::{Pipeline, Stage};
 pub use self::reduce::{reduce, reduce_with_progress};
 pub use self::reduce_pair::FailingPair;
 pub(crate) use self::replay::is_mir;
 pub use self::replay::{Replayed, Standing, replay, replayable_files};
 pub use self::request::{Judged, JudgedStage, Listener, PassChoice, Request};
-pub(crate) use self::signature::{Symptom, known_cases};
+pub(crate) use self::signature::Symptom;
 pub use self::stored::check_pair;
+pub use self::versions::Versions;
+pub(crate) use self::versions::verdict_on;

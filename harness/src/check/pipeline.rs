@@ -3,20 +3,25 @@
 //! Running a pass alone on a dump isn't what the compiler does: analyses and options are lost on
 //! the way. So each pair is one dump from before the pass and one from after it.
 
-use copyproof_mir::{Form, Module};
+use std::sync::OnceLock;
+
+use copyproof_mir::{Dialect, Form, Module};
 use copyproof_oracle::{Cause, Judgement, Obstacle, Settings, Verdict};
 
 use super::{Checked, Checker, IrFailure, Tracer, alone, check_pair};
 use crate::error::Result;
 use crate::target::{
-    Chain, Compiler, Failure, Frontend, PassRef, Source, Step, TargetChoice, Unit, flag_parts,
-    understands,
+    Chain, Compiler, Failure, Frontend, Llc, PassRef, Source, Step, TargetChoice, Unit, flag_parts,
+    tracks_lanes, understands,
 };
 
 /// A translation unit, ready to have its passes judged.
 pub struct Pipeline {
     unit: Unit,
     choice: TargetChoice,
+    /// What it takes to open the same on the baseline, which is done at the first failure.
+    origin: (Source, Frontend),
+    baseline: OnceLock<Option<Box<Self>>>,
 }
 
 /// One run of a pass or a chain in a pipeline.
@@ -32,7 +37,15 @@ pub struct Stage {
 impl Pipeline {
     /// A target other than llc gets what the newest installed llc would give the pass.
     pub fn open(source: &Source, frontend: &Frontend, choice: &TargetChoice) -> Result<Self> {
-        Ok(Self { unit: Unit::open(source, frontend, choice)?, choice: choice.clone() })
+        choice.baseline.as_deref().map(Llc::open).transpose()?;
+        let (unit, origin) =
+            (Unit::open(source, frontend, choice)?, (source.clone(), frontend.clone()));
+        Ok(Self { unit, choice: choice.clone(), origin, baseline: OnceLock::new() })
+    }
+
+    /// Each pass that llc runs on it after instruction selection.
+    pub(super) fn chains(&self) -> Vec<Chain> {
+        self.unit.passes().into_iter().map(|pass| Chain::of(&[pass])).collect()
     }
 
     /// Which of the flags in the source or its compilation database were left out, if any, and why.
@@ -42,9 +55,10 @@ impl Pipeline {
 
     /// Each run of `chain`. There is none where the pipeline leaves a pass out, as at `-O0`.
     pub fn stages(&self, chain: &Chain) -> Vec<Stage> {
-        let runs = chain.rows().iter().map(|pass| self.unit.runs_of(pass)).min().unwrap_or(0);
-        let runs = if chain.rows().len() > 1 { runs.min(1) } else { runs };
-        (0..runs).map(|instance| Stage { chain: chain.clone(), instance }).collect()
+        let runs = chain.rows().iter().map(|pass| self.unit.runs_of(pass));
+        let runs = runs.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end)).unwrap_or_default();
+        let most = if chain.rows().len() > 1 { 1 } else { usize::MAX };
+        runs.take(most).map(|instance| Stage { chain: chain.clone(), instance }).collect()
     }
 
     /// The functions that `stage` gets, or the one named `only`, and a verdict for each.
@@ -74,7 +88,53 @@ impl Pipeline {
                 }
             }
         }
+        self.ask_baseline(stage, settings, &module, &mut verdicts)?;
         Ok((module, verdicts))
+    }
+
+    /// Gives each failure the gravest verdict that the function has in any run of the same passes, when the baseline
+    /// compiles the same source. If that can't be done, the passes alone get what they got here.
+    fn ask_baseline(
+        &self,
+        stage: &Stage,
+        settings: &Settings,
+        module: &Module,
+        verdicts: &mut [Checked],
+    ) -> Result<()> {
+        let fails = |own: &Checked| own.judgement.verdict.is_failure();
+        let Some(llc) = self.choice.baseline.as_ref().filter(|_| verdicts.iter().any(fails)) else {
+            return Ok(());
+        };
+        let baseline = self.baseline.get_or_init(|| {
+            let (source, frontend) = &self.origin;
+            // Where a clang is under test, the baseline compiles the source too.
+            let clang = frontend.clang.clone().filter(|_| !self.unit.llc().is_clang);
+            let frontend = Frontend { clang, keep_dumps: None, ..frontend.clone() };
+            Self::open(source, &frontend, &self.choice.on_llc(llc)).ok().map(Box::new)
+        });
+        let failing = module.functions.iter().zip(verdicts.iter()).filter(|(_, own)| fails(own));
+        let names: Vec<_> = failing.map(|(function, _)| &*function.name).collect();
+        let there = baseline.as_ref().and_then(|own| {
+            let check = |stage: &Stage| {
+                own.check(stage, settings, Some(names[0]).filter(|_| names.len() == 1)).ok()
+            };
+            own.stages(&stage.chain).iter().map(check).collect::<Option<Vec<_>>>()
+        });
+        let Some(there) = there else {
+            return self.checker(stage, settings)?.ask_baseline(module, verdicts);
+        };
+        for (function, checked) in
+            module.functions.iter().zip(verdicts).filter(|(_, own)| fails(own))
+        {
+            let all =
+                there.iter().flat_map(|(module, verdicts)| module.functions.iter().zip(verdicts));
+            let own = all
+                .filter(|(own, _)| own.name == function.name)
+                .map(|(_, own)| own.judgement.verdict);
+            let gravest = own.min_by_key(|own| (!own.is_failure(), *own == Verdict::Proved, *own));
+            checked.baseline = gravest.or(Some(Verdict::Unsupported));
+        }
+        Ok(())
     }
 
     /// What runs the passes of `stage` alone, as nearly as possible as the pipeline does.
@@ -158,12 +218,15 @@ impl Pipeline {
         {
             return Ok(());
         }
-        let checker = self.checker(stage, settings)?;
+        let checker =
+            (!self.unit.llc().is_clang).then(|| self.checker(stage, settings)).transpose()?;
         for (index, checked) in verdicts.iter_mut().enumerate().filter(|(_, own)| loses_value(own))
         {
-            if checker.target.tracks_lanes_in(&before.functions[index])
-                && !checker.check(&alone(before, index))?.iter().any(loses_value)
-            {
+            let again =
+                || checker.as_ref().map_or(Ok(Vec::new()), |own| own.check(&alone(before, index)));
+            let by_itself =
+                Dialect::of(self.unit.llc().version).tracks_lanes_in(&before.functions[index]);
+            if (by_itself || tracks_lanes(self.unit.args())) && !again()?.iter().any(loses_value) {
                 let reason = format!(
                     "{}, but only in the pipeline, where llc may know that lane to be undefined",
                     checked.judgement.reason
@@ -207,7 +270,16 @@ impl Pipeline {
             }
             // One function has cost the others their results. They get the pass alone instead.
             Err((failure, culprit)) => {
-                let mut verdicts = self.checker(&alone, settings)?.check(&before)?;
+                let mut verdicts = match self.unit.llc().is_clang {
+                    true => {
+                        let lost = Judgement::new(
+                            Verdict::Unproved,
+                            "clang gives no result, since it fails on another function",
+                        );
+                        vec![Checked::bare(lost); before.functions.len()]
+                    }
+                    false => self.checker(&alone, settings)?.check(&before)?,
+                };
                 let is_explained =
                     verdicts.iter().any(|checked| checked.judgement.verdict == failure.verdict());
                 for (function, checked) in before.functions.iter().zip(&mut verdicts) {

@@ -22,7 +22,7 @@ const FOCUS_FROM: usize = 150;
 /// its verdict. Every step is run and judged afresh, so the result is well-formed.
 ///
 /// A function that is `unproved`, or `suspect` for its opaque instructions, may become
-/// `miscompiled` on the way.
+/// `miscompiled` on the way. One that the baseline gets right stays so, unless it has the cause of an old failure.
 pub fn reduce(
     checker: &Checker,
     module: Module,
@@ -49,12 +49,17 @@ pub fn reduce_with_progress(
         deadline,
         progress,
         always_verifies: false,
+        stays_new: false,
         function,
         checked,
     };
-    let mut reducer = start.clone().run()?;
-    if reducer.is_refused()? {
-        reducer = Reducer { always_verifies: true, ..start }.run()?;
+    let mut reducer = start.clone().run_twice_if_refused()?;
+    if reducer.checked.is_old() && !start.is_old(&start.function, &start.checked)? {
+        // It may have slipped from a new bug to an old one.
+        let new = Reducer { stays_new: true, ..start }.run_twice_if_refused()?;
+        if new.id() != reducer.id() {
+            reducer = new;
+        }
     }
     Ok((
         Module { embedded_ir: reducer.embedded_ir, functions: vec![reducer.function] },
@@ -69,11 +74,42 @@ struct Reducer<'r> {
     deadline: Option<Instant>,
     progress: &'r dyn Fn(usize),
     always_verifies: bool,
+    /// Whether a candidate must not fail on the baseline.
+    stays_new: bool,
     function: Function,
     checked: Checked,
 }
 
 impl Reducer<'_> {
+    fn run_twice_if_refused(self) -> Result<Self> {
+        let mut done = self.clone().run()?;
+        if done.is_refused()? {
+            done = Self { always_verifies: true, ..self }.run()?;
+        }
+        done.checker
+            .ask_baseline(&done.module(&done.function), std::slice::from_mut(&mut done.checked))?;
+        Ok(done)
+    }
+
+    fn module(&self, function: &Function) -> Module {
+        Module { embedded_ir: self.embedded_ir.clone(), functions: vec![function.clone()] }
+    }
+
+    fn id(&self) -> String {
+        Symptom::of(&self.checked).id(
+            &self.checker.chain,
+            &self.function,
+            self.checked.after.as_ref(),
+        )
+    }
+
+    fn is_old(&self, function: &Function, checked: &Checked) -> Result<bool> {
+        let function = Function { name: self.function.name.clone(), ..function.clone() };
+        let mut verdicts = [Checked::bare(checked.judgement.clone())];
+        self.checker.ask_baseline(&self.module(&function), &mut verdicts)?;
+        Ok(verdicts[0].is_old())
+    }
+
     fn run(mut self) -> Result<Self> {
         self.drop_embedded_ir()?;
         while !self.is_late() && self.take_a_step()? {
@@ -99,9 +135,7 @@ impl Reducer<'_> {
         if !self.skips_verifier() || !self.checker.target.tracks_lanes_in(&self.function) {
             return Ok(false);
         }
-        let functions = vec![self.function.clone()];
-        let all =
-            self.checker.check(&Module { embedded_ir: self.embedded_ir.clone(), functions })?;
+        let all = self.checker.check(&self.module(&self.function))?;
         Ok(all.iter().any(|checked| checked.judgement.verdict == Verdict::InvalidInput))
     }
 
@@ -190,7 +224,12 @@ impl Reducer<'_> {
             self.checker.transform(&candidates, |_| self.checker.settings.clone(), options)?;
         let judged = transformed.into_iter().enumerate().take_while(|_| !self.is_late());
         let mut judged = judged.filter_map(|(index, one)| Some((index, self.checker.judge(one)?)));
-        let Some((index, mut checked)) = judged.find(|(_, checked)| self.is_same(checked)) else {
+        let is_wanted = |(index, checked): &(usize, Checked)| {
+            self.is_same(checked)
+                && (!self.stays_new
+                    || matches!(self.is_old(&candidates[*index], checked), Ok(false)))
+        };
+        let Some((index, mut checked)) = judged.find(is_wanted) else {
             return Ok(false);
         };
         drop(judged);

@@ -7,9 +7,11 @@ use copyproof_oracle::{Judgement, Settings, Verdict};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{Checked, Checker, Header, Pipeline, is_artifact, read_any};
+use super::case::ensure_harmless;
+use super::{Checked, Checker, Header, Pipeline, TEST, is_artifact, read_any};
 use crate::error::{Error, Result};
-use crate::target::{Chain, Frontend, Llc, Source, TargetChoice};
+use crate::files::read_text;
+use crate::target::{Chain, Frontend, Llc, Source, Span, TargetChoice, flag_parts};
 
 /// One function of a case, on one target.
 #[derive(Debug)]
@@ -71,7 +73,9 @@ pub fn replayable_files(path: &Path) -> Result<Vec<PathBuf>> {
                 .unwrap_or_else(|| std::io::Error::other("links form a loop")),
         })?;
         if !entry.file_type().is_dir()
-            && (entry.depth() == 0 || is_mir(entry.path()) || is_artifact(entry.path()))
+            && (entry.depth() == 0
+                || is_mir(entry.path()) && !is_test(entry.path())
+                || is_artifact(entry.path()))
         {
             files.push(entry.into_path());
         }
@@ -80,7 +84,15 @@ pub fn replayable_files(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn is_mir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "mir")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mir"))
+}
+
+/// Whether it is the lit test of a case that lies beside it.
+fn is_test(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.strip_suffix(TEST).is_some_and(|stem| {
+        path.with_file_name(format!("{}mir", if stem.is_empty() { "case." } else { stem })).exists()
+    })
 }
 
 /// Runs the file at `path` on the target that `choice` names, or else on the one in its header.
@@ -92,7 +104,10 @@ pub fn replay(
     only: Option<&str>,
     settings: &Settings,
 ) -> Result<Vec<Replayed>> {
-    if let Some(sources) = Source::all_in(path)? {
+    choice.baseline.as_deref().map(Llc::open).transpose()?;
+    if let Some(sources) =
+        Source::all_in(path)?.map_or_else(|| part_of_pipeline(path, choice), |all| Ok(Some(all)))?
+    {
         let replay_one = |source| replay_source(source, choice, chain, only, settings);
         return Ok(sources
             .iter()
@@ -159,6 +174,18 @@ pub fn replay(
     Ok(case.module.functions.into_iter().zip(verdicts).chain(unreadable).map(replayed).collect())
 }
 
+/// The test at `path` as a source, if its RUN line has llc start in the middle of its own pipeline.
+fn part_of_pipeline(path: &Path, choice: &TargetChoice) -> Result<Option<Vec<Source>>> {
+    let is_on_llc = choice.llc.is_some() || !choice.is_explicit();
+    if !is_on_llc || !is_mir(path) {
+        return Ok(None);
+    }
+    let Some((span, line, mut args)) = Span::find(&read_text(path)?) else { return Ok(None) };
+    args.retain(|arg| choice.llc_args.iter().all(|given| flag_parts(given).0 != flag_parts(arg).0));
+    ensure_harmless(&args, path, line)?;
+    Ok(Some(vec![Source::of_test(path, span, args)]))
+}
+
 /// Compiles `source` with the llc command in its comments, and expects a proof of every pass.
 fn replay_source(
     source: &Source,
@@ -169,7 +196,7 @@ fn replay_source(
 ) -> Result<Vec<Replayed>> {
     let mut choice = choice.clone();
     if !choice.is_explicit() {
-        choice.llc = Some(Llc::installed().next().map_or("llc".into(), |llc| llc.path));
+        choice.llc = Some(Llc::find(&[]).map_or("llc".into(), |llc| llc.path));
     }
     let every_pass = || choice.passes().into_iter().map(Chain::from).collect();
     let chains: Vec<Chain> = chain.map_or_else(every_pass, |chain| vec![chain.clone()]);
@@ -189,6 +216,7 @@ fn replay_source(
         }
         outcome => outcome?,
     };
+    let chains = if chain.is_none() && is_mir(source.path()) { pipeline.chains() } else { chains };
     let stages: Vec<_> = chains.iter().flat_map(|chain| pipeline.stages(chain)).collect();
     let judged: Vec<_> =
         stages.par_iter().map(|stage| pipeline.check(stage, settings, only)).collect();
@@ -214,6 +242,12 @@ fn replay_source(
                 is_too_new: false,
             });
         }
+    }
+    if all.is_empty() && only.is_none() && !source.is_listed() {
+        return Err(Error::Usage(format!(
+            "{}: llc runs none of the passes on any function of it",
+            source.path().display()
+        )));
     }
     Ok(all)
 }

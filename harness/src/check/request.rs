@@ -126,7 +126,11 @@ impl Request {
                 "{path}: name a pass with --pass, or give the result as a second file"
             ))
         })?;
-        if let Some(mut result) = header.result.clone().filter(|_| !self.target.is_explicit()) {
+        if let Some(mut result) = header
+            .result
+            .clone()
+            .filter(|_| !self.target.is_explicit() && self.target.baseline.is_none())
+        {
             result.functions.retain(|own| self.wants(own) && !unreadable.contains(&own.name));
             let stored = self.judge_stored(&case, &result, Some(&header.chain));
             // What only LLVM's verifier objects to can't be seen in the stored result.
@@ -156,9 +160,10 @@ impl Request {
             )));
         }
         listener.working(&format!("{name}: compiling"));
-        let pipeline = Pipeline::open(source, &self.frontend, &self.target)?;
+        let target = self.target_for_sources();
+        let pipeline = Pipeline::open(source, &self.frontend, &target)?;
         pipeline.note().into_iter().for_each(|note| listener.remark(&format!("{name}: {note}")));
-        let chains = self.passes.iter().flat_map(|pass| pass.chains(&self.target));
+        let chains = self.passes.iter().flat_map(|pass| pass.chains(&target));
         let (absent, present): (Vec<_>, Vec<_>) =
             chains.partition(|chain| pipeline.stages(chain).is_empty());
         if !absent.is_empty() {
@@ -180,15 +185,29 @@ impl Request {
             listener.working(&format!("{name}: {} is judged ({done} of {count})", stage.chain));
             (stage, outcome)
         };
-        let judged = stages.into_par_iter().with_max_len(1).map(check).collect();
+        let judged: Vec<JudgedStage> = stages.into_par_iter().with_max_len(1).map(check).collect();
+        let is_empty =
+            |(_, outcome): &JudgedStage| outcome.as_ref().is_ok_and(|(_, all)| all.is_empty());
+        if self.only.is_none() && judged.iter().all(is_empty) {
+            listener.remark(&format!("{name}: it defines no function"));
+        }
         Ok((pipeline, judged))
     }
 
-    /// Fails if a function was asked for and nothing was judged.
+    /// What runs the passes on real code. Where only a clang is named, that is its own back end.
+    pub fn target_for_sources(&self) -> TargetChoice {
+        let clang = self.frontend.clang.clone().filter(|_| !self.target.is_explicit());
+        TargetChoice { llc: self.target.llc.clone().or(clang), ..self.target.clone() }
+    }
+
+    /// Fails if nothing was judged.
     pub fn ensure_found(&self, judged: u64) -> Result<()> {
         match &self.only {
             Some(name) if judged == 0 => {
                 Err(Error::Usage(format!("no input has a function named `{name}`")))
+            }
+            None if judged == 0 => {
+                Err(Error::Usage("no input has a function, so nothing was checked".into()))
             }
             _ => Ok(()),
         }

@@ -1,6 +1,7 @@
 //! Judges results that some pass gave earlier.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Judgement, Settings, Verdict, judge};
@@ -28,12 +29,13 @@ pub fn check_pair<'m>(
         changed: true,
         ..Checked::bare(Judgement::new(Verdict::InvalidOutput, problem))
     };
+    let debug_info = OnceLock::new();
     let judge_one = |original: &'m Function| match results.get(&original.name) {
         Some(&result) => {
             let judgement = guarded(|| judge(original, result, &settings));
             let judgement = within_model(chain.map_or(&[], Chain::rows), judgement);
             let mut checked = Checked::new(judgement, original, Some(result.clone()));
-            checked.find_source(after);
+            checked.find_source(after, &debug_info);
             checked
         }
         None => unmatched("the result has no function of this name"),

@@ -3,16 +3,17 @@
 //! A campaign that doesn't meet a bug hasn't shown that it is gone, so its case is run again.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use copyproof_oracle::{Settings, Verdict};
+use copyproof_oracle::{Judgement, Settings, Verdict};
 use copyproof_passes::Fault;
 use rayon::prelude::*;
 
 use super::folder::FolderView;
 use super::{Overview, Review};
-use crate::campaign::folder::{Manifest, Setup};
-use crate::check::{Case, Checker, Header, known_cases};
+use crate::campaign::Finding;
+use crate::campaign::folder::{Manifest, Setup, Stored};
+use crate::check::{Baseline, Case, Checked, Checker, Header, Known};
 use crate::error::{Error, Result};
 use crate::target::{Llc, TargetChoice, TargetKind};
 
@@ -30,17 +31,30 @@ pub struct Absent {
     pub remark: String,
 }
 
-/// Marks the known findings of `overview`, and returns the rest of `known` that it could have met.
-pub(super) fn compare(overview: &mut Overview, mut known: Vec<(String, Case)>) -> Vec<Absent> {
-    let mut met = HashSet::new();
-    for finding in &mut overview.summary.findings {
+/// Marks the known and the old findings of `overview`, and returns the rest of `known` that it could have met.
+pub(super) fn compare(overview: &mut Overview, known: Known) -> Result<Vec<Absent>> {
+    let Overview { review, sources, summary, .. } = overview;
+    let examine = |finding: &mut Finding| -> Result<Vec<String>> {
+        let (Ok(case), Some((source, stored))) =
+            (Case::read(&finding.path), holder(sources, finding))
+        else {
+            return Ok(Vec::new());
+        };
         // The release that named its folder may have grouped failures otherwise.
-        let today = known_cases(std::slice::from_ref(&finding.path)).unwrap_or_default();
-        let ids: Vec<_> = today.into_iter().map(|(id, _)| id).chain([finding.id.clone()]).collect();
-        finding.known = known.iter().any(|(id, _)| ids.contains(id));
-        met.extend(ids);
-    }
-    known.retain(|(id, _)| !met.contains(id));
+        let mut ids = [case.finding_ids(), vec![finding.id.clone()]].concat();
+        let is_own = source.manifest.as_ref().is_some_and(|manifest| manifest.run == stored.run());
+        let target = target_of(source, review).ok().filter(|_| is_own).unwrap_or_default();
+        let found = ids.iter().find_map(|id| known.cause_of(id, &case, &target));
+        finding.set_known(found.or_else(|| known.with_id(stored.known_as()?)));
+        if let Some((llc, header)) = review.baseline.as_ref().zip(case.header.as_ref()) {
+            finding.baseline = on_baseline(&case, header, llc)?;
+        }
+        ids.extend(finding.known_case.as_ref().map(|case| case.id.clone()));
+        Ok(ids)
+    };
+    let met: Result<Vec<_>> = summary.findings.par_iter_mut().map(examine).collect();
+    let met: HashSet<_> = met?.into_iter().flatten().collect();
+    let known: Vec<_> = known.cases.into_iter().filter(|(id, _)| !met.contains(id)).collect();
     let Overview { review, sources, .. } = &*overview;
     let mut targets = Vec::<(&FolderView, _)>::new();
     // A folder without a manifest doesn't say what was tested, so it counts only where none does.
@@ -67,7 +81,27 @@ pub(super) fn compare(overview: &mut Overview, mut known: Vec<(String, Case)>) -
         };
         Some(Absent { id: id.clone(), path: case.path.clone(), is_fixed, remark })
     };
-    known.par_iter().filter_map(examine).collect()
+    Ok(known.par_iter().filter_map(examine).collect())
+}
+
+/// The folder that has the best case of `finding`, and its record there.
+pub(super) fn holder<'s>(
+    sources: &'s [FolderView],
+    finding: &Finding,
+) -> Option<(&'s FolderView, &'s Stored)> {
+    let all = sources
+        .iter()
+        .flat_map(|source| source.findings.iter().map(move |stored| (source, stored)));
+    all.filter(|(_, stored)| stored.id() == finding.id).min_by_key(|(_, stored)| stored.rank())
+}
+
+fn on_baseline(case: &Case, header: &Header, llc: &Path) -> Result<Option<Verdict>> {
+    let choice = case.with_flags(&TargetChoice::default().on_llc(llc))?;
+    let mut settings = Settings::default();
+    settings.abi.after_prologue = header.after_prologue;
+    let mut verdicts = [Checked::bare(Judgement::new(header.expect, ""))];
+    Baseline::new(choice, header.chain.clone(), settings).ask(&case.module, &mut verdicts)?;
+    Ok(verdicts[0].baseline)
 }
 
 fn could_meet(setup: Option<&Setup>, header: &Header) -> bool {

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use copyproof_mir::Function;
 
+use super::write_up::stored_verdicts;
 use super::{WriteUp, explanation, write_up};
 use crate::campaign::{Author, Campaign, Finding, Learnt, Progress, Summary, Tally};
 use crate::check::{Case, Checked};
@@ -17,14 +18,20 @@ impl Author for Reports {
         explanation(function, checked).to_string()
     }
 
+    fn explain_stored(&self, case: &Case) -> String {
+        let checked = stored_verdicts(case).into_iter().next();
+        checked.map(|checked| self.explain(&case.module.functions[0], &checked)).unwrap_or_default()
+    }
+
     fn write_up(
         &self,
         case: &Case,
         target: &TargetChoice,
         deadline: Option<Instant>,
     ) -> Result<Learnt> {
-        let WriteUp { llvm_versions, confirmed, evidence, .. } = write_up(case, target, deadline)?;
-        Ok(Learnt { llvm: llvm_versions, confirmed, evidence: Some(evidence) })
+        let WriteUp { llvm_versions, confirmed, evidence, other_versions, .. } =
+            write_up(case, target, deadline)?;
+        Ok(Learnt { llvm: llvm_versions, confirmed, evidence: Some(evidence), other_versions })
     }
 }
 

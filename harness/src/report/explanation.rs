@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use copyproof_mir::Function;
-use copyproof_oracle::{BlockRelation, Counterexample, Judgement, WrongValue};
+use copyproof_oracle::{BlockRelation, Counterexample, Judgement, TakenBranch, WrongValue};
 
 use super::diff::write_diff;
 use crate::check::Checked;
@@ -65,6 +65,14 @@ fn write_counterexample(
         let names: Vec<_> = judgement.confirmed_by.iter().map(|oracle| oracle.name()).collect();
         row("seen by", &names.join(", "))?;
     }
+    for (side, branch) in
+        ["original", "result"].into_iter().zip(counterexample.branches.iter().flatten())
+    {
+        row(
+            if side == "original" { "branch" } else { "" },
+            &format!("{side}: {}", branch_in_words(branch)),
+        )?;
+    }
     counterexample.failed_proof.iter().try_for_each(|reason| row("prover", reason))?;
     for (number, (name, value)) in counterexample.inputs.iter().enumerate().take(MOST_INPUTS) {
         row(if number == 0 { "input" } else { "" }, &format!("{name} = {value}"))?;
@@ -73,6 +81,17 @@ fn write_counterexample(
         0 => Ok(()),
         more => row("", &format!("and {more} more, which --format json lists")),
     }
+}
+
+/// Such as "`CBZW $w0, %bb.2` in bb.1 has $w0 = 0x0, and goes to bb.2".
+pub(super) fn branch_in_words(
+    TakenBranch { block, instruction, values, next_block, .. }: &TakenBranch,
+) -> String {
+    let values: Vec<_> = values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let tested =
+        if values.is_empty() { String::new() } else { format!(" has {}, and", values.join(", ")) };
+    let way = next_block.map_or("may go either way".into(), |next| format!("goes to bb.{next}"));
+    format!("`{instruction}` in bb.{block}{tested} {way}")
 }
 
 /// From the lowest set bit to the highest.

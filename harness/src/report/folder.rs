@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::campaign::Finding;
-use crate::campaign::folder::{Ledger, Manifest, Setup, Stored, ids_in};
+use crate::campaign::folder::{Ledger, Manifest, Setup, Stored, ids_in, lost_cases};
 use crate::check::{Case, is_mir, replayable_files};
 use crate::error::{Error, Result};
 use crate::target::join_flags;
@@ -31,6 +31,10 @@ impl FolderView {
         let manifest = manifest.map_err(&mut note).ok().flatten();
         let ledger = manifest.as_ref().map(|manifest| Ledger::read(path, manifest.run));
         let ledger = ledger.and_then(|ledger| ledger.map_err(&mut note).ok()).unwrap_or_default();
+        let lost = |case: PathBuf| {
+            Error::Usage(format!("{}: this finding's case is lost", case.display()))
+        };
+        lost_cases(path, &ledger).into_iter().map(lost).for_each(&mut note);
         let ids = ids_in(path)?;
         let findings = ids.iter().filter_map(|id| Stored::read(path, id).map_err(&mut note).ok());
         let findings = findings.collect();
@@ -47,6 +51,26 @@ impl FolderView {
 
     pub(super) fn setup(&self) -> Option<&Setup> {
         self.manifest.as_ref().map(|manifest| &manifest.settings)
+    }
+
+    /// What it tested, for a reader. `None` if it doesn't say.
+    pub(super) fn tested(&self) -> Option<String> {
+        let Manifest { settings, llc_path, .. } = self.manifest.as_ref()?;
+        let target = match (settings.llc, &settings.exec, &settings.fault) {
+            (Some(version), ..) => format!(
+                "LLVM {version}{}",
+                llc_path.as_ref().map(|path| format!(" ({})", path.display())).unwrap_or_default()
+            ),
+            (_, Some(command), _) => format!("the command {command}"),
+            (.., Some(fault)) => format!("copyproof's built-in pass with the fault {fault}"),
+            _ => "copyproof's built-in passes".into(),
+        };
+        Some(
+            settings
+                .baseline
+                .iter()
+                .fold(target, |target, (baseline, _)| format!("{target} against {baseline}")),
+        )
     }
 
     /// The flags that name its target, quoted for a shell. None name the built-in passes.

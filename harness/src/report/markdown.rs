@@ -1,7 +1,6 @@
 //! `summary.md`, for a CI job's page. Text from a folder appears only as code.
 
 use super::Overview;
-use super::overview::versions;
 use super::write_up::code;
 
 /// CI services limit a summary's size, and the page has the rest.
@@ -10,14 +9,22 @@ const MOST_ROWS: usize = 100;
 pub(super) fn summary(overview: &Overview) -> String {
     let findings = overview.findings_by_urgency().into_iter().map(|finding| {
         let [id, reason] = [&finding.id, &finding.reason].map(|text| code(text));
-        let (status, verdict) = (overview.status(finding).into(), finding.verdict.to_string());
+        let (status, verdict) = (overview.status(finding), finding.verdict.to_string());
+        let known = finding.known_case.iter().flat_map(|case| {
+            let link = case
+                .link()
+                .zip(case.upstream.as_ref())
+                .map(|(link, name)| format!("[{name}]({link})"));
+            [code(&case.path.to_string_lossy())].into_iter().chain(link)
+        });
+        let status = known.fold(String::from(status), |all, own| format!("{all}, {own}"));
         vec![
             id,
             status,
             finding.evidence.name().into(),
             verdict,
             finding.hits.to_string(),
-            versions(finding),
+            finding.versions_in_words(),
             reason,
         ]
     });
@@ -31,6 +38,10 @@ pub(super) fn summary(overview: &Overview) -> String {
     verdicts.iter_mut().for_each(|row| row[0] = code(&row[0]));
     [
         format!("## copyproof: {}\n", overview.headline()),
+        Some(overview.tested())
+            .filter(|own| !own.is_empty())
+            .map(|own| format!("\nTested: {}\n", code(&own)))
+            .unwrap_or_default(),
         table(&["Problem"], overview.problems.iter().map(|text| vec![code(text)]).collect()),
         table(&["Step", "Outcome"], steps.collect()),
         table(&headings.iter().map(String::as_str).collect::<Vec<_>>(), verdicts),

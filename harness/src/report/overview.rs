@@ -9,9 +9,10 @@ use copyproof_oracle::Verdict;
 use super::folder::FolderView;
 use super::{Absent, absent, html, junit, markdown, merge};
 use crate::campaign::{Finding, Summary};
-use crate::check::known_cases;
+use crate::check::Known;
 use crate::error::{Error, Result};
-use crate::files::write_whole;
+use crate::files::{refuse_links, write_whole};
+use crate::target::Llc;
 
 /// What to merge, and what to hold it against.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,8 @@ pub struct Review {
     pub allowed: Vec<Verdict>,
     /// Other checks of the same night, each with its name and exit code.
     pub steps: Vec<(String, u8)>,
+    /// An llc on which each finding's case is run. One that fails there too is old.
+    pub baseline: Option<PathBuf>,
 }
 
 /// What the campaigns of a [`Review`] come to.
@@ -51,8 +54,9 @@ impl Review {
     /// Writes `index.html`, `junit.xml`, `summary.md` and a copy of each finding under `out`.
     pub fn write(&self, out: &Path) -> Result<Overview> {
         let mut overview = merge::merge(self);
-        let known = known_cases(&self.known)?;
-        overview.absent = absent::compare(&mut overview, known);
+        self.baseline.as_deref().map(Llc::open).transpose()?;
+        refuse_links(out, &["index.html", "junit.xml", "summary.md", "findings", "undecided"])?;
+        overview.absent = absent::compare(&mut overview, Known::read(&self.known)?)?;
         std::fs::create_dir_all(out).map_err(Error::at(out))?;
         overview.copy_cases(out)?;
         write_whole(&out.join("index.html"), html::page(&overview, out))?;
@@ -90,10 +94,11 @@ impl Overview {
         Ok(())
     }
 
-    /// `new`, `known` or `allowed`. Only what is new fails the night.
+    /// `new`, `known`, `old` or `allowed`. Only what is new fails the night.
     pub(super) fn status(&self, finding: &Finding) -> &'static str {
         match finding.known {
             true => "known",
+            false if finding.is_old() => "old",
             false if self.review.allowed.contains(&finding.verdict) => "allowed",
             false => "new",
         }
@@ -132,7 +137,21 @@ impl Overview {
     }
 
     pub(super) fn headline(&self) -> String {
-        self.alarm().unwrap_or_else(|| "No new findings".into())
+        let has_checked = self.summary.tally.functions > 0 || self.tested().is_empty();
+        self.alarm().unwrap_or_else(|| {
+            if has_checked { "No new findings" } else { "Nothing was checked" }.into()
+        })
+    }
+
+    /// The campaigns' targets, each once.
+    pub(super) fn tested(&self) -> String {
+        let mut all: Vec<_> = self.sources.iter().filter_map(FolderView::tested).collect();
+        all.sort_unstable();
+        all.dedup();
+        all.extend(
+            self.review.baseline.as_ref().map(|llc| format!("the baseline is {}", llc.display())),
+        );
+        all.join("; ")
     }
 
     /// Verdicts by pass as rows of text, under a row of headings.
@@ -154,8 +173,4 @@ impl Overview {
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     write_whole(to, std::fs::read(from).map_err(Error::at(from))?)
-}
-
-pub(super) fn versions(finding: &Finding) -> String {
-    finding.llvm_versions.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
 }

@@ -14,9 +14,6 @@ use super::process::{self, End, Finished, Limits};
 use super::{Failure, Outcome, Remarks, RunOptions};
 use crate::error::{Error, Result};
 
-/// A batch of this many instructions gets twice the time of one function.
-const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
-
 /// After a failure, the next batch holds at least this many functions.
 const SMALLEST_RETRY: usize = 48;
 
@@ -26,6 +23,9 @@ const SPARE_OUTPUT: u64 = 16 << 20;
 
 /// A program that reads MIR and writes MIR.
 pub(super) trait Filter {
+    /// A batch of this many instructions gets twice the time of one function.
+    const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
+
     fn command(&self, with_verifier: bool) -> Command;
     fn has_failed(&self, finished: &Finished) -> bool {
         finished.end != End::Code(0)
@@ -60,6 +60,8 @@ struct Batch<'b, F> {
     is_stopped: bool,
     /// How a run failed that named no function.
     unexplained: Option<Failure>,
+    /// The functions of the last run that passed its time limit, until one of them is blamed.
+    overdue: Vec<usize>,
 }
 
 /// The functions that `embedded_ir` defines.
@@ -99,8 +101,14 @@ pub(super) fn run(
         objections: HashMap::new(),
         is_stopped: false,
         unexplained: None,
+        overdue: Vec::new(),
     };
     batch.settle((0..functions.len()).collect(), !options.without_verifier)?;
+    if let Some(index) =
+        batch.overdue.iter().find(|own| matches!(batch.outcomes[**own], Outcome::Abandoned))
+    {
+        batch.outcomes[*index] = Outcome::Failed(Failure::Overdue(limits.time));
+    }
     let is_clean =
         |outcome: &Outcome| matches!(outcome, Outcome::Output(_, Remarks { objection: None, .. }));
     if batch.outcomes.iter().all(is_clean)
@@ -127,10 +135,13 @@ impl<F: Filter> Batch<'_, F> {
                 return Ok(());
             }
             let Some(place) = self.find(diagnosis.culprit.as_ref(), &group) else {
+                size = group.len() / 2;
                 if !matches!(diagnosis.failure, Failure::Hung(_)) {
                     self.unexplained = Some(diagnosis.failure);
+                } else if std::mem::replace(&mut self.overdue, group.clone()).is_empty() {
+                    // Each halving costs a time limit, and the program may hang on everything.
+                    size = 1;
                 }
-                size = group.len() / 2;
                 untried.splice(..0, group);
                 continue;
             };
@@ -183,6 +194,7 @@ impl<F: Filter> Batch<'_, F> {
         if matches!(failure, Failure::Hung(_)) && named.is_some() {
             return self.settle(vec![culprit], with_verifier);
         }
+        self.overdue.clear();
         self.is_stopped |= self.options.stop_at.is_some_and(|is_wanted| is_wanted(&failure));
         // The verifier aborts before the result is printed, and a wrong value matters more.
         if with_verifier && matches!(failure, Failure::ResultRejected(_)) {
@@ -198,7 +210,8 @@ impl<F: Filter> Batch<'_, F> {
     fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Diagnosis>> {
         let instructions: usize =
             group.iter().map(|index| self.functions[*index].instruction_count()).sum();
-        let time = self.limits.time.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
+        let time =
+            self.limits.time.mul_f64(1.0 + instructions as f64 / F::INSTRUCTIONS_PER_TIMEOUT);
         let deadline = self.options.deadline;
         let command = self.filter.command(with_verifier);
         let failed_to_run = Error::at(command.get_program().to_owned());

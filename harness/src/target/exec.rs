@@ -1,6 +1,5 @@
 //! Any program that reads MIR and writes MIR, as a target.
 
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::PassRef;
@@ -16,11 +15,13 @@ pub(super) struct Exec<'e> {
 }
 
 impl Filter for Exec<'_> {
+    /// It may be a script.
+    const INSTRUCTIONS_PER_TIMEOUT: f64 = 4_000.0;
+
     fn command(&self, _: bool) -> Command {
         let passes: Vec<_> = self.passes.iter().map(|pass| pass.name).collect();
         let mut command = Command::new("sh");
-        // A group of its own lets a time-out end all of a pipeline.
-        command.args(["-c", self.command]).env("COPYPROOF_PASS", passes.join(",")).process_group(0);
+        command.args(["-c", self.command]).env("COPYPROOF_PASS", passes.join(","));
         command
     }
 

@@ -32,6 +32,8 @@ pub(crate) enum Failure {
     Panicked(String),
     /// It was still running at this limit.
     Hung(Duration),
+    /// Its batch was still running at this limit, and the deadline came before one function could be blamed.
+    Overdue(Duration),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +55,7 @@ impl Failure {
             ResultRejected(_) | NotMir(_) | NoResult | NoResults => Verdict::InvalidOutput,
             Died(_) | Panicked(_) => Verdict::Crashed,
             Hung(_) => Verdict::Hung,
+            Overdue(_) => Verdict::Unproved,
         }
     }
 
@@ -70,7 +73,7 @@ impl Failure {
             Self::NoResults => ("no-results-printed", ""),
             Self::Died(death) => (death.name(), &*death.words),
             Self::Panicked(words) => ("pass-panicked", &**words),
-            Self::Hung(_) => ("hung", ""),
+            Self::Hung(_) | Self::Overdue(_) => ("hung", ""),
         };
         Cause::Target { name, words: words.into() }
     }
@@ -118,6 +121,11 @@ impl fmt::Display for Failure {
                 details.try_for_each(|detail| write!(f, ": {detail}"))
             }
             Self::Panicked(words) => write!(f, "the pass panicked: {words}"),
+            Self::Overdue(limit) => write!(
+                f,
+                "{}, on this function or a later one, and the time ran out before that could be looked into",
+                Self::Hung(*limit)
+            ),
             Self::Hung(limit) => {
                 let rounded = Duration::from_millis(limit.as_millis() as u64);
                 write!(f, "the pass was still running after {rounded:?}")

@@ -1,7 +1,8 @@
 //! The llc flags that a file may choose.
 //!
 //! A case file is data from anywhere. llc has flags that load plugins and write files, under many
-//! names, so only those listed here or in the table of passes are taken from a file.
+//! names, so only those listed here or in the table of passes are taken from a file, and switches
+//! and numbers that tune the back end.
 
 use super::table::PASSES;
 
@@ -65,7 +66,26 @@ pub(crate) fn is_harmless(arg: &str) -> bool {
         .iter()
         .flat_map(|pass| [pass.switches].into_iter().chain(pass.knobs.iter().copied()));
     let mut names = HARMLESS.into_iter().chain(varied.flatten().map(|own| flag_parts(own).0));
-    arg.starts_with('-') && is_plain(arg) && names.any(|name| name == flag_parts(arg).0)
+    arg.starts_with('-')
+        && is_plain(arg)
+        && (names.any(|name| name == flag_parts(arg).0) || is_tuning(arg))
+}
+
+/// Whether it switches or sizes a part of the back end. llc has hundreds of those, and each version others.
+fn is_tuning(arg: &str) -> bool {
+    const FAMILIES: &str = "aarch64- branch-fold- disable- enable- greedy- join- machine- mcp- misched- \
+                            phi-elim- sink- stress- tail-dup- tail-merge- twoaddr- verify-";
+    /// One with any of these in its name may write a file or start a viewer.
+    const OUTPUTS: &str =
+        "channel dir dot dump file graph log model out path print report trace view";
+    let (name, value) = flag_parts(arg);
+    FAMILIES.split(' ').any(|start| name.starts_with(start))
+        && !name.split('-').any(|word| {
+            OUTPUTS.split(' ').any(|own| {
+                word.strip_prefix(own).is_some_and(|rest| ["", "s", "put", "name"].contains(&rest))
+            })
+        })
+        && value.is_none_or(|own| ["true", "false"].contains(&own) || own.parse::<u32>().is_ok())
 }
 
 /// One line that a shell would split into `args` again.

@@ -1,5 +1,7 @@
 //! Takes the pass and flags from the llc command in a test from LLVM's tree or a bug report.
 
+use std::ops::Range;
+
 use super::table::EARLY_INTERVALS;
 use super::{Chain, flag_parts};
 
@@ -22,7 +24,7 @@ pub(super) const ANALYSES: [&str; 14] = [
 ];
 
 /// Flags that say how llc reads and prints, and where it stops, which is for us to say.
-const OUR_OWN: [&str; 13] = [
+const OUR_OWN: [&str; 11] = [
     "o",
     "x",
     "march",
@@ -33,13 +35,20 @@ const OUR_OWN: [&str; 13] = [
     "asm-verbose",
     "aarch64-neon-syntax",
     "show-mc-encoding",
-    "stop-after",
-    "stop-before",
     "print-after-all",
 ];
 
 /// Flags whose value may be the next word.
-const WITH_VALUE: [&str; 11] = [
+const WITH_VALUE: [&str; 20] = [
+    "O",
+    "p",
+    "code-model",
+    "frame-pointer",
+    "filetype",
+    "regalloc",
+    "relocation-model",
+    "start-after",
+    "start-before",
     "o",
     "x",
     "march",
@@ -58,6 +67,45 @@ struct Command {
     line: usize,
     passes: Vec<String>,
     args: Vec<String>,
+    /// The flags that say where the pipeline starts and stops.
+    ends: [Option<String>; 2],
+}
+
+/// A part of llc's own pipeline, by the flags that name its ends.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub(super) start: String,
+    stop: Option<String>,
+}
+
+impl Span {
+    /// That of the first llc command in `text`, with its line and its other flags, if no command names passes.
+    pub(crate) fn find(text: &str) -> Option<(Self, usize, Vec<String>)> {
+        let all: Vec<_> = commands(text).collect();
+        let is_only_way = all.iter().all(|own| own.passes.is_empty());
+        all.into_iter().filter(|_| is_only_way).find_map(
+            |Command { line, args, ends: [start, stop], .. }| {
+                Some((Self { start: start?, stop }, line, args))
+            },
+        )
+    }
+
+    /// Its places among `passes`, which are all that llc has.
+    pub(super) fn within(&self, passes: &[String]) -> Result<Range<usize>, String> {
+        let place = |flag: &String| {
+            let (name, value) = flag_parts(flag);
+            let (pass, instance) = value
+                .unwrap_or_default()
+                .split_once(',')
+                .unwrap_or((value.unwrap_or_default(), "0"));
+            let mut runs = passes.iter().enumerate().filter(|(_, own)| *own == pass);
+            let found = instance.parse().ok().and_then(|instance| runs.nth(instance));
+            let found =
+                found.ok_or(format!("with these flags, llc has no machine pass for `{flag}`"));
+            found.map(|(place, _)| place + usize::from(name.ends_with("after")))
+        };
+        Ok(place(&self.start)?..self.stop.as_ref().map_or(Ok(passes.len()), place)?)
+    }
 }
 
 /// What a test says about running it.
@@ -71,7 +119,14 @@ impl RunLine {
     /// From the first llc command in `text` that runs only passes of the model, or else from the first
     /// that runs any.
     pub(crate) fn find(text: &str) -> Option<Self> {
-        let all = commands(text).filter_map(|Command { line, passes, args }| {
+        let all = commands(text).filter_map(|Command { line, mut passes, args, ends }| {
+            if let [Some(start), Some(stop)] = &ends
+                && let (("start-before", first), ("stop-after", last)) =
+                    (flag_parts(start), flag_parts(stop))
+                && first == last
+            {
+                passes.extend(first.and_then(|own| own.split(',').next()).map(String::from));
+            }
             Some(Self { line, args, chain: passes.join(",").parse().ok()? })
         });
         all.min_by_key(|found| !found.chain.rows().iter().all(|pass| pass.is_modelled()))
@@ -124,6 +179,7 @@ fn llc_command(line: usize, text: &str) -> Option<Command> {
     let mut words =
         words.take_while(|word| !word.starts_with(['|', '>', ';', '&']) && !word.starts_with("2>"));
     let (mut passes, mut args, mut has_intervals) = (Vec::new(), Vec::new(), false);
+    let mut ends = [None, None];
     while let Some(mut word) = words.next() {
         if word.starts_with('-')
             && let (name, None) = flag_parts(&word)
@@ -133,7 +189,14 @@ fn llc_command(line: usize, text: &str) -> Option<Command> {
         }
         match flag_parts(&word) {
             _ if !word.starts_with('-') || word == "-" => {}
-            ("run-pass" | "passes", Some(names)) => {
+            ("start-before" | "start-after", _) => ends[0] = Some(word),
+            ("stop-before" | "stop-after", _) => ends[1] = Some(word),
+            ("run-pass" | "passes" | "p", Some(names)) => {
+                // The new pass manager nests them, as in `function(machine-function(a,b))`.
+                let inner = names
+                    .split(',')
+                    .map(|own| own.rsplit('(').next().unwrap_or(own).trim_end_matches(')'));
+                let names = &*inner.collect::<Vec<_>>().join(",");
                 let is_pass =
                     |name: &&str| !ANALYSES.contains(name) && !name.starts_with("require<");
                 for name in names.split(',') {
@@ -147,12 +210,26 @@ fn llc_command(line: usize, text: &str) -> Option<Command> {
             _ => args.push(word),
         }
     }
-    Some(Command { line, passes, args })
+    Some(Command { line, passes, args, ends })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn passes_and_values_are_found_in_any_spelling() {
+        for flags in [
+            "-p machine-cp -relocation-model pic",
+            "--passes='function(machine-function(machine-cp,verify))' -relocation-model=pic",
+        ] {
+            let found = RunLine::find(&format!("# RUN: llc {flags} -o - %s")).unwrap();
+            assert_eq!(
+                (found.chain.to_string(), found.args.concat()),
+                ("machine-cp".into(), "-relocation-model=pic".into())
+            );
+        }
+    }
 
     #[test]
     fn the_first_line_with_a_known_pass_counts() {

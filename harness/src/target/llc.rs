@@ -1,7 +1,10 @@
 //! A real llc as a target.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Processor, Rule, diagnose};
 use copyproof_oracle::Original;
@@ -10,6 +13,7 @@ use super::batch::{self, Diagnosis, Filter};
 use super::lit::ANALYSES;
 use super::pass::{Analysis, unknown_pass};
 use super::process::{self, End, Finished, Limits};
+use super::real::as_clang_flags;
 use super::table::{EARLY_INTERVALS, REWRITER};
 use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
 use super::{Outcome, PassKind, PassRef, RunOptions, flag_parts, join_flags, llc_errors};
@@ -25,6 +29,8 @@ pub struct Llc {
     pub path: PathBuf,
     /// The major version.
     pub version: u32,
+    /// Whether it is a clang instead, whose back end compiles LLVM IR but can't be given MIR.
+    pub(crate) is_clang: bool,
 }
 
 struct Invocation<'l> {
@@ -45,29 +51,49 @@ impl Llc {
         let unusable = |problem: &dyn std::fmt::Display| {
             Error::Unavailable(format!("cannot use `{}` as llc: {problem}", path.display()))
         };
-        let version = major_version(path, "LLVM").map_err(|cause| match cause.kind() {
-            std::io::ErrorKind::NotFound => unusable(&"it is not installed"),
-            _ => unusable(&cause),
-        })?;
+        let version_of = |product| {
+            major_version(path, product).map_err(|cause| match cause.kind() {
+                std::io::ErrorKind::NotFound => unusable(&"it is not installed"),
+                _ => unusable(&cause),
+            })
+        };
+        let (version, is_clang) = match version_of("LLVM")? {
+            None => (version_of("clang")?, true),
+            version => (version, false),
+        };
         let oldest = *VERSIONS.start();
         match version {
             None => Err(unusable(&"`--version` names no LLVM version")),
             Some(version) if version < oldest => Err(unusable(&format!(
                 "it is LLVM {version}, and {oldest} is the oldest that works"
             ))),
-            Some(version) => Ok(Self { path: path.into(), version }),
+            Some(version) => Ok(Self { path: path.into(), version, is_clang }),
         }
     }
 
     /// Each `llc-N` on the search path, newest first, and then `llc`.
     pub fn installed() -> impl Iterator<Item = Self> {
-        Self::among(VERSIONS.rev())
+        // Asking each for its version takes a while, so the answer is kept for as long as the search path is.
+        static FOUND: Mutex<Option<(Option<OsString>, Vec<Llc>)>> = Mutex::new(None);
+        let (mut found, path) =
+            (FOUND.lock().expect("nothing panics with the lock held"), std::env::var_os("PATH"));
+        found.take_if(|(searched, _)| *searched != path);
+        found
+            .get_or_insert_with(|| (path, Self::among(VERSIONS.rev()).collect()))
+            .1
+            .clone()
+            .into_iter()
+    }
+
+    /// The major versions of those, oldest first.
+    pub(crate) fn installed_versions() -> Vec<u32> {
+        Self::installed().map(|llc| llc.version).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// The newest llc on the search path that has one of `versions`, or any if there are none.
     pub(crate) fn find(versions: &[u32]) -> Option<Self> {
         match versions {
-            [] => Self::installed().next(),
+            [] => Self::among(VERSIONS.rev()).next(),
             _ => Self::among(versions.iter().rev().copied())
                 .find(|llc| versions.contains(&llc.version)),
         }
@@ -87,6 +113,12 @@ impl Llc {
         if let Some(pass) = passes.iter().find(|pass| pass.in_place_of.is_some()) {
             let name = pass.name;
             return Err(Error::Unavailable(format!("llc has no {name}: it is only built in")));
+        }
+        if self.is_clang {
+            return Err(Error::Unavailable(format!(
+                "`{}` is a clang, which can't run a pass on MIR; name an llc with --llc",
+                self.path.display()
+            )));
         }
         const TRIVIAL: &str =
             "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
@@ -133,11 +165,26 @@ impl Llc {
         )))
     }
 
+    /// The command that compiles a file of `language` to standard output. It lacks that file.
+    pub(super) fn compiling(&self, args: &[String], language: &str) -> Command {
+        let mut command = Command::new(&self.path);
+        match self.is_clang {
+            true => command.args(as_clang_flags(args)).arg("-fno-crash-diagnostics"),
+            false => command.args(args).arg("-disable-symbolication"),
+        };
+        command.args(["-x", language, "-o", "-"]);
+        command
+    }
+
     /// The machine passes that it runs with `args`, in order.
     pub(super) fn machine_passes(&self, args: &[String]) -> Result<Vec<String>> {
-        let mut command = Command::new(&self.path);
-        command.args((!has_triple(args)).then_some(DEFAULT_TRIPLE_FLAG)).args(args);
-        command.args(["-print-after-all", "-filetype=null", "-x", "ir", "-o", "-", "-"]);
+        let more = (!has_triple(args))
+            .then_some(DEFAULT_TRIPLE_FLAG)
+            .into_iter()
+            .chain(["-print-after-all"]);
+        let mut command =
+            self.compiling(&[args, &more.map(String::from).collect::<Vec<_>>()].concat(), "ir");
+        command.arg("-");
         let finished = process::run(command, "define void @f() {\n  ret void\n}\n", START_UP_LIMIT)
             .map_err(Error::at(&self.path))?;
         let passes = machine_passes_in(&finished.errors);

@@ -7,6 +7,7 @@ mod custom;
 mod exec;
 mod failure;
 mod flags;
+mod guardian;
 mod interrupt;
 mod listing;
 mod lit;
@@ -20,7 +21,7 @@ mod tools;
 mod usage;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -29,7 +30,8 @@ use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
 #[cfg(feature = "unicorn")]
-pub(crate) use self::batch::{defined_in, stand_in};
+pub(crate) use self::batch::defined_in;
+pub(crate) use self::batch::stand_in;
 pub(crate) use self::builtin::{panic_message, understands};
 pub use self::custom::Pass;
 pub(crate) use self::failure::Failure;
@@ -37,7 +39,7 @@ pub(crate) use self::flags::{flag_parts, is_harmless, join_flags};
 pub(crate) use self::interrupt::is_interrupted;
 pub use self::interrupt::stop_on_signals;
 pub use self::listing::{ListedPass, listed_passes};
-pub(crate) use self::lit::RunLine;
+pub(crate) use self::lit::{RunLine, Span};
 pub use self::llc::Llc;
 pub(crate) use self::llc::{pass_flags, run_line, tracks_lanes};
 pub use self::pass::{Chain, PassKind};
@@ -47,6 +49,7 @@ pub(crate) use self::real::{Compiler, Step, Unit, is_aarch64, is_ir};
 pub use self::real::{Frontend, Source};
 pub(crate) use self::table::{MOVES_ARE_COPIES, UNNAMED};
 pub use self::tools::installed_clangs;
+pub use self::usage::fit_address_space;
 use crate::error::{Error, Result};
 
 /// A target as a user asks for it.
@@ -61,6 +64,8 @@ pub struct TargetChoice {
     pub fault: Option<Fault>,
     /// A pass of your own.
     pub custom: Option<Arc<dyn Pass>>,
+    /// An llc to compare with. A failure that it has too is old.
+    pub baseline: Option<PathBuf>,
     /// Flags for llc. The built-in passes take a few of them too.
     pub llc_args: Vec<String>,
     /// How long a program may take for one function.
@@ -139,6 +144,7 @@ impl Default for TargetChoice {
             exec: None,
             fault: None,
             custom: None,
+            baseline: None,
             llc_args: Vec::new(),
             timeout: Duration::from_secs(10),
             memory_limit: 2 << 30,
@@ -147,6 +153,13 @@ impl Default for TargetChoice {
 }
 
 impl TargetChoice {
+    /// Another llc, with the same flags and limits, and no baseline.
+    pub(crate) fn on_llc(&self, llc: &Path) -> Self {
+        let (llc_args, timeout, memory_limit) =
+            (self.llc_args.clone(), self.timeout, self.memory_limit);
+        Self { llc: Some(llc.into()), llc_args, timeout, memory_limit, ..Self::default() }
+    }
+
     /// Whether it names a program or a fault.
     pub fn is_explicit(&self) -> bool {
         self.llc.is_some() || self.exec.is_some() || self.fault.is_some() || self.custom.is_some()

@@ -6,8 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal};
 
+use super::guardian::Group;
 use super::interrupt::{is_interrupted, is_interrupted_soon};
 use super::usage::{memory, processor_time_if_runnable};
 
@@ -81,13 +82,14 @@ pub(super) fn run_fairly(
     deadline: Option<Instant>,
 ) -> io::Result<Finished> {
     let (stdin, stdout, stderr) = (stream(input.as_bytes())?, stream(&[])?, stream(&[])?);
-    let mut child =
-        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let (mut child, group) = Group::start(&mut command)?;
     limit_processor_time(&child, limits.time);
     let end = watch(&mut child, limits, deadline, [&stdout, &stderr]);
     if !matches!(child.try_wait(), Ok(Some(_))) {
-        stop(&mut child)?;
+        stop(&mut child, &group)?;
     }
+    drop(group);
     let end = end?;
     if is_interrupted() || end.is_by_request() && is_interrupted_soon() {
         return Err(io::ErrorKind::Interrupted.into());
@@ -161,18 +163,14 @@ fn watch(
     }
 }
 
-fn stop(child: &mut Child) -> io::Result<()> {
-    // Until it is waited for, the id is the child's, and so is a group of that id if there is one.
-    let id = Pid::from_child(child);
-    if kill_process_group(id, Signal::KILL).is_err() {
-        // On this signal, llc says which function it was working on.
-        kill_process(id, Signal::ABORT)?;
-        let start = Instant::now();
-        while child.try_wait()?.is_none() && start.elapsed() < LAST_WORDS {
-            std::thread::sleep(POLL);
-        }
-        child.kill()?;
+fn stop(child: &mut Child, group: &Group) -> io::Result<()> {
+    // On this signal, llc says which function it was working on.
+    group.signal(Signal::ABORT);
+    let start = Instant::now();
+    while child.try_wait()?.is_none() && start.elapsed() < LAST_WORDS {
+        std::thread::sleep(POLL);
     }
+    group.signal(Signal::KILL);
     child.wait().map(drop)
 }
 

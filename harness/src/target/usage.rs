@@ -1,7 +1,20 @@
-//! What a running program has used, as far as Linux's `/proc` tells.
+//! What a running program has used, as far as Linux's `/proc` tells, and what we may use ourselves.
 
 use std::process::Child;
 use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+
+/// Leaves Unicorn out if a limit such as `ulimit -v` has no room for it on so many threads. The result is then
+/// the bytes that it would take.
+pub fn fit_address_space(threads: usize) -> Option<u64> {
+    // A thread has up to two engines of 1 GiB, and its stack and heap. The allocator reserves 1 GiB at a time.
+    let needed = ((5 << 29) * threads as u64) + (2 << 30);
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    let is_tight =
+        copyproof_oracle::HAS_UNICORN && limits.into_iter().flatten().any(|limit| limit < needed);
+    is_tight.then(copyproof_oracle::leave_unicorn_out).map(|()| needed)
+}
 
 /// `None` if it is waiting for anything but a processor, or the system doesn't tell.
 pub(super) fn processor_time_if_runnable(child: &Child) -> Option<Duration> {

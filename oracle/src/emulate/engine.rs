@@ -84,6 +84,9 @@ pub(super) fn with_code<R>(
 
 impl Engine {
     fn new() -> Result<Self, uc_error> {
+        if !crate::can_run_unicorn() {
+            return Err(uc_error::NOMEM);
+        }
         let mut unicorn = Unicorn::new_with_data(Arch::ARM64, Mode::ARM, Host::default())?;
         // To load code into a region that is read-only, Unicorn would map it anew twice.
         unicorn.mem_map(CODE, REGION_BYTES, Prot::ALL)?;

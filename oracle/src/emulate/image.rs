@@ -29,7 +29,7 @@ impl Image {
             // Switch on the vector unit.
             cpu.reg_write(RegisterARM64::CPACR_EL1, 3 << 20).map(|()| Self(cpu))
         };
-        set_up().ok()
+        crate::can_run_unicorn().then(set_up)?.ok()
     }
 
     /// `None` outside the memory. Code must not be changed.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use copyproof_mir::{Function, Instruction, Location, Unit};
 
+use super::branch::parting_branches;
 use super::hardware::Sighting;
 use crate::execute::{ConcreteWorld, Difference, End, World, execute, observed_pair};
 use crate::machine::{Effect, Place, Program};
@@ -96,7 +97,18 @@ pub(super) fn explain(
         }
     };
     let (inputs, environment) = (inputs_read(pair[0], trial), trial.inputs.clone());
-    (reason, Counterexample { inputs, value, failed_proof: None, place: wrong_place, environment })
+    let branches = parting_branches(pair, trial);
+    (
+        reason,
+        Counterexample {
+            inputs,
+            value,
+            branches,
+            failed_proof: None,
+            place: wrong_place,
+            environment,
+        },
+    )
 }
 
 fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {

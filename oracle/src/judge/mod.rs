@@ -1,5 +1,6 @@
 //! Combines the verifier and the three oracles into a verdict.
 
+mod branch;
 mod explain;
 mod guess;
 mod hardware;
@@ -56,7 +57,7 @@ impl Default for Settings {
     fn default() -> Self {
         let oracles = Oracle::ALL
             .into_iter()
-            .filter(|oracle| *oracle != Oracle::Unicorn || crate::HAS_UNICORN);
+            .filter(|oracle| *oracle != Oracle::Unicorn || crate::can_run_unicorn());
         Self {
             oracles: oracles.collect(),
             solver: SolverUse::WhenNeeded,

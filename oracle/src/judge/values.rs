@@ -268,7 +268,8 @@ impl<'f> Judge<'f> {
         if let Some(doubt) = self.doubt() {
             return Ok(doubt);
         }
-        (judgement.relation, judgement.warnings) = (proof.relation, proof.warnings);
+        judgement.warnings = proof.warnings.iter().map(|own| own.warning.clone()).collect();
+        (judgement.relation, judgement.stale_debug_values) = (proof.relation, proof.warnings);
         judgement.confirmed_by.push(Oracle::Prover);
         if self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn) {
             let tried: Vec<Trial> = trials(self.pair, 0).take(TRIALS_OF_PROOF).collect();

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use copyproof_mir::analysis::{SlotAccess, SpillSlots};
+use copyproof_mir::opcode::Addressing;
 use copyproof_mir::{Cell, Function, Location, Operation, StackRef, VirtReg};
 use smallvec::SmallVec;
 
@@ -128,7 +129,7 @@ impl Program<'_> {
             extents(slots.is_big_endian, self.function, at, access).zip(words)
         {
             for (offset, cell) in slots.over(access.object, start, bytes) {
-                let Slot { value: old, rest } = machine.slot(cell);
+                let (old, rest) = (machine.slot(cell).value, machine.undefined());
                 let shift = 8 * (start as i32 - offset as i32);
                 let input = [Input { word: word.clone(), bits: 8 * bytes as u8 }];
                 let moved = match shift {
@@ -146,6 +147,28 @@ impl Program<'_> {
                 }
                 machine.set_slot(cell, Slot { value, rest });
             }
+        }
+    }
+
+    /// Follows the spill or reload at `at` of a whole X or Q register. The zeros that a narrow write has left in it
+    /// go through the slot too, and a narrow copy of the reloaded register still has them.
+    pub(super) fn carry_zeros<M: Machine>(&self, machine: &mut M, at: Location) {
+        let (Some(access), Operation::Memory(op)) =
+            (self.prepared.slots.at(at), self.function[at].operation())
+        else {
+            return;
+        };
+        let (register, lanes) =
+            (self.function[at].reg(0), self.function.lanes(self.function[at].reg(0)));
+        let is_whole = matches!(op.addressing, Addressing::Offset { .. })
+            && !lanes.shape.is_narrow()
+            && !register.undef
+            && u32::from(lanes.shape.bits) == 8 * u32::from(op.bytes);
+        if let (true, &[cell], &[slot]) = (is_whole, lanes.cells(), &self.slot_pieces(at)[..]) {
+            let [from, to] = if access.stores { [cell, slot] } else { [slot, cell] };
+            let (zeros, kept) = (machine.slot(from).rest, machine.slot(to));
+            let rest = machine.splice(&zeros, lanes.shape.bits, &kept.rest);
+            machine.set_slot(to, Slot { rest, ..kept });
         }
     }
 

@@ -105,6 +105,7 @@ impl Program<'_> {
         for (cell, shape, value) in results {
             self.write_result(machine, cell, shape, value);
         }
+        self.carry_zeros(machine, at);
         self.apply_implicit_defs(machine, instruction);
     }
 

@@ -8,6 +8,7 @@ use super::build::{Behaviour, DebugValue};
 use super::claim::Claim;
 use super::pairing::{SegmentId, Sides};
 use super::search::Search;
+use crate::verdict::StaleDebugValue;
 
 /// A line for each debug instruction of the result whose register isn't known to hold what the
 /// original's did. One that names no register has been given up, which is allowed.
@@ -15,7 +16,7 @@ pub(super) fn warnings(
     functions: Sides<&Function>,
     behaviours: &Sides<IndexVec<SegmentId, Behaviour>>,
     search: &mut Search,
-) -> Vec<String> {
+) -> Vec<StaleDebugValue> {
     let mut all = Vec::new();
     for (before, after) in behaviours[0].iter().zip(&behaviours[1]) {
         if after.debug_values.is_empty() {
@@ -31,12 +32,13 @@ pub(super) fn warnings(
                     .all(|(a, b)| search.prove(Claim::low_bits(a.word, b.word, a.bits.min(b.bits))))
                 {
                     let (result, instruction) = (functions[1], &functions[1][new.at]);
-                    all.push(format!(
+                    let warning = format!(
                         "in the result, {} may no longer hold its variable's value, at `{}` in bb.{}",
                         result.show_reg(instruction.reg(*index)),
                         result.show(instruction),
                         result.blocks[new.at.block].number,
-                    ));
+                    );
+                    all.push(StaleDebugValue { location: new.at, warning });
                 }
             }
         }

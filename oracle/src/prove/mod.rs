@@ -65,7 +65,7 @@ pub(crate) struct Proof {
     pub(crate) audit: Audit,
     pub(crate) relation: Vec<BlockRelation>,
     /// About debug instructions, which no proof depends on.
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<crate::verdict::StaleDebugValue>,
 }
 
 /// What Z3 made of a finished proof. Each objection names its place.

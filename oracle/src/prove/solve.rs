@@ -4,7 +4,7 @@
 //! unknown, tied to the other side's by claims that the search proves in its own way.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::claim::Claim;
 use super::evaluate::{Evaluator, Unknown};
@@ -17,8 +17,6 @@ use crate::value::{Bits, Concrete, Fingerprint};
 /// How many operations deep each side is opened, and how many nodes it may have. Two folds
 /// can meet in one claim: a select of a compare of a select of a compare.
 const DEPTH: u8 = 6;
-/// A condition, the flags that it tests, and the value that those compare.
-const NEAR: u8 = 3;
 const MOST_NODES: usize = 24;
 
 /// A false claim usually fails on one of these many concrete inputs, far sooner than in Z3.
@@ -99,11 +97,8 @@ impl<'g> Query<'g> {
             .iter()
             .flatten()
             .filter(|(id, m)| m.has_inputs_here && self.is_common(**id, premises));
-        let depths: Vec<u8> = common.map(|(_, member)| member.depth).collect();
-        let adds_any =
-            |limits: &[u8]| depths.iter().any(|depth| (limits[0]..limits[1]).contains(depth));
-        let deeper = [[0, NEAR], [NEAR, DEPTH]].into_iter().filter(|limits| adds_any(limits));
-        [0].into_iter().chain(deeper.map(|[_, limit]| limit)).any(|open_common| {
+        let limits: BTreeSet<u8> = common.map(|(_, member)| member.depth + 1).collect();
+        [0].into_iter().chain(limits).any(|open_common| {
             if budget.is_spent() || !self.survives_trials(premises, open_common, budget) {
                 return false;
             }

@@ -165,11 +165,19 @@ fn a_narrow_vector_move_zeroes_the_rest_in_unicorn_too() {
 }
 
 #[test]
-fn zeros_that_a_copy_has_only_by_way_of_a_spill_raise_no_alarm() {
-    crate::unproved(
-        "yaml stack: [ {|<id: 0, type: spill-slot, size: 8, alignment: 8>} ]
-         liveins: $x0; {undef %0.sub_32:gpr64|$w8} = LDRBBui $x0, 0
-         {undef %1.sub_32:gpr64 = COPY %0.sub_32|STRXui $x8, %stack.0, 0; $x9 = LDRXui %stack.0, 0}
-         {$x1 = COPY %1|$w1 = COPY $w9, implicit-def $x1}; RET_ReallyLR implicit $x1",
-    );
+fn zeros_go_through_a_spill_of_the_whole_register_until_that_is_overwritten() {
+    let pair = |between: &str| {
+        format!(
+            "yaml stack: [ {{|<id: 0, type: spill-slot, size: 8, alignment: 8>}} ]
+             liveins: $x0; {{undef %0.sub_32:gpr64|$w8}} = LDRBBui $x0, 0
+             {{%1:gpr64 = SUBREG_TO_REG %0.sub_32, %subreg.sub_32|STRXui $x8, %stack.0, 0; {between}$x9 = LDRXui %stack.0, 0}}
+             {{$x1 = COPY %1|$x1 = SUBREG_TO_REG $w9, %subreg.sub_32}}; RET_ReallyLR implicit $x1"
+        )
+    };
+    proved(&pair(""));
+    for between in
+        ["STRWui $w0, %stack.0, 1; ", "STRXui undef $x8, %stack.0, 0; STRWui $w8, %stack.0, 0; "]
+    {
+        miscompiled(&pair(between));
+    }
 }

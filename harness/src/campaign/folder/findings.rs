@@ -37,6 +37,22 @@ impl Findings {
         Ok(Self { folder, run, inherited, by_id, claimed: HashSet::new() })
     }
 
+    /// Writes again what can be made of the cases alone.
+    pub(crate) fn mend(&mut self, author: &dyn Author) -> Result<()> {
+        self.by_id.values_mut().try_for_each(|stored| stored.mend(author))
+    }
+
+    /// Keeps which known case stands for `finding`, for a report that has no llc to find that out with.
+    pub(crate) fn note_known(&mut self, finding: &Finding) -> Result<()> {
+        let known_as =
+            finding.known_case.as_ref().map(|case| case.id.clone()).filter(|id| *id != finding.id);
+        let stored = self.by_id.get_mut(&finding.id).filter(|own| own.note.known_as != known_as);
+        stored.map_or(Ok(()), |stored| {
+            stored.note.known_as = known_as;
+            stored.write_note()
+        })
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.by_id.len()
     }
@@ -50,9 +66,10 @@ impl Findings {
         Some(self.by_id.get(id)?.rank().clone())
     }
 
-    pub(crate) fn hang_of(&self, chain: &Chain) -> Option<String> {
+    /// The id of the finding, and whether it is old.
+    pub(crate) fn hang_of(&self, chain: &Chain) -> Option<(String, bool)> {
         let hang = self.all().find(|own| own.verdict == Verdict::Hung && own.chain == *chain);
-        hang.map(|finding| finding.id)
+        hang.map(|finding| (finding.id.clone(), finding.is_old()))
     }
 
     /// Keeps the case if it is its finding's best, and says whether it is the first.
@@ -73,7 +90,8 @@ impl Findings {
             self.set_aside(&path)?;
         }
         let found_after = earlier.map_or(elapsed.as_secs_f64(), |own| own.note.found_after);
-        let note = Note { run: self.run, found_after, rank, write_up: None };
+        let baseline = checked.baseline.map(|verdict| verdict.name().into());
+        let note = Note { baseline, ..Note::new(self.run, found_after, rank) };
         case.path = path;
         let explanation = author.explain(&case.module.functions[0], checked);
         let stored = Stored::write(&id, &case, explanation, note)?;

@@ -54,6 +54,9 @@ pub(crate) struct Setup {
     /// Unless it is MIR.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) source: Option<String>,
+    /// As it was named, and its size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<(String, Option<u64>)>,
 }
 
 impl Manifest {
@@ -118,6 +121,12 @@ impl Setup {
             vary: *vary,
             reduce: *reduce,
             source: (campaign.input == InputKind::Ir).then(|| "ir".into()),
+            baseline: target.baseline.as_ref().map(|path| {
+                (
+                    path.display().to_string(),
+                    which::which(path).ok().and_then(|own| Some(own.metadata().ok()?.len())),
+                )
+            }),
         }
     }
 

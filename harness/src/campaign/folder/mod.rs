@@ -4,6 +4,7 @@
 //! nothing. Counts are written an epoch at a time, with the epoch's number. So a campaign can be
 //! killed at any moment, and do the epochs again that it hasn't counted.
 
+mod damage;
 mod findings;
 mod ledger;
 mod manifest;
@@ -18,17 +19,21 @@ use std::time::Duration;
 use copyproof_mir::Function;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use walkdir::WalkDir;
 
+pub(crate) use self::damage::lost_cases;
+use self::damage::{remove_empty_files, remove_half_written_files};
 pub(crate) use self::findings::Findings;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::manifest::{Manifest, Setup};
 pub(crate) use self::stored::{Rank, Stored, ids_in};
-use super::{Campaign, Stats};
+use super::{Campaign, Limit, Stats};
 use crate::check::{Case, Checked, Symptom};
 use crate::error::{Error, Result};
-use crate::files::write_whole;
+use crate::files::{refuse_links, write_whole};
 use crate::target::Chain;
+
+/// What a campaign writes in its folder.
+const OWN_FILES: [&str; 5] = ["campaign.json", "progress.json", "lock", "findings", "undecided"];
 
 /// A folder that this process alone may write.
 pub(crate) struct Folder {
@@ -37,6 +42,8 @@ pub(crate) struct Folder {
     pub(crate) ledger: Ledger,
     pub(crate) findings: Findings,
     undecided: HashMap<String, Rank>,
+    /// The case files that it had lost when it was resumed.
+    lost: Vec<PathBuf>,
     /// The system lets go of it however the process ends.
     _lock: File,
 }
@@ -50,9 +57,16 @@ impl Folder {
         warn: &dyn Fn(&str),
     ) -> Result<(Self, bool)> {
         let path = campaign.out.clone();
+        refuse_links(&path, &OWN_FILES)?;
         std::fs::create_dir_all(path.join("findings")).map_err(Error::at(&path))?;
         let _lock = lock(&path)?;
+        remove_half_written_files(&path);
+        let had_empty_files = remove_empty_files(&path, warn)?;
         let earlier = Manifest::read(&path)?;
+        if earlier.is_none() {
+            // Its counts are those of a campaign that is forgotten, whose number the next one takes.
+            _ = std::fs::remove_file(path.join("progress.json"));
+        }
         let mut unfinished = None;
         if let Some(earlier) = &earlier {
             let ledger = Ledger::read(&path, earlier.run)?;
@@ -78,8 +92,15 @@ impl Folder {
                 )),
             }
         }
-        remove_half_written_files(&path);
         let is_resumed = unfinished.is_some();
+        let lost = unfinished.as_ref().map(|ledger| lost_cases(&path, ledger)).unwrap_or_default();
+        lost.iter().for_each(|case| {
+            warn(&format!("{} is lost, so the campaign starts again", case.display()))
+        });
+        // With a count, only all of its epochs are sure to give the same files again.
+        unfinished.take_if(|_| {
+            !lost.is_empty() || had_empty_files && matches!(campaign.limit, Limit::Count(_))
+        });
         let manifest = match earlier {
             Some(manifest) if is_resumed => manifest,
             earlier => Manifest::begin(campaign, setup, earlier, ids_in(&path)?)?,
@@ -87,7 +108,18 @@ impl Folder {
         let ledger = unfinished.map_or_else(|| Ledger::new(manifest.run), Ledger::resumed);
         let findings = Findings::read(&path, &manifest)?;
         let undecided = HashMap::new();
-        Ok((Self { path, manifest, ledger, findings, undecided, _lock }, is_resumed))
+        Ok((Self { path, manifest, ledger, findings, undecided, lost, _lock }, is_resumed))
+    }
+
+    /// Fails if a case is missing that this campaign has had.
+    pub(crate) fn ensure_whole(&self) -> Result<()> {
+        let own = self.findings.all().map(|finding| finding.path);
+        own.chain(self.lost.iter().cloned()).find(|case| !case.exists()).map_or(Ok(()), |case| {
+            Err(Error::Usage(format!(
+                "{}: this finding's case is lost, and was not found again",
+                case.display()
+            )))
+        })
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -120,7 +152,7 @@ impl Folder {
         let best =
             self.undecided.remove(&id).or_else(stored).filter(|best| *best <= rank(function));
         if best.is_none() {
-            case(path)?.as_ref().map_or(Ok(()), Case::write)?;
+            case(path)?.map_or(Ok(()), |case| write_whole(&case.path, case.text()))?;
         }
         self.undecided.insert(id, best.unwrap_or_else(|| rank(function)));
         Ok(())
@@ -151,18 +183,6 @@ fn lock(folder: &Path) -> Result<File> {
         "{} is in use by another campaign; wait for it, or name another folder with --out",
         folder.display()
     )))
-}
-
-/// Those that [`write_whole`] had yet to rename when its process was killed.
-fn remove_half_written_files(folder: &Path) {
-    let places = [(folder.into(), 1), (folder.join("findings"), 2), (folder.join("undecided"), 1)];
-    let entries = places.into_iter().flat_map(|(top, depth)| WalkDir::new(top).max_depth(depth));
-    for entry in entries.flatten() {
-        let name = entry.file_name().to_string_lossy();
-        if name.strip_prefix(".tmp").is_some_and(|random| random.len() == 6) {
-            _ = std::fs::remove_file(entry.path());
-        }
-    }
 }
 
 /// `None` if there is no such file.

@@ -53,7 +53,8 @@ pub(crate) fn run_epoch(
 ) -> Result<bool> {
     let campaign = &Campaign { seed: running.seed, ..running.campaign.clone() };
     let tracer = source.tracer(campaign, source.flags(campaign, round))?;
-    let own_triage = Mutex::default();
+    let twin = source.twin_of(campaign, &tracer)?.filter(|_| running.skips_what_is_alike(round));
+    let (own_triage, verifies) = (Mutex::default(), round.is_multiple_of(VERIFY_EVERY));
     let triage = running.shared_triage.as_ref().unwrap_or(&own_triage);
     let (epoch, mut left) = (Epoch { running, triage, shown: RefCell::default() }, indices);
     while !left.is_empty() {
@@ -69,8 +70,14 @@ pub(crate) fn run_epoch(
             programs.push(batch.timing("generating", make));
             size += programs[programs.len() - 1].instruction_count();
         }
-        let mut tally =
-            epoch.run_batch(&tracer, programs, round.is_multiple_of(VERIFY_EVERY), &mut batch)?;
+        if let Some(twin) = &twin {
+            let compare =
+                || tracer.agreements(twin, &programs.iter().collect::<Vec<_>>(), verifies);
+            let mut agreements = batch.timing("transforming and judging", compare)?.into_iter();
+            programs.retain(|_| agreements.next() == Some(false));
+        }
+        let mut tally = epoch.run_batch(&tracer, programs, verifies, &mut batch)?;
+        tally.same_as_baseline = left.start - first - tally.functions;
         tally.mutated = (first..left.start).filter(|index| source.is_mutant(*index)).count() as u64;
         batch.passes.insert(PIPELINE.into(), tally);
         running.announce(&batch);
@@ -124,12 +131,18 @@ impl Epoch<'_> {
             tracer.trace(&programs.iter().collect::<Vec<_>>(), verifies)
         })?;
         let (mut tally, mut failures) = (Tally::default(), Vec::new());
-        for (program, Traced { step, original, checked }) in programs.into_iter().zip(all) {
+        let target = &self.running.campaign.target;
+        for (program, Traced { step, original, mut checked }) in programs.into_iter().zip(all) {
+            if checked.judgement.verdict != Verdict::Proved {
+                checked.baseline = stats.timing("transforming and judging", || {
+                    tracer.on_baseline(target, &program, step, &checked)
+                })?;
+            }
             tally.count(&original, &checked);
             tally.count_features(&original);
             let Judgement { verdict, reason, .. } = &checked.judgement;
             match step {
-                _ if *verdict == Verdict::Proved => {}
+                _ if *verdict == Verdict::Proved || checked.is_old_doubt() => {}
                 None => {
                     let text = unselected(&tracer.compiler.args, reason, &program);
                     self.running.folder().keep_unselected(&text)?
@@ -150,7 +163,7 @@ impl Epoch<'_> {
         });
         for (failure, original) in failures {
             let id = stats.timing("shrinking", || self.bucket(failure, &original))?;
-            *stats.hits.entry(id).or_default() += 1;
+            id.into_iter().for_each(|id| *stats.hits.entry(id).or_default() += 1);
         }
         Ok(tally)
     }
@@ -169,8 +182,8 @@ impl Epoch<'_> {
     }
 
     /// The id of the finding that `failure` counts as a hit of. Shrinking it as MIR tells that soonest. It is
-    /// shrunk as IR too unless that finding has IR that is as good.
-    fn bucket(&self, failure: IrFailure, original: &Function) -> Result<String> {
+    /// shrunk as IR too unless that finding has IR that is as good. `None` if llc doesn't get as far a second time.
+    fn bucket(&self, failure: IrFailure, original: &Function) -> Result<Option<String>> {
         let (running, start, chain) =
             (self.running, Instant::now(), Chain::of(&[failure.step.pass]));
         let (campaign, deadline) = (running.campaign, running.shrinking_deadline());
@@ -184,11 +197,14 @@ impl Epoch<'_> {
             (Presentation::of(&chain, &failure.checked), failure.checked.judgement.verdict);
         let telltale = Vec::from_iter(telltale(original, &failure.checked));
         if let Some(id) = triage().guess(&symptom, &telltale, budget) {
-            return Ok(id);
+            return Ok(Some(id));
         }
         let shrinks = campaign.reduce && verdict != Verdict::Hung;
         let Some(mir) = failure.as_mir(&campaign.target, shrinks, deadline)? else {
-            return Ok(Symptom::of(&failure.checked).id(&chain, &Function::new(""), None));
+            running.progress.warned(&format!(
+                "{chain} is {verdict} on a function for which llc gives no MIR by itself"
+            ));
+            return Ok(None);
         };
         let mut id = mir.id();
         let best = running.folder().findings.rank(&id);
@@ -198,6 +214,8 @@ impl Epoch<'_> {
                 !triage().has_met(&id) || is_wrong_value(verdict) && !self.has_shown(&id)
             }
             (_, None) => true,
+            _ if mir.checked.is_old() => false,
+            (_, Some(best)) if best.is_old => true,
             (Budget::Timed(_), Some(best)) if best.is_from_source() => {
                 best.instructions() > failure.program.instruction_count().min(12)
                     && triage().has_room_for_repeats(budget)
@@ -216,13 +234,13 @@ impl Epoch<'_> {
             };
             let again =
                 if shrinks { smaller.as_mir(&campaign.target, true, deadline)? } else { None };
-            id = match again {
+            id = match again.filter(|again| mir.checked.is_old() || !again.checked.is_old()) {
                 Some(again) => self.record(&smaller, &again)?,
                 None => self.record(&failure, &mir)?,
             };
         }
         triage().learn(symptom, &id, &telltale, start.elapsed());
-        Ok(id)
+        Ok(Some(id))
     }
 
     fn has_shown(&self, id: &str) -> bool {

@@ -174,6 +174,16 @@ impl IrSource {
         Ok(Tracer { compiler, judged: self.judged.clone(), settings: campaign.settings.clone() })
     }
 
+    /// The baseline with the flags of `tracer`, if it is of the same version. Two versions agree on too little for a
+    /// comparison to save any time.
+    pub(crate) fn twin_of(&self, campaign: &Campaign, tracer: &Tracer) -> Result<Option<Compiler>> {
+        let llc = campaign.target.baseline.as_deref().map(Llc::open).transpose()?;
+        let twin = llc.filter(|own| own.version == self.llc.version);
+        Ok(twin.and_then(|llc| {
+            Compiler::open(llc, tracer.compiler.args.clone(), campaign.target.timeout).ok()
+        }))
+    }
+
     /// Function number `index`, for an llc with `flags`.
     pub(crate) fn program(&self, campaign: &Campaign, flags: &[String], index: u64) -> Program {
         let mut generator = Generator::new(self.llc.version);

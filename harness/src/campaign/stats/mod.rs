@@ -35,6 +35,12 @@ pub struct Tally {
     pub mechanisms: BTreeMap<PassKind, BTreeMap<&'static str, u64>>,
     /// How many functions of a campaign have each feature.
     pub features: BTreeMap<String, u64>,
+    /// Functions of a campaign that weren't judged, because the baseline does the same with them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub same_as_baseline: u64,
+    /// Of the verdicts that are neither a proof nor a failure, how many got no proof on the baseline either.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", with = "by_name::verdicts")]
+    pub old_doubts: BTreeMap<Verdict, u64>,
 }
 
 /// What some of a campaign's work has yielded. Parts add up in any order.
@@ -56,6 +62,9 @@ impl Tally {
         self.instructions += original.instruction_count() as u64;
         self.audited += u64::from(checked.judgement.audited);
         *self.verdicts.entry(checked.judgement.verdict).or_default() += 1;
+        if checked.is_old_doubt() {
+            *self.old_doubts.entry(checked.judgement.verdict).or_default() += 1;
+        }
         for (pass, fired) in &checked.fired {
             let totals = self.mechanisms.entry(pass.kind).or_default();
             for (name, count) in pass.builtin().iter().flat_map(|own| own.mechanisms).zip(fired) {
@@ -76,6 +85,8 @@ impl Tally {
         self.instructions += other.instructions;
         self.audited += other.audited;
         self.mutated += other.mutated;
+        self.same_as_baseline += other.same_as_baseline;
+        add_counts(&mut self.old_doubts, &other.old_doubts);
         add_counts(&mut self.verdicts, &other.verdicts);
         add_counts(&mut self.features, &other.features);
         for (pass, counts) in &other.mechanisms {
@@ -105,6 +116,10 @@ impl Stats {
         add_to(&mut self.seconds, stage, start.elapsed().as_secs_f64());
         result
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// Allocates only for a new name.

@@ -54,6 +54,8 @@ pub struct Header {
     pub ir: Option<String>,
     /// What was known to show the failure when the case was written.
     pub evidence: Option<Evidence>,
+    /// The report of its bug, such as `llvm/llvm-project#65601`.
+    pub(crate) upstream: Option<String>,
 }
 
 impl TargetKind {
@@ -85,6 +87,7 @@ impl Header {
             result: None,
             ir: None,
             evidence: None,
+            upstream: None,
         }
     }
 
@@ -118,6 +121,11 @@ impl Header {
 
     pub(super) fn of_run_line(RunLine { line, chain, args }: RunLine) -> Self {
         Self { args_line: line, llc_args: args, ..Self::new(chain) }
+    }
+
+    /// The pass that the verdict is about.
+    pub(crate) fn guilty_pass(&self) -> PassRef {
+        self.stage.unwrap_or(self.chain.rows()[0])
     }
 
     /// Keys that it doesn't know are notes for people.
@@ -159,6 +167,7 @@ impl Header {
                 // Any other value is a note for people.
                 self.evidence = Evidence::from_name(value)
             }
+            "upstream" => self.upstream = Some(value.into()),
             "reason" => self.reason = value.into(),
             "cause-key" => {
                 let (name, words) = value.split_once(' ').unwrap_or((value, ""));
@@ -239,6 +248,7 @@ impl fmt::Display for Header {
             ("reason", self.reason.replace(char::is_control, " ")),
             ("cause-key", cause.unwrap_or_default().replace(char::is_control, " ").trim().into()),
             ("cause-stage", self.stage.map_or("", |pass| pass.name).into()),
+            ("upstream", self.upstream.clone().unwrap_or_default()),
         ];
         entries
             .iter()

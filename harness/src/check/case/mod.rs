@@ -12,7 +12,7 @@ use copyproof_oracle::{Judgement, Verdict};
 pub use self::header::Header;
 use super::{Checked, Checker, Evidence};
 use crate::error::{Error, Result};
-use crate::files::{read_text, write_whole};
+use crate::files::{read_text, write_named, write_whole};
 use crate::target::{
     Llc, RunLine, Source, TargetChoice, TargetKind, UNNAMED, flag_parts, is_harmless, join_flags,
     run_line, understands,
@@ -20,6 +20,9 @@ use crate::target::{
 
 /// The name of a case's LLVM IR as a file of its own.
 pub(crate) const PROGRAM: &str = "program.ll";
+
+/// The name of a case's lit test, which is no case itself.
+pub(crate) const TEST: &str = "regression.mir";
 
 /// Beside `case.mir` that is the file `name`, and beside any other `CASE.mir` it is `CASE.name`.
 pub(crate) fn beside(case: &Path, name: &str) -> PathBuf {
@@ -129,7 +132,7 @@ impl Case {
 
     /// Replaces the file in one step.
     pub fn write(&self) -> Result<()> {
-        write_whole(&self.path, self.text())
+        write_named(&self.path, self.text())
     }
 
     /// The stored result for `function`.
@@ -159,12 +162,7 @@ impl Case {
             .filter(|arg| !is_builtin || understands(arg))
             .cloned()
             .collect();
-        if let Some(arg) = added.iter().find(|arg| !is_harmless(arg)) {
-            let problem = format!(
-                "a file may not give llc the flag `{arg}`; if you trust it, pass it with --llc-arg"
-            );
-            return Err(Error::on_line(&self.path, header.args_line, problem));
-        }
+        ensure_harmless(&added, &self.path, header.args_line)?;
         choice.llc_args.extend(added);
         Ok(choice)
     }
@@ -193,6 +191,16 @@ impl Case {
         }
         self.with_flags(&choice)
     }
+}
+
+/// Fails on a flag that a file may not give llc. `args` stand on that line of `path`.
+pub(super) fn ensure_harmless(args: &[String], path: &Path, line: usize) -> Result<()> {
+    args.iter().find(|arg| !is_harmless(arg)).map_or(Ok(()), |arg| {
+        let problem = format!(
+            "a file may not give llc the flag `{arg}`; if you trust it, pass it with --llc-arg"
+        );
+        Err(Error::on_line(path, line, problem))
+    })
 }
 
 fn error_in(path: &Path, Unreadable { error, .. }: Unreadable) -> Error {

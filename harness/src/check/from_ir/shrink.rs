@@ -215,6 +215,8 @@ impl IrFailure {
             true => (module, alone),
             false => {
                 let mut checked = self.checked.clone();
+                checked.baseline =
+                    self.tracer.on_baseline(choice, &self.program, Some(self.step), &checked)?;
                 checked.after.iter_mut().for_each(|after| after.name = self.program.name().into());
                 (module, checked)
             }

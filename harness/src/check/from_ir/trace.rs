@@ -11,8 +11,8 @@ use copyproof_oracle::{Judgement, Oracle, Settings, Verdict, judge};
 
 use crate::check::Checked;
 use crate::check::checked::{guarded, within_model};
-use crate::error::Result;
-use crate::target::{Compiler, Failure, PassRef, Step};
+use crate::error::{Error, Result};
+use crate::target::{Compiler, Failure, Llc, PassRef, Step, TargetChoice};
 
 /// These change most functions in ways that would spoil a span's proof, so no span has them inside.
 const BETWEEN_SPANS: [&str; 7] = [
@@ -88,6 +88,47 @@ impl Tracer {
             is_open = !BETWEEN_SPANS.contains(&step.pass.name);
         }
         spans
+    }
+
+    /// If `choice` has a baseline: the verdict on `program` in its pipeline, for the pass of `step` or else for all.
+    pub(crate) fn on_baseline(
+        &self,
+        choice: &TargetChoice,
+        program: &Program,
+        step: Option<Step>,
+        here: &Checked,
+    ) -> Result<Option<Verdict>> {
+        let Some(path) = &choice.baseline else { return Ok(None) };
+        let compiler =
+            match Compiler::open(Llc::open(path)?, self.compiler.args.clone(), choice.timeout) {
+                Err(Error::Unavailable(_)) => return Ok(Some(Verdict::Unsupported)),
+                compiler => compiler?,
+            };
+        let judged = step.map_or(self.judged.clone(), |step| vec![step.pass]);
+        let tracer = Self { compiler, judged, settings: self.settings.clone() };
+        let verifies = here.judgement.verdict == Verdict::InvalidOutput;
+        Ok(tracer.trace(&[program], verifies)?.pop().map(|own| own.checked.judgement.verdict))
+    }
+
+    /// For each of `programs`, whether `other` has made the same of it by the last pass that is judged.
+    pub(crate) fn agreements(
+        &self,
+        other: &Compiler,
+        programs: &[&Program],
+        verifies: bool,
+    ) -> Result<Vec<bool>> {
+        let last = self.spans().last().map(|span| self.compiler.steps[span.end - 1]);
+        let dumps = |compiler: &Compiler| match last.and_then(|step| compiler.place_of(step)) {
+            Some(place) => compiler.dumps(programs, place + 1, verifies),
+            None => Ok(Vec::new()),
+        };
+        let (ours, theirs) = (dumps(&self.compiler)?, dumps(other)?);
+        let agree = |number| match (ours.get(number), theirs.get(number)) {
+            (Some(Ok(ours)), Some(Ok(theirs))) => Function::is_identical_to(ours, theirs),
+            (Some(Err(ours)), Some(Err(theirs))) => Failure::cause(ours) == Failure::cause(theirs),
+            _ => false,
+        };
+        Ok((0..programs.len()).map(agree).collect())
     }
 
     /// With `verifies`, LLVM's verifier runs after every pass as well.

@@ -1,7 +1,6 @@
 //! Groups failures by their likely cause, and gives each group its id.
 
 mod change;
-mod known;
 mod mechanism;
 mod symptom;
 mod trigger;
@@ -12,11 +11,25 @@ use copyproof_generate::Aim;
 use copyproof_mir::Function;
 
 use self::change::Change;
-pub(crate) use self::known::known_cases;
 pub(crate) use self::symptom::Symptom;
 use self::symptom::VALUE_ENDED;
 use super::Case;
-use crate::target::Chain;
+use crate::target::{Chain, PassRef};
+
+/// The most unusual thing that `before` holds or that `pass` did to it, if anything is unusual.
+pub(super) fn trigger_of(
+    pass: PassRef,
+    before: &Function,
+    after: Option<&Function>,
+) -> Option<String> {
+    let change = Change { before, after: after.unwrap_or(before) };
+    let name = if pass.aim == Some(Aim::Copies) {
+        mechanism::describe(&change, "")
+    } else {
+        trigger::describe(&change, "")
+    };
+    Some(name).filter(|name| name.contains(char::is_alphabetic))
+}
 
 impl Symptom {
     /// The id of the finding that a failure belongs to, if that can be told before it is shrunk.

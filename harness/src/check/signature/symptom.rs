@@ -100,7 +100,7 @@ impl Symptom {
     }
 
     /// That of the failure which a case expects.
-    pub(super) fn of_header(header: &Header) -> Self {
+    pub(crate) fn of_header(header: &Header) -> Self {
         let Some((name, words)) = &header.cause else {
             // A header need not have a cause. Its reason is then the phrase, with more detail.
             let end =

@@ -10,8 +10,9 @@ use super::listing::{Row, rows};
 use crate::campaign::Finding;
 use crate::check::{Case, check_pair};
 use crate::report::Overview;
+use crate::report::absent::holder;
+use crate::report::explanation::branch_in_words;
 use crate::report::folder::quote;
-use crate::report::overview::versions;
 
 pub(super) struct FindingView<'e> {
     pub(super) finding: &'e Finding,
@@ -20,6 +21,8 @@ pub(super) struct FindingView<'e> {
     pub(super) evidence: &'static str,
     pub(super) function: String,
     pub(super) versions: String,
+    /// The path of the known case, from the page.
+    pub(super) known_link: String,
     pub(super) rows: Vec<Row>,
     pub(super) has_result: bool,
     pub(super) graphs: Vec<Graph>,
@@ -57,15 +60,27 @@ impl<'e> FindingView<'e> {
         let has_branches = sides.clone().any(|(_, side)| side.blocks.len() > 1);
         let graph = |(title, side)| Graph::of(title, side, block);
         let path = link(&finding.path, out);
-        let files =
-            ["case.mir", "program.ll", "report.md", "regression.test", "versions.md", "report.txt"];
+        let files = [
+            "case.mir",
+            "program.ll",
+            "report.md",
+            "regression.mir",
+            "regression.ll",
+            "versions.md",
+            "report.txt",
+        ];
         let files = files.into_iter().filter(|name| finding.path.with_file_name(name).exists());
         Some(Self {
             finding,
             status: overview.status(finding),
             evidence: finding.evidence.meaning(finding.verdict),
             function: before.name.clone(),
-            versions: versions(finding),
+            versions: finding.versions_in_words(),
+            known_link: finding
+                .known_case
+                .as_ref()
+                .map(|case| link(&case.path, out).display().to_string())
+                .unwrap_or_default(),
             rows: rows(before, after, register.as_deref()),
             has_result: after.is_some(),
             graphs: sides.filter(|_| has_branches).map(graph).collect(),
@@ -95,6 +110,10 @@ fn values(counterexample: &Counterexample) -> Vec<(String, String)> {
             }
         }
     }
+    let branches = ["expected branch", "actual branch"]
+        .into_iter()
+        .zip(counterexample.branches.iter().flatten());
+    values.extend(branches.map(|(label, branch)| (label.into(), branch_in_words(branch))));
     let inputs = counterexample.inputs.iter();
     values.extend(inputs.map(|(name, value)| (format!("input {name}"), value.to_string())));
     values
@@ -102,16 +121,11 @@ fn values(counterexample: &Counterexample) -> Vec<(String, String)> {
 
 fn commands(finding: &Finding, case: &Case, path: &Path, overview: &Overview) -> String {
     let path = quote(&path.to_string_lossy());
-    let holders = overview.sources.iter().flat_map(|source| {
-        let own = source.findings.iter().filter(|stored| stored.finding().id == finding.id);
-        own.map(move |stored| (stored, source))
-    });
     // A finding that an earlier campaign left may be another target's.
-    let best = holders.min_by_key(|(stored, _)| stored.rank());
-    let own = best.filter(|(stored, source)| {
+    let own = holder(&overview.sources, finding).filter(|(source, stored)| {
         source.manifest.as_ref().is_some_and(|manifest| manifest.run == stored.run())
     });
-    let target = own.map(|(_, source)| source.target_flags()).unwrap_or_default();
+    let target = own.map(|(source, _)| source.target_flags()).unwrap_or_default();
     let replay = format!("copyproof replay {path} {target}");
     let text = case.text();
     let run_line = text.lines().next().and_then(|line| line.strip_prefix("# RUN: "));

@@ -4,7 +4,8 @@ use copyproof_mir::{Instruction, Opcode};
 use copyproof_oracle::{Counterexample, Verdict, WrongValue};
 
 use super::{Bug, Confirmation, lit};
-use crate::check::{Evidence, beside};
+use crate::check::Evidence;
+use crate::report::explanation::branch_in_words;
 use crate::target::{Llc, join_flags};
 
 pub(super) fn report(
@@ -21,6 +22,7 @@ pub(super) fn report(
         ("Command", Some(command(failure))),
         ("Input", Some(block("yaml", &failure.module.to_string()))),
         ("Result", result),
+        ("Backtrace", failure.backtrace().map(|text| block("", &text))),
         ("Expected and actual", judgement.counterexample.as_deref().map(values)),
         ("Why the input is well-defined", Some(well_defined(failure))),
         (
@@ -63,7 +65,7 @@ fn command(failure: &Bug) -> String {
     let Some(llc) = &failure.llc else {
         return block("sh", &format!("copyproof check {}", quoted_name(&failure.case.path)));
     };
-    let command = lit::command(failure, llc, &quoted_name(&beside(&failure.case.path, lit::FILE)));
+    let command = lit::command(failure, llc, &quoted_name(&failure.case.path));
     format!(
         "With {}:\n\n{}",
         code(&full_version(failure, llc)),
@@ -89,6 +91,13 @@ fn values(counterexample: &Counterexample) -> String {
         if expected.undefined | actual.undefined != 0 {
             text += "A `?` is a digit with undefined bits.\n\n";
         }
+    }
+    if let Some([expected, actual]) = &counterexample.branches {
+        let [expected, actual] =
+            [expected, actual].map(|branch| code(&branch_in_words(branch).replace('`', "")));
+        text += &format!(
+            "The two take different paths.\n\n- Expected: {expected}\n- Actual: {actual}\n\n"
+        );
     }
     let inputs: String =
         counterexample.inputs.iter().map(|(name, value)| format!("{name} = {value}\n")).collect();

@@ -2,6 +2,7 @@
 //!
 //! Everything is written beside the case. Nothing is sent anywhere.
 
+mod checks;
 #[cfg_attr(not(feature = "unicorn"), path = "no_confirmation.rs")]
 mod confirmation;
 mod lit;
@@ -17,7 +18,9 @@ use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Judgement, Settings, Verdict};
 
 pub(super) use self::markdown::code;
-use crate::check::{Case, Checked, Checker, Evidence, Header, PROGRAM, alone, beside, check_pair};
+use crate::check::{
+    Case, Checked, Checker, Evidence, Header, PROGRAM, Versions, alone, beside, check_pair,
+};
 use crate::error::{Error, Result};
 use crate::files::write_whole;
 use crate::target::process::{self, End};
@@ -39,6 +42,8 @@ pub struct WriteUp {
     pub source_path: Option<PathBuf>,
     /// The flags that the case and that IR take.
     pub llc_args: Vec<String>,
+    /// What is known of the versions that `llvm_versions` lacks.
+    pub other_versions: Versions,
 }
 
 /// One function's failure, and what it takes to look into it.
@@ -66,7 +71,7 @@ struct Confirmation {
 /// Writes up the first failing function of `case`, on the target that `choice` names or else on
 /// the one in its header. What there is no time for by `deadline` is marked as left out.
 ///
-/// Beside `case.mir` go `report.md`, `regression.test`, `versions.md` and `program.ll`. Beside any other
+/// Beside `case.mir` go `report.md`, `regression.mir`, `versions.md` and `program.ll`. Beside any other
 /// `NAME.mir`, those names start with `NAME.`.
 pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -> Result<WriteUp> {
     let failure = Bug::of(case, choice, deadline)?;
@@ -76,13 +81,15 @@ pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -
     let by_code = if confirmed == Some(true) { Evidence::MachineCode } else { Evidence::Rules };
     let evidence = if source.is_some() { Evidence::Source } else { by_code };
     let source_path = source.is_some().then(|| beside(&case.path, PROGRAM));
-    let (mut table, mut llvm_versions) = (None, Vec::new());
+    let (mut table, (mut llvm_versions, mut other_versions)) = (None, Default::default());
     if let Some(llc) = &failure.llc {
-        texts.push((lit::FILE, lit::test(&failure, llc)));
         let rows = versions::try_each(&failure, llc)?;
-        llvm_versions =
-            rows.iter().filter(|row| row.has_it == Some(true)).map(|row| row.version).collect();
+        (llvm_versions, other_versions) = versions::lists(&rows);
+        let test = lit::test(&failure, llc, &rows);
+        let as_mir = test.iter().filter(|_| !failure.needs_pipeline);
+        texts.extend(as_mir.map(|(_, text)| (lit::FORMER_NAME, text.clone())));
         texts.push(("versions.md", table.insert(versions::table(&rows)).clone()));
+        texts.extend(test);
     }
     texts.insert(
         0,
@@ -106,6 +113,7 @@ pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -
         evidence,
         source_path,
         llc_args: failure.choice.llc_args,
+        other_versions,
     })
 }
 
@@ -117,6 +125,7 @@ impl<'c> Bug<'c> {
         let is_on_llc =
             choice.llc.is_some() || !choice.is_explicit() && header.target == TargetKind::Llc;
         let choice = if is_on_llc { case.with_target(choice) } else { case.with_flags(choice) }?;
+        let choice = TargetChoice { baseline: None, ..choice };
         let llc = choice.llc.as_deref().map(Llc::open).transpose()?;
         let mut settings = Settings::default();
         settings.abi.after_prologue = header.after_prologue;
@@ -177,6 +186,25 @@ impl<'c> Bug<'c> {
         Some(left.unwrap_or(Duration::MAX).min(self.choice.timeout)).filter(|left| !left.is_zero())
     }
 
+    /// What llc says as it dies, with the names of the functions on its stack.
+    fn backtrace(&self) -> Option<String> {
+        const MOST_LINES: usize = 40;
+        let llc =
+            self.llc.as_ref().filter(|_| self.checked.judgement.verdict == Verdict::Crashed)?;
+        let mut command = Command::new(&llc.path);
+        let (flags, language, input) = match self.header.ir.as_ref().filter(|_| self.needs_pipeline)
+        {
+            Some(ir) => (self.choice.llc_args.clone(), "-x=ir", ir.clone()),
+            None => (lit::flags(self, llc), "-x=mir", self.module.to_string()),
+        };
+        command.args(flags).args([language, "-verify-machineinstrs", "-o=-", "-"]);
+        let errors = process::run(command, &input, self.choice.timeout).ok()?.errors;
+        let lines = errors
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.starts_with("PLEASE submit"));
+        Some(lines.take(MOST_LINES).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+    }
+
     /// What `llc` prints for `input`, or why it prints nothing.
     fn run_llc(
         &self,
@@ -195,6 +223,15 @@ impl<'c> Bug<'c> {
             end => Err(format!("llc {}", end.describe())),
         }
     }
+}
+
+/// [`recorded`], with the settings of the case itself.
+pub(super) fn stored_verdicts(case: &Case) -> Vec<Checked> {
+    let Some(header) = &case.header else { return Vec::new() };
+    let mut settings = Settings::default();
+    settings.abi.after_prologue = header.after_prologue;
+    settings.add_llc_args(&header.llc_args);
+    recorded(case, header, &settings)
 }
 
 /// The verdicts that the case itself holds, with their evidence where it stores the results.

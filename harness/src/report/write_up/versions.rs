@@ -1,66 +1,89 @@
 //! Which installed versions of LLVM have a bug.
 
+use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
 
 use super::Bug;
 use super::markdown::code;
-use crate::check::Checker;
-use crate::error::{Error, Result};
+use crate::check::{Versions, verdict_on};
+use crate::error::Result;
 use crate::target::{Llc, TargetChoice};
 
 pub(super) struct Row {
-    pub(super) version: u32,
-    /// Whether it gives the same verdict. `None` if it was not tried.
-    pub(super) has_it: Option<bool>,
+    pub(super) llc: Llc,
+    pub(super) answer: Answer,
+    /// Its result, if that is proved.
+    pub(super) right_result: Option<Function>,
     outcome: String,
+}
+
+/// Whether a version has the bug.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Answer {
+    Yes,
+    /// It fails with another verdict.
+    Differently,
+    No,
+    Untried,
 }
 
 /// One row for each version, oldest first. `own` is the llc that showed the failure.
 pub(super) fn try_each(failure: &Bug, own: &Llc) -> Result<Vec<Row>> {
-    let verdict = failure.checked.judgement.verdict;
-    let mut rows =
-        vec![Row { version: own.version, has_it: Some(true), outcome: verdict.to_string() }];
+    let outcome = failure.checked.judgement.verdict.to_string();
+    let mut rows = vec![Row { llc: own.clone(), answer: Answer::Yes, right_result: None, outcome }];
     for llc in Llc::installed() {
-        if rows.iter().all(|row| row.version != llc.version) {
-            let (found, outcome) = try_on(failure, &llc)?;
-            rows.push(Row {
-                version: llc.version,
-                has_it: found.map(|own| own == verdict),
-                outcome,
-            });
+        if rows.iter().all(|row| row.llc.version != llc.version) {
+            rows.push(try_on(failure, llc)?);
         }
     }
-    rows.sort_by_key(|row| row.version);
+    rows.sort_by_key(|row| row.llc.version);
     Ok(rows)
 }
 
-fn try_on(failure: &Bug, llc: &Llc) -> Result<(Option<Verdict>, String)> {
-    let late = || Ok((None, "not tried: the time was up".into()));
+fn try_on(failure: &Bug, llc: Llc) -> Result<Row> {
+    let row = |answer, outcome| Row { llc: llc.clone(), answer, right_result: None, outcome };
+    let untried = |why: &str| Ok(row(Answer::Untried, format!("not tried: {why}")));
     if failure.needs_pipeline {
-        return Ok((None, "not tried: only llc's whole pipeline shows it".into()));
+        return untried("only llc's whole pipeline shows it");
     }
-    let Some(timeout) = failure.time_left() else { return late() };
-    let choice = TargetChoice { llc: Some(llc.path.clone()), timeout, ..failure.choice.clone() };
-    let checker =
-        match Checker::new(&choice, failure.header.chain.clone(), failure.settings.clone()) {
-            Err(Error::Unavailable(_)) => return Ok((None, "not tried: it lacks a flag".into())),
-            other => other?,
-        };
-    let judgement = checker.check(&failure.module)?.swap_remove(0).judgement;
-    let verdict = judgement.verdict;
+    let Some(timeout) = failure.time_left() else { return untried("the time was up") };
+    let choice = TargetChoice { timeout, ..failure.choice.on_llc(&llc.path) };
+    let checked = verdict_on(&choice, &failure.header.chain, &failure.settings, &failure.module)?;
+    let (verdict, reason) = (checked.judgement.verdict, code(&checked.judgement.reason));
     Ok(match verdict {
-        Verdict::Hung if timeout < failure.choice.timeout => return late(),
-        Verdict::InvalidInput => (None, format!("not tried: {}", code(&judgement.reason))),
-        Verdict::Proved => (Some(verdict), verdict.to_string()),
-        _ if verdict == failure.checked.judgement.verdict => (Some(verdict), verdict.to_string()),
-        _ => (Some(verdict), format!("{verdict}: {}", code(&judgement.reason))),
+        Verdict::Hung if timeout < failure.choice.timeout => return untried("the time was up"),
+        Verdict::InvalidInput => return untried(&reason),
+        Verdict::Proved => {
+            Row { right_result: checked.after, ..row(Answer::No, verdict.to_string()) }
+        }
+        _ if verdict == failure.checked.judgement.verdict => row(Answer::Yes, verdict.to_string()),
+        _ => row(
+            if verdict.is_failure() { Answer::Differently } else { Answer::No },
+            format!("{verdict}: {reason}"),
+        ),
     })
 }
 
+/// The versions that give the same verdict, and the others.
+pub(super) fn lists(rows: &[Row]) -> (Vec<u32>, Versions) {
+    let with = |answer| {
+        rows.iter().filter(|row| row.answer == answer).map(|row| row.llc.version).collect()
+    };
+    (
+        with(Answer::Yes),
+        Versions { fail_differently: with(Answer::Differently), unaffected: with(Answer::No) },
+    )
+}
+
 pub(super) fn table(rows: &[Row]) -> String {
-    let line = |Row { version, has_it, outcome }: &Row| {
-        let answer = has_it.map_or("unknown", |has_it| if has_it { "yes" } else { "no" });
-        format!("| {version} | {answer} | {} |\n", outcome.replace('|', "\\|"))
+    let line = |Row { llc, answer, outcome, .. }: &Row| {
+        let answer = match answer {
+            Answer::Yes => "yes",
+            Answer::Differently => "fails differently",
+            Answer::No => "no",
+            Answer::Untried => "unknown",
+        };
+        format!("| {} | {answer} | {} |\n", llc.version, outcome.replace('|', "\\|"))
     };
     format!(
         "| LLVM | Has it | Verdict |\n|---|---|---|\n{}",

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::options::ClangOption;
 use crate::error::{Error, Result};
-use crate::target::process::{self, End};
-use crate::target::{Llc, installed_clangs};
+use crate::target::process::{self, End, Finished};
+use crate::target::{Llc, flag_parts, installed_clangs};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
@@ -26,7 +27,7 @@ pub(super) struct Job<'j> {
     pub(super) source: &'j Path,
     pub(super) folder: Option<&'j Path>,
     /// From a compilation database, and so perhaps for another compiler or processor.
-    pub(super) recorded_flags: &'j [String],
+    pub(super) recorded: &'j [ClangOption],
     pub(super) triple: &'j str,
     pub(super) output: &'j Path,
 }
@@ -42,18 +43,23 @@ pub(super) struct Compiled {
 impl Frontend {
     pub(super) fn compile(&self, job: &Job, llc: &Llc) -> Result<Compiled> {
         let (clang, is_newer) = self.find(llc)?;
-        let (mut recorded, mut dropped_flags) = (job.recorded_flags.to_vec(), Vec::new());
         // A bare name is for the search path, and a relative path must outlast the change of folder.
         let program =
             if clang.components().count() > 1 { absolute(&clang)? } else { clang.clone() };
-        loop {
-            let flags: Vec<String> =
-                ["-O2".into()].iter().chain(&recorded).chain(&self.flags).cloned().collect();
+        let run = |flags: &[String], source: &Path| {
             let mut command = Command::new(&program);
-            command.arg(format!("--target={}", job.triple)).args(&flags);
+            command
+                .arg(format!("--target={}", job.triple))
+                .args(language_of(job.source))
+                .args(flags);
             command.args(["-w", "-fno-lto", "-S", "-emit-llvm", "-o"]).arg(job.output);
-            command.arg(absolute(job.source)?).current_dir(job.folder.unwrap_or(".".as_ref()));
-            let finished = process::run(command, "", TIME_LIMIT).map_err(Error::at(&clang))?;
+            command.arg(source).current_dir(job.folder.unwrap_or(".".as_ref()));
+            process::run(command, "", TIME_LIMIT).map_err(Error::at(&clang))
+        };
+        let (mut recorded, mut dropped_flags) = (job.recorded.to_vec(), Vec::new());
+        loop {
+            let flags = [&["-O2".into()], &recorded.concat()[..], &self.flags].concat();
+            let finished = run(&flags, &absolute(job.source)?)?;
             if finished.end == End::Code(0) {
                 let newer_clang = is_newer.then(|| clang.display().to_string());
                 return Ok(Compiled {
@@ -62,28 +68,30 @@ impl Frontend {
                     newer_clang,
                 });
             }
-            let known = dropped_flags.len();
-            dropped_flags
-                .extend(recorded.extract_if(.., |flag| is_refused(flag, &finished.errors)));
-            if dropped_flags.len() == known {
-                let said: Vec<_> =
-                    finished.errors.lines().filter(|l| l.contains("error")).take(5).collect();
-                let said = if said.is_empty() {
-                    finished.end.describe()
-                } else {
-                    format!("says:\n{}", said.join("\n"))
-                };
-                return Err(Error::Usage(format!(
-                    "{}: {} {said}",
-                    job.source.display(),
-                    clang.display()
-                )));
+            // An option for another processor or compiler fails even on an empty file.
+            let empty = job
+                .output
+                .with_file_name("empty")
+                .with_extension(job.source.extension().unwrap_or_default());
+            std::fs::write(&empty, "").map_err(Error::at(&empty))?;
+            let is_refused = |option: &mut ClangOption| {
+                ["-f", "-m", "-O"].iter().any(|start| option[0].starts_with(start))
+                    && run(option, &empty).is_ok_and(|own| own.end != End::Code(0))
+            };
+            let refused: Vec<_> =
+                recorded.extract_if(.., is_refused).map(|own| own.join(" ")).collect();
+            if refused.is_empty() {
+                return Err(failure(job.source, &clang, &finished));
             }
+            dropped_flags.extend(refused);
         }
     }
 
     /// The clang to use, and whether it is newer than `llc`. An llc reads older IR, but not newer.
     fn find(&self, llc: &Llc) -> Result<(PathBuf, bool)> {
+        if llc.is_clang {
+            return Ok((self.clang.clone().unwrap_or(llc.path.clone()), false));
+        }
         let named = which::which(&llc.path).ok();
         let real = named.as_ref().and_then(|path| path.canonicalize().ok());
         // A plain `clang` beside a link to llc may belong to any version.
@@ -110,20 +118,49 @@ pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(Error::at(path))
 }
 
-/// Whether clang's driver says in `errors` that it doesn't take `flag`.
-fn is_refused(flag: &str, errors: &str) -> bool {
-    let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
-    let mut refusals = errors.lines().filter(|line| {
-        ["unknown argument", "unsupported option", "unsupported argument", "does not support"]
-            .iter()
-            .any(|words| line.contains(words))
-    });
-    flag.starts_with('-')
-        && refusals.any(|line| {
-            line.contains(&format!("'{flag}'"))
-                || line.contains(&format!("'{name}='"))
-                    && (line.contains(value) || !line.contains("argument"))
-        })
+/// For an extension such as `.Cpp`, which clang knows only in other letters.
+fn language_of(source: &Path) -> Option<&'static str> {
+    let written = source.extension()?.to_string_lossy();
+    match &*super::extension(source) {
+        own if own == written || written == "C" => None,
+        "i" => Some("--language=c"),
+        _ => Some("--language=c++"),
+    }
+}
+
+fn failure(source: &Path, clang: &Path, finished: &Finished) -> Error {
+    let said: Vec<_> = finished.errors.lines().filter(|l| l.contains("error")).take(5).collect();
+    let said = if said.is_empty() {
+        finished.end.describe()
+    } else {
+        format!("says:\n{}", said.join("\n"))
+    };
+    Error::Usage(format!("{}: {} {said}", source.display(), clang.display()))
+}
+
+/// The flags with which clang's back end does what llc does with `args`. IR is compiled as it is.
+pub(in crate::target) fn as_clang_flags(args: &[String]) -> Vec<String> {
+    let mut flags = ["-O2", "-fno-pic", "-w", "-S", "-Xclang", "-disable-llvm-passes"]
+        .map(String::from)
+        .to_vec();
+    for arg in args {
+        match flag_parts(arg) {
+            ("O0" | "O1" | "O2" | "O3", None) => flags.push(arg.clone()),
+            ("mtriple", Some(triple)) => flags.push(format!("--target={triple}")),
+            ("mcpu", Some(cpu)) => flags.push(format!("-mcpu={cpu}")),
+            ("code-model", Some(model)) => flags.push(format!("-mcmodel={model}")),
+            ("relocation-model", model) => {
+                flags.extend((model == Some("pic")).then(|| "-fPIC".into()))
+            }
+            ("mattr", Some(list)) => {
+                let feature =
+                    |own| ["-Xclang", "-target-feature", "-Xclang", own].map(String::from);
+                flags.extend(list.split(',').flat_map(feature));
+            }
+            _ => flags.extend(["-mllvm".into(), arg.clone()]),
+        }
+    }
+    flags
 }
 
 fn back_end_flags(flags: &[String]) -> Vec<String> {

@@ -1,7 +1,6 @@
 //! Has llc compile one module, and stop on the way.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use copyproof_mir::{Module, parse};
@@ -29,6 +28,8 @@ pub(super) struct Dumper {
     /// pipeline lacks would silently dump a later stage.
     pub(super) passes: Vec<String>,
     ir: PathBuf,
+    /// For MIR: the flag that says where the pipeline starts.
+    pub(super) start: Option<String>,
     pub(super) limit: Duration,
     pub(super) keep_in: Option<PathBuf>,
 }
@@ -44,7 +45,8 @@ impl Dumper {
     ) -> Result<Self> {
         let bytes = std::fs::read(&ir).map_err(Error::at(shown))?;
         let limit = timeout.saturating_mul(1 + (bytes.len() as u64 / BYTES_PER_TIMEOUT) as u32);
-        let mut dumper = Self { llc, args, passes: Vec::new(), ir, limit, keep_in: None };
+        let mut dumper =
+            Self { llc, args, passes: Vec::new(), ir, start: None, limit, keep_in: None };
         let text = match is_bitcode(&bytes) {
             true => dumper.disassemble(shown)?,
             false => String::from_utf8_lossy(&bytes).into(),
@@ -84,12 +86,11 @@ impl Dumper {
     }
 
     fn run(&self, more: &[&str], input: &Path) -> Result<Finished> {
-        let mut command = Command::new(&self.llc.path);
-        command
-            .args(&self.args)
-            .args(["-x", "ir", "-disable-symbolication", "-o", "-"])
-            .args(more)
-            .arg(input);
+        let more = more.iter().map(ToString::to_string).chain(self.start.clone());
+        let args: Vec<_> = self.args.iter().cloned().chain(more).collect();
+        let mut command =
+            self.llc.compiling(&args, if self.start.is_some() { "mir" } else { "ir" });
+        command.arg(input);
         process::run(command, "", self.limit).map_err(Error::at(&self.llc.path))
     }
 

@@ -4,15 +4,20 @@ mod clang;
 mod compiler;
 mod database;
 mod dump;
+mod options;
 mod unit;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use self::clang::Frontend;
+pub(super) use self::clang::as_clang_flags;
 pub(crate) use self::compiler::{Compiler, Step};
 pub(crate) use self::dump::is_aarch64;
+use self::options::Options;
 pub(crate) use self::unit::Unit;
-use crate::error::Result;
+use super::lit::Span;
+use crate::error::{Error, Result};
 
 /// One translation unit.
 #[derive(Clone, Debug)]
@@ -26,19 +31,39 @@ enum Language {
     /// As text or as bitcode.
     Ir,
     /// Whatever clang compiles, with the folder and the flags from a compilation database.
-    C { folder: Option<PathBuf>, flags: Vec<String> },
+    C { folder: Option<PathBuf>, options: Options },
+    /// MIR whose RUN line has llc's own pipeline start somewhere, with these flags.
+    Mir { span: Span, args: Vec<String> },
 }
 
-const C_EXTENSIONS: [&str; 9] = ["c", "i", "C", "cc", "cp", "cpp", "cxx", "c++", "ii"];
+const C_EXTENSIONS: [&str; 8] = ["c", "i", "cc", "cp", "cpp", "cxx", "c++", "ii"];
+
+const RUSTC_RECIPE: &str = "Rust must be LLVM IR first: `rustc --target aarch64-unknown-linux-gnu -O \
+                            --crate-type lib --emit llvm-ir FILE.rs`, and then check the .ll file";
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// As an object file does that was compiled with `-flto`.
+fn holds_bitcode(path: &Path) -> bool {
+    let mut start = [0; 4];
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && is_bitcode(&start)
+}
 
 impl Source {
-    /// The units that `path` stands for, going by its extension. `None` if it should be MIR.
+    /// The units that `path` stands for, going by its extension, or for bitcode by its contents. `None` if it
+    /// should be MIR.
     pub fn all_in(path: &Path) -> Result<Option<Vec<Self>>> {
-        let language = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("json") => return database::read(path).map(Some),
-            Some("ll" | "bc") => Language::Ir,
-            Some(extension) if C_EXTENSIONS.contains(&extension) => {
-                Language::C { folder: None, flags: Vec::new() }
+        let language = match &*extension(path) {
+            _ if holds_bitcode(path) => Language::Ir,
+            "json" => return database::read(path).map(Some),
+            "ll" | "bc" => Language::Ir,
+            "rs" => return Err(Error::Usage(format!("{}: {RUSTC_RECIPE}", path.display()))),
+            own if C_EXTENSIONS.contains(&own) => {
+                Language::C { folder: None, options: Options::default() }
             }
             _ if path == Path::new("-") && is_ir(crate::files::standard_input()?) => Language::Ir,
             _ => return Ok(None),
@@ -46,10 +71,18 @@ impl Source {
         Ok(Some(vec![Self { path: path.into(), language }]))
     }
 
+    pub(crate) fn of_test(path: &Path, span: Span, args: Vec<String>) -> Self {
+        Self { path: path.into(), language: Language::Mir { span, args } }
+    }
+
     pub(crate) fn is_named_like_one(path: &Path) -> bool {
-        let extension = path.extension().and_then(|extension| extension.to_str());
-        extension
-            .is_some_and(|own| C_EXTENSIONS.contains(&own) || ["ll", "bc", "json"].contains(&own))
+        let own = extension(path);
+        C_EXTENSIONS.contains(&&*own) || ["ll", "bc", "json"].contains(&&*own)
+    }
+
+    /// Whether it is one of a compilation database's, of which some may well define no function.
+    pub(crate) fn is_listed(&self) -> bool {
+        matches!(self.language, Language::C { folder: Some(_), .. })
     }
 
     /// The file that holds it.

@@ -1,5 +1,6 @@
 //! One translation unit, and what llc has made of it before and after each pass.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use copyproof_mir::{Module, Position};
@@ -7,9 +8,9 @@ use tempfile::TempDir;
 
 use super::clang::{Compiled, Job};
 use super::dump::{DEFAULT_TRIPLE, Dumper};
-use super::{Frontend, Language, Source, is_bitcode};
+use super::{Frontend, Language, Source, Step, is_bitcode};
 use crate::error::{Error, Result};
-use crate::files::{decode, read_bytes};
+use crate::files::{decode, read_bytes, read_text};
 use crate::target::batch::{Culprit, Diagnosis};
 use crate::target::failure::Death;
 use crate::target::lit::flags_in_ir;
@@ -24,6 +25,8 @@ pub(crate) struct Unit {
     /// Which of its own flags were left out, and why.
     pub(crate) note: Option<String>,
     newer_clang: Option<String>,
+    /// The places among the dumper's passes of those that llc runs on it.
+    span: Range<usize>,
     _folder: TempDir,
 }
 
@@ -43,15 +46,18 @@ impl Unit {
         let shown = source.path.clone();
         let llc = match &choice.llc {
             Some(path) => Llc::open(path)?,
-            None => Llc::installed().next().ok_or_else(|| {
+            None => Llc::find(&[]).ok_or_else(|| {
                 Error::Unavailable(format!(
-                    "{}: only an llc can turn it into MIR, and none is installed",
+                    "{}: no llc is installed to turn it into MIR; name one with --llc, or a clang with --clang",
                     shown.display()
                 ))
             })?,
         };
         let folder = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
         let ir = folder.path().join("module");
+        if !source.is_listed() && read_bytes(&shown)?.trim_ascii().is_empty() {
+            return Err(Error::on_line(&shown, 1, "the file is empty"));
+        }
         let (own_args, note, newer_clang) = match &source.language {
             Language::Ir => {
                 let bytes = read_bytes(&shown)?;
@@ -63,17 +69,32 @@ impl Unit {
                     flags.into_iter().partition(|arg| is_harmless(arg));
                 (harmless, left_out(&others, "which only --llc-arg may give llc"), None)
             }
-            Language::C { folder, flags } => {
+            Language::Mir { args, .. } => {
+                std::fs::write(&ir, read_text(&shown)?).map_err(Error::at(&ir))?;
+                (args.clone(), None, None)
+            }
+            Language::C { folder, options } => {
                 std::fs::metadata(&shown).map_err(Error::at(&shown))?;
                 let mut given = choice.llc_args.iter().map(|arg| flag_parts(arg));
                 let triple =
                     given.find(|(name, _)| *name == "mtriple").and_then(|(_, value)| value);
                 let (folder, triple) = (folder.as_deref(), triple.unwrap_or(DEFAULT_TRIPLE));
                 let job =
-                    Job { source: &shown, folder, recorded_flags: flags, triple, output: &ir };
+                    Job { source: &shown, folder, recorded: &options.kept, triple, output: &ir };
                 let Compiled { llc_args, dropped_flags, newer_clang } =
                     frontend.compile(&job, &llc)?;
-                (llc_args, left_out(&dropped_flags, "which clang refuses for AArch64"), newer_clang)
+                let notes = [
+                    left_out(&dropped_flags, "which clang refuses for AArch64"),
+                    left_out(
+                        &options.dropped,
+                        "which a database may not give clang; --clang-arg may",
+                    ),
+                ];
+                (
+                    llc_args,
+                    notes.into_iter().flatten().reduce(|a, b| format!("{a}; {b}")),
+                    newer_clang,
+                )
             }
         };
         // The command line's own take precedence, and `-O2` takes the place of `-O3`.
@@ -83,7 +104,25 @@ impl Unit {
             own_args.into_iter().filter(is_open).chain(choice.llc_args.iter().cloned()).collect();
         let mut dumper = Dumper::open(llc, ir, &shown, args, choice.timeout)?;
         dumper.keep_in.clone_from(&frontend.keep_dumps);
-        Ok(Self { shown, dumper, note, newer_clang, _folder: folder })
+        let mut span = 0..dumper.passes.len();
+        if let Language::Mir { span: own, .. } = &source.language {
+            span = own
+                .within(&dumper.passes)
+                .map_err(|problem| Error::Usage(format!("{}: {problem}", shown.display())))?;
+            dumper.start = Some(own.start.clone());
+        }
+        Ok(Self { shown, dumper, note, newer_clang, span, _folder: folder })
+    }
+
+    /// The passes that llc runs on it after instruction selection, each once.
+    pub(crate) fn passes(&self) -> Vec<PassRef> {
+        let mut all = Vec::new();
+        for Step { pass, instance } in Step::all(&self.dumper.passes) {
+            all.extend(
+                (self.runs_of(pass).contains(&instance) && !all.contains(&pass)).then_some(pass),
+            );
+        }
+        all
     }
 
     /// The flags that llc compiles it with.
@@ -102,9 +141,10 @@ impl Unit {
         &self.dumper.llc
     }
 
-    /// How many times llc runs `pass`.
-    pub(crate) fn runs_of(&self, pass: PassRef) -> usize {
-        self.count(pass, &self.dumper.passes)
+    /// The numbers of the runs of `pass` that it goes through.
+    pub(crate) fn runs_of(&self, pass: PassRef) -> Range<usize> {
+        let before = |place| self.count(pass, &self.dumper.passes[..place]);
+        before(self.span.start)..before(self.span.end)
     }
 
     /// Whether run number `instance` of `pass` comes after the prologue is made. `None` if that pass

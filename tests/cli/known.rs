@@ -1,0 +1,42 @@
+//! `--known`: a finding is known by its cause.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, has_llc};
+
+/// The finding that llc-22 has on `case`, where `known` are the known cases.
+fn finding(sandbox: &Sandbox, case: &str, known: &str, code: i32) -> Value {
+    sandbox.write("in.mir", case);
+    let fuzz = "fuzz --pass machine-cp --llc llc-22 --from in.mir --count 1 --seed 1";
+    sandbox.json(code, &format!("{fuzz} --known {known}")).0.remove(0)
+}
+
+#[test]
+fn a_case_that_is_fixed_excuses_nothing() {
+    if !has_llc(22) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let path = "corpus/machine-cp/post-index-by-zero-register.mir";
+    let case = sandbox.read(path);
+    sandbox.write(
+        "known.mir",
+        case.replace("# expect:", "# upstream: llvm/llvm-project#1\n# expect:"),
+    );
+    let known = finding(&sandbox, &case, "known.mir", 0);
+    assert_eq!(
+        (&known["known_case"], &known["upstream"]),
+        (&"known.mir".into(), &"llvm/llvm-project#1".into())
+    );
+    sandbox.run(0, "report copyproof-out --known known.mir");
+    assert!(sandbox.read("copyproof-report/index.html").contains("llvm-project/issues/1\""));
+
+    // Its stored result, and so its id, stay as they are.
+    let (header, function) = case.rsplit_once("\n---\n").unwrap();
+    sandbox.write(
+        "fixed.mir",
+        format!("{header}\n---\n{}", function.replace("COPY $xzr", "COPY $fp")),
+    );
+    let new = finding(&sandbox, &case, "fixed.mir", 1);
+    assert_eq!((&new["id"], &new["known"]), (&known["id"], &false.into()));
+}
