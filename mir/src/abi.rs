@@ -56,6 +56,8 @@ pub(crate) struct Metadata {
 pub(crate) enum FramePointer {
     Never,
     WithCalls,
+    /// With calls too. Without any, later versions of LLVM reserve `$fp` and earlier ones allocate it.
+    NonLeaf,
     Always,
 }
 
@@ -65,6 +67,7 @@ impl FramePointer {
         match name {
             "none" => Self::Never,
             "non-leaf-no-reserve" => Self::WithCalls,
+            "non-leaf" => Self::NonLeaf,
             _ => Self::Always,
         }
     }
@@ -122,7 +125,7 @@ pub struct Abi {
     pub unwinds_as_standard: bool,
     /// What the command line says of the processor. [`Self::of`] leaves it to its caller.
     pub processor: Processor,
-    /// Whether `$fp` is reserved only because the size of the call frame is not known yet.
+    /// Whether `$fp` is reserved only because the size of the call frame, or the version of LLVM, is not known.
     is_frame_pointer_provisional: bool,
 }
 
@@ -291,7 +294,9 @@ enum Need {
 /// LLVM reserves `$fp` until it knows that the call frame is small, and when it builds a frame.
 /// Versions differ in the details, so a function in which it has been allocated has the last word.
 fn frame_pointer_need(function: &Function, frame: &Frame, is_asked_for: bool) -> Need {
-    let mut set_up = is_asked_for;
+    let depends_on_version =
+        function.declaration.frame_pointer.max(frame.frame_pointer) == Some(FramePointer::NonLeaf);
+    let mut set_up = is_asked_for && !depends_on_version;
     for instruction in function.instructions() {
         for operand in instruction.regs().filter(|operand| operand.units().contains(Unit::FP)) {
             if operand.renamable {
@@ -307,6 +312,7 @@ fn frame_pointer_need(function: &Function, frame: &Frame, is_asked_for: bool) ->
     };
     match frame.max_call_frame_size {
         _ if is_certain => Need::Certain,
+        Some(..=SMALL_CALL_FRAME) if depends_on_version => Need::Provisional,
         Some(..=SMALL_CALL_FRAME) => Need::None,
         None if !function.instructions().any(is_large) => Need::Provisional,
         _ => Need::Certain,

@@ -1,9 +1,18 @@
 //! Limits on work. They count steps and not seconds, so a verdict is the same on every machine.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rustc_hash::FxHashMap;
+
+use crate::value::Fingerprint;
+
 /// What one kind of work on one pair may still cost. A unit is about a microsecond.
-pub(crate) struct Budget(AtomicU64);
+pub(crate) struct Budget {
+    left: AtomicU64,
+    /// The answers of Z3 that it has paid for.
+    answers: Mutex<FxHashMap<Fingerprint, bool>>,
+}
 
 /// The kinds of work that have a limit.
 #[derive(Clone, Copy)]
@@ -35,11 +44,21 @@ impl Budget {
             Work::Steering => (2_000_000, 40),
             Work::Exploring => (3_000_000, 0),
         };
-        Self(AtomicU64::new((fixed + each * size as u64).saturating_mul(factor.into())))
+        let left = AtomicU64::new((fixed + each * size as u64).saturating_mul(factor.into()));
+        Self { left, answers: Mutex::default() }
+    }
+
+    /// The answer to `query`. Only the first time does `ask` get it, and pay for it.
+    pub(crate) fn once(&self, query: Fingerprint, ask: impl FnOnce() -> bool) -> bool {
+        let answers = || self.answers.lock().expect("nothing panics with the lock held");
+        let known = answers().get(&query).copied();
+        let answer = known.unwrap_or_else(ask);
+        answers().insert(query, answer);
+        answer
     }
 
     pub(crate) fn left(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        self.left.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_spent(&self) -> bool {
@@ -47,6 +66,6 @@ impl Budget {
     }
 
     pub(crate) fn spend(&self, units: usize) {
-        self.0.store(self.left().saturating_sub(units as u64), Ordering::Relaxed);
+        self.left.store(self.left().saturating_sub(units as u64), Ordering::Relaxed);
     }
 }

@@ -110,3 +110,19 @@ fn every_pass_is_proved_on_real_code() {
     assert!(lines.iter().any(|line| line["pass"] == "greedy" && line["changed"] == true));
     assert_eq!(summary["verdicts"]["proved"], summary["functions"]);
 }
+
+#[test]
+fn llvm_19_s_own_ways_raise_no_alarm() {
+    if !has_llc(19) {
+        return;
+    }
+    // It can't be told to stop at the first of these passes, and allocates `$fp` in a leaf function.
+    let loads: String = (0..32).map(|n| format!("long v{n} = p[{n}];")).collect();
+    let stores: String = (0..32).map(|n| format!("p[{n}] = v{n};")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("leaf.c", format!("void f(volatile long *p) {{ {loads} {stores} }}"));
+    let check =
+        "check leaf.c --pass aarch64-cond-br-tuning --pass greedy --llc llc-19 --keep-dumps dumps";
+    assert_eq!(sandbox.json(0, check).1["verdicts"]["proved"], 2);
+    assert!(sandbox.read("dumps/leaf.c.after-virtregrewriter-0.mir").contains("renamable $fp"));
+}

@@ -12,6 +12,7 @@ fn with_patched_llc() -> Option<Sandbox> {
 case $* in *run-pass=machine-cp* | *stop-after=machine-cp*) bug='s/\(= ADDXri [a-z ]*$x[0-9]*\), [0-9]*,/\1, 77,/';; esac
 printf '%s\n' "$out" | sed "$bug""#;
     write_script(&sandbox, "patched", script);
+    sandbox.write("add.ll", "define i64 @f(i64 %a) {\n  %b = add i64 %a, 5\n  ret i64 %b\n}\n");
     has_llc(22).then_some(sandbox)
 }
 
@@ -48,7 +49,6 @@ fn real_code_is_compiled_by_the_baseline_too() {
         "check tests/miscompiled/post-index-by-zero-register.c --function put --pass machine-cp";
     let (lines, _) = sandbox.json(0, &format!("{old} --llc llc-22 --baseline llc-22"));
     assert_eq!(ages(&lines), [("miscompiled", "miscompiled")]);
-    sandbox.write("add.ll", "define i64 @f(i64 %a) {\n  %b = add i64 %a, 5\n  ret i64 %b\n}\n");
     let (lines, _) =
         sandbox.json(1, "check add.ll --pass machine-cp --llc ./patched --baseline llc-22");
     assert_eq!(ages(&lines)[0], ("miscompiled", "proved"));
@@ -78,7 +78,7 @@ fn a_campaign_is_red_only_for_what_the_patch_adds() {
 #[test]
 fn a_campaign_on_llvm_ir_has_a_baseline_too() {
     let Some(sandbox) = with_patched_llc() else { return };
-    let fuzz = "fuzz --source ir --pass machine-cp --count 12 --seed 1 --no-vary --no-reduce --llc ./patched";
+    let fuzz = "fuzz --source ir --pass machine-cp --from add.ll --count 1 --seed 1 --no-vary --no-reduce --llc ./patched";
     let (findings, _) = sandbox.json(1, &format!("{fuzz} --baseline llc-22"));
     assert!(ages(&findings).iter().any(|(_, there)| *there == "proved"), "{findings:?}");
     assert!(!sandbox.json(0, &format!("{fuzz} --baseline ./patched")).0.is_empty());

@@ -18,7 +18,8 @@ fn a_case_that_is_fixed_excuses_nothing() {
     }
     let sandbox = Sandbox::new();
     let path = "corpus/machine-cp/post-index-by-zero-register.mir";
-    let case = sandbox.read(path);
+    let case: String =
+        sandbox.read(path).split_inclusive('\n').filter(|line| !line.starts_with("#>")).collect();
     sandbox.write(
         "known.mir",
         case.replace("# expect:", "# upstream: llvm/llvm-project#1\n# expect:"),

@@ -19,7 +19,7 @@ fn a_command_that_hangs_is_a_finding_however_seldom_it_does() {
         let fuzz = "fuzz --pass machine-cp --exec 'sh pass' --seed 1 --no-reduce";
         let (findings, _) = sandbox.json(1, &format!("{fuzz} --timeout 2s --time 5m --fail-fast"));
         assert_eq!(findings[0]["verdict"], "hung");
-        sandbox.run(3, &format!("{fuzz} --time 1s --out short"));
+        sandbox.run(3, &format!("{fuzz} --time 2s --jobs 1 --out short"));
         sandbox.run(3, "report short");
     }
 }

@@ -135,6 +135,10 @@ impl Builder<'_> {
         match exit {
             Exit::Return => return self.leave(),
             Exit::Jump(target) => return self.emit_named("B", [Operand::Block(target)]),
+            // A block whose arms meet at once ends in a test, and yet is the only way on.
+            Exit::Fall if self.mix.aim == Aim::Hoisting && self.dice.chance(25) => {
+                self.branch(self.block + 1)
+            }
             Exit::Fall => {}
             Exit::Branch(target) if self.dice.chance(15) => {
                 self.branch(self.block + 1);

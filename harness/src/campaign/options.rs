@@ -4,15 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use copyproof_oracle::Verdict;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
+use super::Campaign;
 use super::dice::dice_for;
-use super::{Campaign, Limit};
 use crate::check::Checker;
 use crate::error::{Error, Result};
-use crate::target::{Chain, TargetChoice, flag_parts, stand_in};
+use crate::target::{Chain, TargetChoice, flag_parts};
 
 /// A function gets at least this long before it is suspected of hanging.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
@@ -78,27 +77,11 @@ type Opened = HashMap<(Vec<String>, Duration), Option<Arc<Checker>>>;
 impl<'c> Checkers<'c> {
     /// Fails if the target can't run `chain` with the user's own flags.
     pub(crate) fn open(campaign: &'c Campaign, chain: &Chain) -> Result<Self> {
-        let (mut start, chain) = (Instant::now(), chain.with_prelude());
-        let checker = Checker::new(&campaign.target, chain.clone(), campaign.settings.clone())?;
-        // Opening an llc starts it twice, which tells a slow build from a fast one. A command needs a run for that.
-        if campaign.target.exec.is_some() {
-            let share = if let Limit::Time(time) = campaign.limit {
-                start.checked_add(time / 4)
-            } else {
-                None
-            };
-            let checked = checker.check_one(&stand_in("f"), share)?;
-            // A hang tells nothing of its usual speed.
-            if checked.is_none_or(|own| own.judgement.verdict == Verdict::Hung) {
-                start = Instant::now();
-            }
-        }
-        let usual = if checker.target.is_in_process() {
-            Duration::MAX
-        } else {
-            LEAST_PATIENCE.max(6 * start.elapsed())
-        };
-        let patience = campaign.target.timeout.min(usual);
+        let (start, chain) = (Instant::now(), chain.with_prelude());
+        Checker::new(&campaign.target, chain.clone(), campaign.settings.clone())?;
+        // That started llc twice, which tells a slow build from a fast one.
+        let for_llc = campaign.target.llc.as_ref().map(|_| LEAST_PATIENCE.max(6 * start.elapsed()));
+        let patience = campaign.target.timeout.min(for_llc.unwrap_or(Duration::MAX));
         let of = |chain, first| Self { campaign, chain, patience, opened: Mutex::default(), first };
         let first =
             (chain.rows().len() > 1).then(|| of(Chain::of(&chain.rows()[..1]), None).into());

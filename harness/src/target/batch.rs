@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use copyproof_mir::{Function, Instruction, Module, Opcode, parse, unescape_name};
 use copyproof_oracle::Verdict;
@@ -13,6 +13,9 @@ use copyproof_oracle::Verdict;
 use super::process::{self, End, Finished, Limits};
 use super::{Failure, Outcome, Remarks, RunOptions};
 use crate::error::{Error, Result};
+
+/// A batch of this many instructions gets twice the time of one function.
+const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
 
 /// After a failure, the next batch holds at least this many functions.
 const SMALLEST_RETRY: usize = 48;
@@ -23,12 +26,14 @@ const SPARE_OUTPUT: u64 = 16 << 20;
 
 /// A program that reads MIR and writes MIR.
 pub(super) trait Filter {
-    /// A batch of this many instructions gets twice the time of one function.
-    const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
-
     fn command(&self, with_verifier: bool) -> Command;
     fn has_failed(&self, finished: &Finished) -> bool {
         finished.end != End::Code(0)
+    }
+    fn note_success(&self, _instructions: usize, _took: Duration) {}
+    /// How long a run on several functions may take before it is split, if that is known.
+    fn usual_limit(&self, _instructions: usize) -> Option<Duration> {
+        None
     }
     /// Why a run failed. An error if no function is to blame.
     fn diagnose(&self, finished: &Finished) -> Result<Diagnosis>;
@@ -107,7 +112,7 @@ pub(super) fn run(
     if let Some(index) =
         batch.overdue.iter().find(|own| matches!(batch.outcomes[**own], Outcome::Abandoned))
     {
-        batch.outcomes[*index] = Outcome::Failed(Failure::Overdue(limits.time));
+        batch.outcomes[*index] = Outcome::Failed(Failure::Overdue);
     }
     let is_clean =
         |outcome: &Outcome| matches!(outcome, Outcome::Output(_, Remarks { objection: None, .. }));
@@ -210,9 +215,10 @@ impl<F: Filter> Batch<'_, F> {
     fn attempt(&mut self, group: &[usize], with_verifier: bool) -> Result<Option<Diagnosis>> {
         let instructions: usize =
             group.iter().map(|index| self.functions[*index].instruction_count()).sum();
-        let time =
-            self.limits.time.mul_f64(1.0 + instructions as f64 / F::INSTRUCTIONS_PER_TIMEOUT);
-        let deadline = self.options.deadline;
+        let time = self.limits.time.mul_f64(1.0 + instructions as f64 / INSTRUCTIONS_PER_TIMEOUT);
+        let usual = || self.filter.usual_limit(instructions).unwrap_or(Duration::MAX);
+        let time = if group.len() > 1 { time.min(usual()) } else { time };
+        let (start, deadline) = (Instant::now(), self.options.deadline);
         let command = self.filter.command(with_verifier);
         let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
@@ -224,6 +230,9 @@ impl<F: Filter> Batch<'_, F> {
                 .map_err(failed_to_run)?;
         let diagnosis = match finished.end {
             End::TimedOut if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
+                if start.elapsed() > usual() {
+                    self.overdue = group.into();
+                }
                 self.is_stopped = true;
                 return Ok(None);
             }
@@ -232,6 +241,7 @@ impl<F: Filter> Batch<'_, F> {
                 Diagnosis { failure: Failure::Hung(self.limits.time), culprit }
             }
             _ if !self.filter.has_failed(&finished) => {
+                self.filter.note_success(instructions, start.elapsed());
                 match self.collect(group, &finished.output) {
                     Ok(()) => return Ok(None),
                     Err(failure) => Diagnosis { failure, culprit: None },

@@ -1,6 +1,8 @@
 //! Any program that reads MIR and writes MIR, as a target.
 
 use std::process::Command;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use super::PassRef;
 use super::batch::{Diagnosis, Filter};
@@ -8,15 +10,33 @@ use super::failure::{Death, Failure};
 use super::process::{End, Finished};
 use crate::error::{Error, Result};
 
+/// A batch may take so many times as long as the last one did for its size, and at least so long.
+const SLACK: f64 = 6.0;
+const LEAST_LIMIT: Duration = Duration::from_millis(500);
+
+/// The instructions and the time of a command's last good run. A command doesn't say where it hangs, so a batch is
+/// halved until that is known, and each half mustn't cost the whole time limit.
+#[derive(Debug, Default)]
+pub(super) struct Pace(Mutex<Option<(usize, Duration)>>);
+
 pub(super) struct Exec<'e> {
     /// From the command line, never from a file.
     pub(super) command: &'e str,
     pub(super) passes: &'e [PassRef],
+    pub(super) pace: &'e Pace,
 }
 
 impl Filter for Exec<'_> {
-    /// It may be a script.
-    const INSTRUCTIONS_PER_TIMEOUT: f64 = 4_000.0;
+    fn note_success(&self, instructions: usize, took: Duration) {
+        *self.pace.0.lock().expect("nothing panics with the lock held") =
+            Some((instructions, took));
+    }
+
+    fn usual_limit(&self, instructions: usize) -> Option<Duration> {
+        let (earlier, took) = (*self.pace.0.lock().expect("nothing panics with the lock held"))?;
+        let growth = (instructions as f64 / earlier.max(1) as f64).max(1.0);
+        Some(took.mul_f64(SLACK * growth).max(LEAST_LIMIT))
+    }
 
     fn command(&self, _: bool) -> Command {
         let passes: Vec<_> = self.passes.iter().map(|pass| pass.name).collect();

@@ -32,8 +32,8 @@ pub(crate) enum Failure {
     Panicked(String),
     /// It was still running at this limit.
     Hung(Duration),
-    /// Its batch was still running at this limit, and the deadline came before one function could be blamed.
-    Overdue(Duration),
+    /// Its batch seemed to hang, and the deadline came before one function could be blamed.
+    Overdue,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Failure {
             ResultRejected(_) | NotMir(_) | NoResult | NoResults => Verdict::InvalidOutput,
             Died(_) | Panicked(_) => Verdict::Crashed,
             Hung(_) => Verdict::Hung,
-            Overdue(_) => Verdict::Unproved,
+            Overdue => Verdict::Unproved,
         }
     }
 
@@ -73,7 +73,7 @@ impl Failure {
             Self::NoResults => ("no-results-printed", ""),
             Self::Died(death) => (death.name(), &*death.words),
             Self::Panicked(words) => ("pass-panicked", &**words),
-            Self::Hung(_) | Self::Overdue(_) => ("hung", ""),
+            Self::Hung(_) | Self::Overdue => ("hung", ""),
         };
         Cause::Target { name, words: words.into() }
     }
@@ -121,11 +121,7 @@ impl fmt::Display for Failure {
                 details.try_for_each(|detail| write!(f, ": {detail}"))
             }
             Self::Panicked(words) => write!(f, "the pass panicked: {words}"),
-            Self::Overdue(limit) => write!(
-                f,
-                "{}, on this function or a later one, and the time ran out before that could be looked into",
-                Self::Hung(*limit)
-            ),
+            Self::Overdue => f.write_str("the pass seemed to hang on this function or a later one, and the time ran out before that was settled"),
             Self::Hung(limit) => {
                 let rounded = Duration::from_millis(limit.as_millis() as u64);
                 write!(f, "the pass was still running after {rounded:?}")

@@ -17,6 +17,11 @@ pub(super) fn has_failed(finished: &Finished) -> bool {
     finished.end != End::Code(0) || finished.errors.lines().any(|line| line.starts_with("error: "))
 }
 
+/// Whether it can't be told to stop at a pass. Older versions run some that they don't know by name.
+pub(super) fn lacks_name_of_pass(finished: &Finished) -> bool {
+    finished.errors.contains("pass is not registered")
+}
+
 pub(super) fn diagnose(finished: &Finished) -> Diagnosis {
     let errors = &finished.errors;
     let after =

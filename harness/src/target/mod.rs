@@ -30,8 +30,7 @@ use copyproof_oracle::Original;
 use copyproof_passes::Fault;
 
 #[cfg(feature = "unicorn")]
-pub(crate) use self::batch::defined_in;
-pub(crate) use self::batch::stand_in;
+pub(crate) use self::batch::{defined_in, stand_in};
 pub(crate) use self::builtin::{panic_message, understands};
 pub use self::custom::Pass;
 pub(crate) use self::failure::Failure;
@@ -97,7 +96,7 @@ pub struct Target {
 enum Program {
     Builtin(copyproof_passes::Options),
     Llc(Llc),
-    Exec(String),
+    Exec(String, Arc<exec::Pace>),
     Custom(Arc<dyn Pass>),
 }
 
@@ -189,7 +188,7 @@ impl Target {
                 return Err(Error::Usage(format!("{pass:?} is not {chain}")));
             }
             (Some(path), None, None) => Program::Llc(Llc::open(path)?),
-            (None, Some(command), None) => Program::Exec(command.clone()),
+            (None, Some(command), None) => Program::Exec(command.clone(), Arc::default()),
             (None, None, None) => Program::Builtin(builtin::options(chain, &args, choice.fault)?),
             _ => {
                 return Err(Error::Usage(
@@ -220,14 +219,14 @@ impl Target {
 
     /// Whether it can be stopped after each pass of a chain.
     pub(crate) fn has_stages(&self) -> bool {
-        !matches!(self.program, Program::Exec(_))
+        !matches!(self.program, Program::Exec(..))
     }
 
     pub(crate) fn kind(&self) -> TargetKind {
         match &self.program {
             Program::Builtin(_) => TargetKind::Builtin,
             Program::Llc(_) => TargetKind::Llc,
-            Program::Exec(_) | Program::Custom(_) => TargetKind::Exec,
+            Program::Exec(..) | Program::Custom(_) => TargetKind::Exec,
         }
     }
 
@@ -276,10 +275,15 @@ impl Target {
                 Ok(originals.iter().map(run).collect())
             }
             Program::Llc(llc) => llc.run(passes, &self.args, originals, self.limits, run_options),
-            Program::Exec(command) => {
+            Program::Exec(command, pace) => {
                 let functions: Vec<_> =
                     originals.iter().map(|original| original.function()).collect();
-                batch::run(&exec::Exec { command, passes }, &functions, self.limits, run_options)
+                batch::run(
+                    &exec::Exec { command, passes, pace },
+                    &functions,
+                    self.limits,
+                    run_options,
+                )
             }
         }
     }
@@ -293,7 +297,7 @@ impl fmt::Display for Target {
                 None => f.write_str("built-in"),
             },
             Program::Llc(llc) => llc.path.display().fmt(f),
-            Program::Exec(command) => f.write_str(command),
+            Program::Exec(command, _) => f.write_str(command),
             Program::Custom(pass) => write!(f, "{pass:?}"),
         }
     }

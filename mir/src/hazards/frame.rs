@@ -1,7 +1,7 @@
 //! The hazards that come of the prologue, the epilogue and the registers that hold the frame.
 
 use super::{explicit_reads, gains};
-use crate::abi::{BASE_POINTER, callee_saved, demands_frame_pointer};
+use crate::abi::{BASE_POINTER, FramePointer, callee_saved, demands_frame_pointer};
 use crate::analysis::{Cfg, Footprint};
 use crate::{
     Abi, Block, Function, Instruction, Operand, Operation, PhysReg, RegMask, StackObject, Unit,
@@ -36,8 +36,10 @@ pub(super) fn reserves_used_register(original: &Function, result: &Function, abi
         // Scalable objects can't be reached from `$sp` once the length of vectors has changed.
         let has_two_lengths = frame.objects.iter().any(StackObject::is_scalable)
             && side.instructions().any(Instruction::changes_streaming_mode);
+        let may_be_reserved =
+            side.declaration.frame_pointer.max(frame.frame_pointer) == Some(FramePointer::NonLeaf);
         [
-            (Unit::FP, demands_frame_pointer(side, &frame) || has_two_lengths),
+            (Unit::FP, demands_frame_pointer(side, &frame) || may_be_reserved || has_two_lengths),
             (BASE_POINTER, frame.has_base_pointer(side)),
         ]
     });

@@ -103,10 +103,9 @@ impl<'g> Query<'g> {
                 return false;
             }
             let key = self.refutation(premises, open_common, Fingerprint::variable);
-            is_impossible(key, budget, || {
-                let variable = |number, width| Term::variable(&format!("v{number}"), width);
-                self.refutation(premises, open_common, variable)
-            })
+            let variable = |number, width| Term::variable(&format!("v{number}"), width);
+            let condition = || self.refutation(premises, open_common, variable);
+            budget.once(key, || is_impossible(key, budget, condition))
         })
     }
 

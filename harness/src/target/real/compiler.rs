@@ -8,7 +8,7 @@ use copyproof_mir::{Form, Function, Module, parse};
 
 use crate::error::{Error, Result};
 use crate::target::batch::{Culprit, Diagnosis};
-use crate::target::llc_errors::{diagnose, has_failed};
+use crate::target::llc_errors::{diagnose, has_failed, lacks_name_of_pass};
 use crate::target::process::{self, End, Finished};
 use crate::target::table::REWRITER;
 use crate::target::{Failure, Llc, PassInfo, PassRef};
@@ -114,9 +114,18 @@ impl Compiler {
                 format!("-stop-after={},{instance}", pass.last_llc_name(self.llc.version))
             }
         };
-        let flags = [&stop, "-simplify-mir", "-o=-", "-verify-machineinstrs"];
-        let flags = &flags[..flags.len() - usize::from(!verifies)];
-        let finished = self.run(&module(programs.iter().copied()), flags, programs.len())?;
+        let text = module(programs.iter().copied());
+        let run = |stop: &str| {
+            let flags = [stop, "-simplify-mir", "-o=-", "-verify-machineinstrs"];
+            self.run(&text, &flags[..flags.len() - usize::from(!verifies)], programs.len())
+        };
+        let mut finished = run(&stop)?;
+        if let Some(Step { pass, instance }) =
+            self.steps.get(place).filter(|_| lacks_name_of_pass(&finished))
+        {
+            finished =
+                run(&format!("-stop-before={},{instance}", pass.llc_name(self.llc.version)))?;
+        }
         if !has_failed(&finished) {
             return Ok(
                 parse(&finished.output).map_err(|error| (Failure::NotMir(error.message), None))

@@ -8,7 +8,7 @@ use copyproof_mir::{Module, parse};
 use super::is_bitcode;
 use crate::error::{Error, Result};
 use crate::files::write_whole;
-use crate::target::llc_errors::has_failed;
+use crate::target::llc_errors::{has_failed, lacks_name_of_pass};
 use crate::target::process::{self, End, Finished};
 use crate::target::{Llc, flag_parts};
 
@@ -110,7 +110,10 @@ impl Dumper {
         more: &[&str],
         shown: &Path,
     ) -> Result<std::result::Result<Module, Finished>> {
-        let finished = self.run(&[&[stop], more].concat(), &self.ir)?;
+        let mut finished = self.run(&[&[stop], more].concat(), &self.ir)?;
+        if let Some(stop) = self.by_neighbour(stop).filter(|_| lacks_name_of_pass(&finished)) {
+            finished = self.run(&[&[&*stop], more].concat(), &self.ir)?;
+        }
         if has_failed(&finished) {
             return Ok(Err(finished));
         }
@@ -126,6 +129,27 @@ impl Dumper {
                 shown.display()
             ))
         })
+    }
+
+    /// The same place as `stop`, named by the pass on its other side.
+    fn by_neighbour(&self, stop: &str) -> Option<String> {
+        let (side, (pass, instance)) = (flag_parts(stop).0, flag_parts(stop).1?.split_once(',')?);
+        let (place, _) = self
+            .passes
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| *own == pass)
+            .nth(instance.parse().ok()?)?;
+        let (side, place) = if side == "stop-before" {
+            ("after", place.checked_sub(1)?)
+        } else {
+            ("before", place + 1)
+        };
+        let pass = self.passes.get(place)?;
+        Some(format!(
+            "-stop-{side}={pass},{}",
+            self.passes[..place].iter().filter(|own| *own == pass).count()
+        ))
     }
 
     /// Where that module is kept, if it is. Units of one name in two folders get two names.
