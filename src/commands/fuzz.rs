@@ -107,9 +107,8 @@ impl Fuzz {
             extra["seconds"] = json!(summary.seconds);
         }
         let mut reporter = self.verdicts.reporter();
-        // With a count, a shard may have nothing to do.
-        let is_idle_shard = self.count.is_some() && self.shard.0 > 1 && !summary.is_interrupted;
-        if summary.tally.functions == 0 && !is_idle_shard {
+        // A count may leave a shard with nothing to do.
+        if summary.tally.functions == 0 && (self.count.is_none() || summary.is_interrupted) {
             reporter.nothing_was_checked("the campaign ended first");
         } else if self.count.is_none()
             && !self.source.is_ir()

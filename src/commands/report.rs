@@ -53,7 +53,7 @@ impl Report {
         for example in &overview.undecided {
             reporter.weigh(example.verdict, example.verdict.into());
         }
-        if overview.summary.seed.is_some() && overview.summary.tally.functions == 0 {
+        if overview.has_checked_nothing() {
             reporter.nothing_was_checked("the campaigns ended first");
         }
         let mut worst_step = Exit::Success;

@@ -67,6 +67,12 @@ impl Review {
 }
 
 impl Overview {
+    /// Whether campaigns were to judge functions, and judged none.
+    pub fn has_checked_nothing(&self) -> bool {
+        let mut setups = self.sources.iter().filter_map(FolderView::setup);
+        self.summary.tally.functions == 0 && setups.any(|setup| setup.count != Some(0))
+    }
+
     /// Makes `out` stand by itself, unless it is a campaign's folder, which only that may change.
     fn copy_cases(&mut self, out: &Path) -> Result<()> {
         let here = out.canonicalize().map_err(Error::at(out))?;
@@ -137,7 +143,7 @@ impl Overview {
     }
 
     pub(super) fn headline(&self) -> String {
-        let has_checked = self.summary.tally.functions > 0 || self.tested().is_empty();
+        let has_checked = !self.has_checked_nothing();
         self.alarm().unwrap_or_else(|| {
             if has_checked { "No new findings" } else { "Nothing was checked" }.into()
         })

@@ -94,6 +94,20 @@ impl Builder<'_> {
         hidden
     }
 
+    /// The same as `value`, of which some part may be poison. So nothing observes it on the way.
+    pub(super) fn unobserved_twin(&mut self, value: &Operand) -> Operand {
+        use Disguise::*;
+        let disguise = self.pick(&[Distance, Twins, Twins, Carried]);
+        self.hidden(value, disguise, &Self::plain)
+    }
+
+    /// A `ty` that is poison on one path only. PHI elimination makes an IMPLICIT_DEF of that.
+    pub(super) fn poison_on_one_path(&mut self, ty: &Type) -> Operand {
+        let (defined, poison) = (self.plain(ty), Operand::poison(ty));
+        let [first, second] = if self.chance(50) { [defined, poison] } else { [poison, defined] };
+        self.hidden(&first, Disguise::Alternative, &|_, _| second.clone())
+    }
+
     fn hidden(
         &mut self,
         value: &Operand,

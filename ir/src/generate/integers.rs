@@ -187,13 +187,19 @@ impl Builder<'_> {
         let ty = Type::Int(self.pick(&[32, 64]));
         let (op, left, right) =
             (self.pick(&[Binary::Add, Binary::Sub]), self.variable(&ty), self.plain(&ty));
+        // With no block between them, both sums are beside whatever reads the second.
+        let early = self.chance(50).then(|| self.out_of_sight(&left));
         let (promised, promise) =
             (self.out.binary(op, &left, &right), self.pick(&[Flag::Nsw, Flag::Nuw]));
         self.out.latest().flags.push(promise);
         let scratch = self.pointer(true, ty.size());
         self.out.store(&promised, &scratch.address, 1);
-        let left = self.out_of_sight(&left);
-        let plain = self.out.binary(op, &left, &right);
+        let left = early.unwrap_or_else(|| self.out_of_sight(&left));
+        let mut plain = self.out.binary(op, &left, &right);
+        if self.chance(60) {
+            let (how, edge) = (self.pick(&PREDICATES), self.pick(&EDGES));
+            plain = self.out.compare(how, &plain, &Operand::number(&ty, edge));
+        }
         self.keep(plain);
     }
 

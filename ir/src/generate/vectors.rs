@@ -45,7 +45,42 @@ impl Builder<'_> {
         self.keep(result);
     }
 
+    /// Builds a vector lane by lane. Some lanes are written twice, and some are whole narrow vectors.
+    fn assemble(&mut self) {
+        let ty = if self.chance(40) { I64.times(2) } else { self.vector_type() };
+        let (count, lane) = (ty.count().unwrap_or(1), ty.scalar().clone());
+        let (mut vector, mut written) = (Operand::poison(&ty), vec![false; count]);
+        let mut index = self.pick(&[0, 0, count - 1]);
+        for _ in 0..self.pick(&[2, 2, 3]) {
+            let source = if lane == I64 && self.chance(70) {
+                self.pick(&[I8.times(8), I32.times(2)])
+            } else {
+                lane.clone()
+            };
+            let value = match self.below(3) {
+                0 => self.out_of_sight(&Operand::zero(&source)),
+                1 => self.computed(&source),
+                _ => self.operand(&source),
+            };
+            let value = self.converted(&value, &lane);
+            (vector, written[index]) = (self.out.with_member(&vector, index, &value), true);
+            if self.chance(60) {
+                vector = self.unobserved_twin(&vector);
+            }
+            index = (index + self.below(2)) % count;
+        }
+        if written.contains(&false) {
+            let defined: Vec<_> = (0..count).filter(|lane| written[*lane]).collect();
+            let index = self.pick(&defined);
+            vector = self.out.member(&vector, index);
+        }
+        self.keep(vector);
+    }
+
     pub(super) fn lane(&mut self) {
+        if self.chance(25) {
+            return self.assemble();
+        }
         let ty = self.vector_type();
         let (count, lane_bits) = (ty.count().unwrap_or(1), ty.scalar().bits());
         let (value, other, index) = (self.operand(&ty), self.operand(&ty), self.below(count));
@@ -106,6 +141,8 @@ impl Builder<'_> {
         let hidden = self.below(count);
         if members[hidden].1 {
             members[hidden].0 = self.perhaps_hidden(members[hidden].0.clone());
+        } else if self.chance(50) {
+            members[hidden].0 = self.poison_on_one_path(ty);
         }
         members
     }

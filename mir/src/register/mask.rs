@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use super::{PhysReg, Unit, UnitSet};
+use super::{Bank, PhysReg, Unit, UnitSet};
 use crate::tables::{self, Kind};
 
 /// The registers that a call preserves. A mask can keep the low bits of a register alone.
@@ -13,6 +13,7 @@ pub struct RegMask {
     kept_bits: [u8; Unit::WITH_SCALABLE],
     destroyed: UnitSet,
     changed: UnitSet,
+    lost_predicates: UnitSet,
 }
 
 /// In the order of the table, so that the newest of one name comes first.
@@ -45,7 +46,15 @@ impl RegMask {
         let keeping_less = |bits: fn(Unit) -> u8| {
             Unit::all().filter(|unit| kept_bits[unit.index()] < bits(*unit)).collect()
         };
-        Self { text, kept_bits, destroyed: keeping_less(|_| 1), changed: keeping_less(Unit::bits) }
+        let is_lost = |unit: &Unit| unit.bank() == Bank::Flags && kept_bits[unit.index()] == 0;
+        let lost_predicates = Unit::scalable().filter(is_lost).collect();
+        Self {
+            text,
+            kept_bits,
+            destroyed: keeping_less(|_| 1),
+            changed: keeping_less(Unit::bits),
+            lost_predicates,
+        }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -65,6 +74,11 @@ impl RegMask {
     /// The registers of which nothing survives.
     pub fn destroyed(&self) -> UnitSet {
         self.destroyed
+    }
+
+    /// SVE's predicates that don't survive, which [`Self::destroyed`] leaves out.
+    pub(crate) fn lost_predicates(&self) -> UnitSet {
+        self.lost_predicates
     }
 
     /// The registers of which any bit may change.

@@ -38,6 +38,7 @@ fn a_def_reaches_each_read() {
     let check = |lines, fillings| check(Form::Any, Rule::UndefinedRead, lines, fillings);
     check("liveins: ?; $x0 = COPY $x1", ["$w1", "$w2"]);
     check("liveins: $x1, $x19; BL &f, csr_aarch64_aapcs; $x0 = COPY ?", ["$x19", "$x1"]);
+    check("liveins: $p4; BL &f, csr_aarch64_?; $p0 = COPY $p4", ["sve_aapcs", "aapcs"]);
     check("CBZX $xzr, %bb.2; bb.1:; %0:gpr64 = COPY $sp; bb.2:; $x0 = COPY ? %0", ["undef", ""]);
     check("? %0.qsub0:qq = IMPLICIT_DEF", ["undef", ""]);
 }

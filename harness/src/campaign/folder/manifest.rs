@@ -33,7 +33,7 @@ pub(crate) struct Setup {
     pub(crate) seed: u64,
     pub(crate) shard: (u64, u64),
     pub(crate) pass: Vec<String>,
-    count: Option<u64>,
+    pub(crate) count: Option<u64>,
     time: Option<f64>,
     /// The major version.
     pub(crate) llc: Option<u32>,
