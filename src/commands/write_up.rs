@@ -40,7 +40,7 @@ impl WriteUp {
                     "files": files,
                     "llvm": written.llvm_versions,
                     "fails_differently": written.other_versions.fail_differently,
-                    "untried": (!written.llvm_versions.is_empty()).then(|| written.other_versions.untried(&written.llvm_versions)).unwrap_or_default(),
+                    "untried": written.other_versions.untried(&written.llvm_versions),
                     "confirmed": written.confirmed,
                     "evidence": written.evidence.name(),
                     "source_path": written.source_path.map(|path| path.display().to_string()),

@@ -123,11 +123,7 @@ impl Finding {
 
     /// For a finding in an llc: the installed versions that its case has not been run on.
     pub fn untried(&self) -> Vec<u32> {
-        if self.llvm_versions.is_empty() {
-            Vec::new()
-        } else {
-            self.other_versions.untried(&self.llvm_versions)
-        }
+        self.other_versions.untried(&self.llvm_versions)
     }
 
     /// Such as `22, 23; fails differently on 19; untried on 16`. It is empty unless the finding is in an llc.

@@ -19,9 +19,10 @@ pub struct Versions {
 }
 
 impl Versions {
-    /// The installed versions that are neither among these nor in `alike`.
+    /// The installed versions that are neither among these nor in `alike`. There are none if that is empty, as it
+    /// is for a failure of another target than an llc.
     pub fn untried(&self, alike: &[u32]) -> Vec<u32> {
-        let mut all = Llc::installed_versions();
+        let mut all = if alike.is_empty() { Vec::new() } else { Llc::installed_versions() };
         all.retain(|version| {
             [alike, &self.fail_differently, &self.unaffected]
                 .iter()

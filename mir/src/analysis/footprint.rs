@@ -43,8 +43,8 @@ impl Footprint {
         all.overwrites |= unnamed;
         all.changes = all.defs;
         if let Some(mask) = mask {
-            all.overwrites |= mask.destroyed() | mask.lost_predicates();
-            all.changes |= mask.changed() | mask.lost_predicates();
+            all.overwrites |= mask.destroyed();
+            all.changes |= mask.changed();
         }
         all.changes = all.changes - UnitSet::of(Unit::ZERO);
         all

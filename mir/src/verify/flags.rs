@@ -27,7 +27,9 @@ impl Verifier<'_> {
                         Problem::UndefinedPhysical(*operand),
                     );
                 }
-                defined = Footprint::of(instruction).defined_after(defined) | self.abi.reserved;
+                let lost = instruction.mask().map_or(UnitSet::EMPTY, |mask| mask.lost_predicates());
+                defined =
+                    Footprint::of(instruction).defined_after(defined - lost) | self.abi.reserved;
             }
         }
     }
