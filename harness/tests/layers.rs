@@ -17,7 +17,7 @@ fn upward_paths(own: &str, depth: usize, text: &str) -> Vec<String> {
     let to_root = "super::".repeat(depth);
     let from_root = |line: &'_ str| -> Vec<String> {
         let rests = line.split("crate::").skip(1).chain(line.split(&to_root).skip(1));
-        rests.map(|rest| rest.split([':', ';']).next().unwrap_or_default().into()).collect()
+        rests.map(|rest| rest.split([':', ';', ')']).next().unwrap_or_default().into()).collect()
     };
     code.flat_map(from_root).filter(|first| !allowed.contains(&&**first)).collect()
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::name::numbered;
 use crate::opcode::SideEffects;
 use crate::tables::{self, Kind};
-use crate::{Instruction, Operand, Operation, RegClass, RegOperand, Shape};
+use crate::{Instruction, Operand, Operation, PhysReg, RegClass, RegOperand, Shape};
 
 /// The properties, by their bits. Without the third, the words say `attdialect`.
 pub(crate) const PROPERTIES: [&str; 7] =
@@ -93,6 +93,19 @@ impl Instruction {
     pub(crate) fn is_chosen_register(&self, index: usize) -> bool {
         self.groups()
             .any(|group| group.operands.contains(&index) && group.constraint == Constraint::None)
+    }
+
+    /// Whether operand `index` follows the groups of inline assembly, and defines a part of what they define.
+    pub fn restates_def(&self, index: usize) -> bool {
+        let Some(end) = self.groups().last().map(|group| group.operands.end) else { return false };
+        let defined = |at: usize| self.operands.get(at)?.reg().filter(|own| own.is_def)?.phys();
+        let holds = |whole: PhysReg, part: PhysReg| {
+            whole.units().contains_all(part.units())
+                && whole.shape().bits >= part.shape().bits
+                && !part.shape().is_scalable()
+        };
+        let part = defined(index).filter(|_| index >= end);
+        part.is_some_and(|part| (0..end).filter_map(defined).any(|whole| holds(whole, part)))
     }
 
     /// The bits of [`PROPERTIES`].

@@ -41,3 +41,22 @@ fn a_case_that_is_fixed_excuses_nothing() {
     let new = finding(&sandbox, &case, "fixed.mir", 1);
     assert_eq!((&new["id"], &new["known"]), (&known["id"], &false.into()));
 }
+
+#[test]
+fn a_known_bug_is_known_in_another_bank_and_excuses_no_other() {
+    if !has_llc(22) || !has_llc(23) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let body = "undef %0.subo32:wseqpairsclass = COPY $w0
+    undef %0.subo32:wseqpairsclass = COPY %0.subo32
+    $w1 = COPY %0.subo32
+    RET_ReallyLR implicit $w1";
+    let head = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $w0";
+    sandbox.write("in.mir", format!("{head}\n    {body}\n...\n"));
+    let fuzz = "fuzz --pass register-coalescer --llc llc-23 --llc-arg=-enable-subreg-liveness \
+                --from in.mir --count 1 --seed 1 --known corpus/register-coalescer";
+    let known = sandbox.json(0, &format!("{fuzz}/identity-copy-loses-lane.mir")).0.remove(0);
+    assert_eq!(known["verdict"], "miscompiled");
+    sandbox.run(1, &format!("{fuzz}/join-zero-register-post-index.mir --out other"));
+}

@@ -2,9 +2,10 @@
 //!
 //! A case that the llc under test gets right excuses nothing. Of the others, one with the finding's id is its
 //! cause. But one mistake can end in several verdicts and messages, each with an id of its own. So a case also
-//! counts if it has the finding's trigger, needs the same options, fails on the same versions, and if the finding
-//! doesn't fail without that trigger.
+//! counts if it needs the same options and fails on the same versions, and either has a trigger that the finding
+//! can't do without, or breaks the same rule and holds everything unusual that the finding holds.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -13,7 +14,7 @@ use copyproof_generate::shrink_candidates;
 use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Settings, Verdict};
 
-use super::signature::trigger_of;
+use super::signature::{trigger_of, triggers_of};
 use super::{
     Case, Checker, Header, Symptom, is_artifact, is_wrong_value, replayable_files, verdict_on,
 };
@@ -105,6 +106,11 @@ fn trigger(case: &Case) -> Option<String> {
     trigger_of(header(case).guilty_pass(), function, case.result_of(function))
 }
 
+fn triggers(case: &Case) -> BTreeSet<&'static str> {
+    let function = &case.module.functions[0];
+    triggers_of(header(case).guilty_pass(), function, case.result_of(function))
+}
+
 fn switches(case: &Case) -> BTreeSet<(&str, Option<&str>)> {
     let flags = header(case).llc_args.iter().map(|arg| flag_parts(arg));
     flags.filter(|(name, _)| !INCIDENTAL_FLAGS.contains(name)).collect()
@@ -135,26 +141,35 @@ impl Known {
     }
 
     fn look_alike(&self, found: &Case, target: &TargetChoice) -> Option<&(String, Case)> {
-        let (ours, wanted) = (header(found), trigger(found)?);
+        let (ours, wanted) = (header(found), trigger(found));
+        let is_needed = LazyCell::new(|| {
+            wanted.as_ref().is_some_and(|wanted| needs_trigger(found, wanted, target))
+        });
         let is_alike = |known: &Case| {
             let theirs = header(known);
-            // A wrong value is news even where its cause is known to leave ill-formed code.
-            theirs.target == TargetKind::Llc
-                && theirs.guilty_pass() == ours.guilty_pass()
-                && (is_wrong_value(theirs.expect) || !is_wrong_value(ours.expect))
-                && trigger(known).as_ref() == Some(&wanted)
+            let same_symptom = Symptom::of_header(theirs) == Symptom::of_header(ours);
+            let same_trigger = wanted.is_some() && trigger(known) == wanted;
+            // Every wrong value has the same symptom, so that says nothing.
+            let shows_no_more = same_symptom
+                && !is_wrong_value(ours.expect)
+                && triggers(found).is_subset(&triggers(known));
+            let is_candidate = (same_trigger || shows_no_more)
                 && switches(known) == switches(found)
-                && self.fails(known, target, target) == Some(true)
-                && self.have_one_history([known, found], target)
+                && self.fails(known, target, target) == Some(true);
+            is_candidate
+                && match self.have_one_history([known, found], target) {
+                    Some(agree) => agree && (shows_no_more || *is_needed),
+                    None => same_trigger && same_symptom && *is_needed,
+                }
         };
-        self.cases
-            .iter()
-            .find(|(_, known)| is_alike(known))
-            .filter(|_| needs_trigger(found, &wanted, target))
+        let is_of_pass = |known: &Header| {
+            known.target == TargetKind::Llc && known.guilty_pass() == ours.guilty_pass()
+        };
+        self.cases.iter().find(|(_, known)| is_of_pass(header(known)) && is_alike(known))
     }
 
-    /// Whether both fail on the same versions. Where no other version can tell, they must fail in the same way.
-    fn have_one_history(&self, both: [&Case; 2], target: &TargetChoice) -> bool {
+    /// Whether both fail on the same versions, if another version can tell.
+    fn have_one_history(&self, both: [&Case; 2], target: &TargetChoice) -> Option<bool> {
         let own = target
             .llc
             .as_deref()
@@ -167,10 +182,7 @@ impl Known {
                 both.map(|case| self.fails(case, target, &target.on_llc(&llc.path)));
             Some(known? == found?)
         });
-        agreements.reduce(|a, b| a && b).unwrap_or_else(|| {
-            let [known, found] = both.map(header);
-            is_wrong_value(found.expect) || Symptom::of_header(known) == Symptom::of_header(found)
-        })
+        agreements.reduce(|a, b| a && b)
     }
 
     /// `None` if it can't be run on `llc` as it was found, or that would take a time limit.

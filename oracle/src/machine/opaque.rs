@@ -63,7 +63,11 @@ pub(super) fn meaningful_zeros(instruction: &Instruction) -> Vec<usize> {
 }
 
 /// Whether `operand` carries a value, where other implicit operands only speak of liveness.
-fn carries_value(instruction: &Instruction, effects: SideEffects, operand: &RegOperand) -> bool {
+fn carries_value(
+    instruction: &Instruction,
+    effects: SideEffects,
+    (index, operand): (usize, &RegOperand),
+) -> bool {
     let is_own = |own: &RegOperand| (own.reg, own.is_def) == (operand.reg, operand.is_def);
     let widens = |part: &RegOperand| {
         !part.implicit
@@ -75,6 +79,7 @@ fn carries_value(instruction: &Instruction, effects: SideEffects, operand: &RegO
         || instruction.opcode.facts().implicit.iter().any(is_own)
         || effects.is_variadic
             && !((operand.is_def || instruction.is_assembly()) && instruction.regs().any(widens))
+            && !instruction.restates_def(index)
 }
 
 /// The uses or the defs that carry values. One whose register matters is marked implicit.
@@ -84,7 +89,7 @@ fn operands(
     is_def: bool,
 ) -> SmallVec<[RegOperand; 4]> {
     let all = instruction.indexed_regs().filter(|(_, operand)| operand.is_def == is_def);
-    let wanted = all.filter(|(_, operand)| carries_value(instruction, effects, operand));
+    let wanted = all.filter(|own| carries_value(instruction, effects, *own));
     let mark = |(index, operand): (usize, &RegOperand)| RegOperand {
         implicit: operand.implicit || instruction.is_fixed_register(index),
         ..*operand

@@ -195,6 +195,18 @@ fn assembly_may_spell_its_numbers_out() {
 }
 
 #[test]
+fn assembly_may_gain_a_def_of_a_part_of_its_clobber() {
+    let pair = |extra: &str| {
+        format!(
+            "liveins: $s1; INLINEASM &\"nop\", sideeffect attdialect, clobber, implicit-def early-clobber $q0{{|, implicit-def {extra}}}
+             RET_ReallyLR implicit $s0, implicit $s1"
+        )
+    };
+    proved(&pair("$s0"));
+    crate::expect(Verdict::Miscompiled, &pair("$s1"));
+}
+
+#[test]
 fn a_group_of_inline_assembly_needs_its_operand() {
     for group in ["12", "clobber"] {
         let whole = format!("{group}, implicit-def early-clobber $x0");

@@ -137,8 +137,8 @@ fn what_only_looks_like_a_move_is_not_proved_to_be_one() {
 }
 
 #[test]
-fn zeros_that_a_call_or_a_spill_may_lose_accuse_no_allocator() {
-    crate::unproved(
+fn a_whole_spill_keeps_zeros_and_a_call_that_may_lose_them_accuses_no_allocator() {
+    proved(
         "yaml stack: [<id: 0, type: spill-slot, size: 16, alignment: 16>]
          {undef %0.dsub:fpr128|$d1} = MOVID 0{|, implicit-def $q1}
          {|STRQui $q1, %stack.0, 0; $q1 = LDRQui %stack.0, 0}

@@ -4,6 +4,8 @@
 //! case holds, or that the pass did to it, stands for the cause. Registers, widths, opcodes and the
 //! place where the damage shows differ from case to case of one bug, and are ignored.
 
+use std::collections::BTreeSet;
+
 use copyproof_mir::opcode::{Addressing, BranchOp, IntegerOp};
 use copyproof_mir::{
     Instruction, InstructionFlags, Opcode, Operand, Operation, PhysReg, RegOperand,
@@ -126,6 +128,11 @@ pub(super) fn describe(change: &Change, message: &str) -> String {
         Some(((name, _), details)) => format!("{name}, {}", first(details)),
         None => format!("{}, {message}", first(HINTS)),
     }
+}
+
+/// Every mechanism that `change` shows.
+pub(super) fn all(change: &Change) -> BTreeSet<&'static str> {
+    MECHANISMS.iter().filter(|((_, shows), _)| shows(change)).map(|((name, _), _)| *name).collect()
 }
 
 /// As the offset of a post-indexed access, the zero register means the size of the access.

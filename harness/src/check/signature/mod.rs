@@ -5,6 +5,7 @@ mod mechanism;
 mod symptom;
 mod trigger;
 
+use std::collections::BTreeSet;
 use std::hash::Hasher;
 
 use copyproof_generate::Aim;
@@ -29,6 +30,16 @@ pub(super) fn trigger_of(
         trigger::describe(&change, "")
     };
     Some(name).filter(|name| name.contains(char::is_alphabetic))
+}
+
+/// Everything of that kind but the weak hints.
+pub(super) fn triggers_of(
+    pass: PassRef,
+    before: &Function,
+    after: Option<&Function>,
+) -> BTreeSet<&'static str> {
+    let change = Change { before, after: after.unwrap_or(before) };
+    if pass.aim == Some(Aim::Copies) { mechanism::all(&change) } else { trigger::all(&change) }
 }
 
 impl Symptom {

@@ -3,6 +3,8 @@
 //! Such passes have little in common, but the inputs that they forget about do. All that is left in a
 //! shrunk case is needed for its failure, so the most unusual thing in it stands for the cause.
 
+use std::collections::BTreeSet;
+
 use copyproof_mir::{Bank, Instruction, InstructionFlags, Opcode, Operation, PhysReg, RegOperand};
 
 use super::change::{Change, implicit_def, is_copy};
@@ -42,6 +44,11 @@ pub(super) fn describe(change: &Change, message: &str) -> String {
         Some((name, _)) => (*name).into(),
         None => message.into(),
     }
+}
+
+/// Every trigger that `change` shows.
+pub(super) fn all(change: &Change) -> BTreeSet<&'static str> {
+    TRIGGERS.iter().filter(|(_, shows)| shows(change)).map(|(name, _)| *name).collect()
 }
 
 /// A release build of llc emits MRS for a copy that it has no rule for.
