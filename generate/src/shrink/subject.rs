@@ -135,6 +135,8 @@ pub(crate) fn late_defs(function: &Function) -> usize {
             let is_needed = |def: &&RegOperand| match def.virt() {
                 Some(_) => {
                     function.whole_lanes(def.reg).cells().iter().any(|own| live.contains(*own))
+                        // To LLVM a partial def reads its register, even where it keeps no lane.
+                        || def.sub.is_some() && !def.undef
                 }
                 None => def.units().intersects(block.live_in_units()),
             };

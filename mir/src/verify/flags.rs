@@ -44,7 +44,14 @@ impl Verifier<'_> {
         if listed.as_ref().is_none_or(|found| !found.is_empty()) {
             let mut tracked = self.function.clone();
             tracked.blocks.iter_mut().for_each(|block| block.other_live_ins.clear());
-            recompute_live_ins(&mut tracked, self.abi);
+            let mut sure = tracked.clone();
+            sure.instructions_mut().for_each(|own| *own = self.with_sure_reads(own).into_owned());
+            recompute_live_ins(&mut sure, self.abi);
+            tracked
+                .blocks
+                .iter_mut()
+                .zip(sure.blocks)
+                .for_each(|(own, sure)| own.live_ins = sure.live_ins);
             let listed: Option<FxHashSet<_>> = listed.map(FxHashSet::from_iter);
             let mut found = self.stale_endings(&tracked, cfg, |_| true);
             found.retain(|own| listed.as_ref().is_none_or(|listed| listed.contains(own)));

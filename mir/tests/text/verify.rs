@@ -104,3 +104,17 @@ fn a_function_is_held_to_its_own_keys() {
     // With no live-in lists to go by, the verifier works them out.
     assert_eq!(rule("isSSA: false"), Rule::StaleKill);
 }
+
+#[test]
+fn with_lanes_tracked_a_later_block_s_read_of_a_tuple_needs_no_dead_member() {
+    let flaws = |tracks_lanes, read| {
+        let lines = "bb.0:; liveins: $q0; dead $q1 = IMPLICIT_DEF; bb.1:; liveins: $q0_q1:0x2F";
+        let function =
+            parse(&file(&format!("{lines}; {read}; RET_ReallyLR"))).unwrap().functions.remove(0);
+        let mut abi = Abi::of(&function, &AbiOptions::default());
+        abi.processor.tracks_lanes = tracks_lanes;
+        verify(&function, &abi, Form::Any).len()
+    };
+    let (tuple, member) = ("$q2_q3 = COPY $q0_q1", "$q2 = COPY $q1");
+    assert_eq!([flaws(true, tuple), flaws(true, member), flaws(false, tuple)], [0, 1, 1]);
+}
