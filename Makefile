@@ -33,7 +33,7 @@ lint:
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features --locked -- -D warnings
-	shellcheck $$(grep -rl '^#!/bin/sh' .ci ci tests mir/tables)
+	shellcheck $$(grep -rl '^#!/bin/sh' .ci ci tests mir/tables) fuzz/rustc-wrapper
 	target/python/bin/ruff check --no-cache $(PYTHON)
 	target/python/bin/mypy --strict --cache-dir target/mypy $(PYTHON)
 	if command -v actionlint >/dev/null; then actionlint .github/workflows/*.yml docs/*.yml; else echo "SKIPPED: actionlint is not installed"; fi
