@@ -68,7 +68,7 @@ pub(crate) struct FrontendArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Verdicts")]
 pub(crate) struct VerdictArgs {
-    /// Which of prover, interpreter and unicorn judge [default: all]
+    /// Which of prover, interpreter and unicorn judge, even a result that is unchanged [default: all, of a changed one]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = oracle)]
     oracles: Vec<Oracle>,
     /// When Z3 is asked
@@ -156,6 +156,7 @@ impl FrontendArgs {
 impl VerdictArgs {
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
+        settings.tests_unchanged = !self.oracles.is_empty();
         if !self.oracles.is_empty() {
             settings.oracles.clone_from(&self.oracles);
             settings.oracles.retain(|oracle| *oracle != Oracle::Unicorn || can_run_unicorn());

@@ -14,10 +14,24 @@ const PASSES: [&str; 5] = [
     "machine-cp",
 ];
 
-pub(crate) fn check() -> Result<()> {
+/// Writes `image.ll`, and gives the seconds that `llc -O2` takes for it.
+fn compile_image() -> Result<f64> {
     std::fs::write("image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n")?;
     run("clang-22", "--target=aarch64-linux-gnu -O2 -S -emit-llvm image.c")?;
-    let (theirs, mut slowest) = (run("llc-22", "-O2 image.ll")?.seconds, (0.0, ""));
+    Ok(run("llc-22", "-O2 image.ll")?.seconds)
+}
+
+pub(crate) fn real_code() -> Result<()> {
+    let theirs = compile_image()?;
+    for work in ["`check --pass all` on stb_image's IR", "The same, run again"] {
+        let ours = run(COPYPROOF, "check image.ll --pass all --llc llc-22 --cache cache")?.seconds;
+        println!("| {work} | {ours:.2} s | `llc -O2`: {theirs:.2} s | {:.2} |", ours / theirs);
+    }
+    Ok(())
+}
+
+pub(crate) fn check() -> Result<()> {
+    let (theirs, mut slowest) = (compile_image()?, (0.0, ""));
     for pass in PASSES {
         for side in ["before", "after"] {
             run("llc-22", &format!("-O2 -stop-{side}={pass} -o {side}.mir image.ll"))?;

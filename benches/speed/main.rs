@@ -1,6 +1,6 @@
 //! copyproof and its peers, side by side in processor time: `cargo bench --bench speed [-- ROW...]`.
 //!
-//! The rows are `built-in`, `llc`, `check`, `reduce`, `jobs`, `libfuzzer`, `sizes` and `shapes`.
+//! The rows are `built-in`, `llc`, `check`, `real-code`, `reduce`, `jobs`, `libfuzzer`, `sizes` and `shapes`.
 
 mod campaigns;
 mod clock;
@@ -16,10 +16,11 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     std::env::set_current_dir(folder.path())?;
     type Rows = fn() -> Result<()>;
-    let all: [(&str, Rows); 8] = [
+    let all: [(&str, Rows); 9] = [
         ("built-in", campaigns::built_in),
         ("llc", campaigns::llc),
         ("check", files::check),
+        ("real-code", files::real_code),
         ("reduce", files::reduce),
         ("jobs", campaigns::jobs),
         ("libfuzzer", campaigns::libfuzzer),

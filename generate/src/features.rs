@@ -12,9 +12,13 @@ pub fn features(function: &Function) -> impl Iterator<Item = &'static str> {
         ("landing-pad", function.blocks.iter().any(Block::is_landing_pad)),
         ("sve", function.uses_scalable_registers()),
     ];
-    let code = FEATURES
-        .iter()
-        .map(|(name, test)| (*name, function.instructions().any(|i| test(function, i))));
+    let mut used = [false; FEATURES.len()];
+    for instruction in function.instructions() {
+        for (is_used, (_, test)) in used.iter_mut().zip(FEATURES) {
+            *is_used = *is_used || test(function, instruction);
+        }
+    }
+    let code = FEATURES.iter().map(|(name, _)| *name).zip(used);
     graph.into_iter().chain(code).filter_map(|(name, is_used)| is_used.then_some(name))
 }
 

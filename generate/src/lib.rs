@@ -50,7 +50,10 @@ use mix::Mix;
 pub use mutate::mutant;
 /// Another name for [`mutant`].
 pub use mutate::mutant as vary;
-pub use shrink::{canonical, shrink_around, shrink_candidates, shrink_pair, standalone};
+pub use shrink::{
+    ShrinkStep, canonical, shrink_around, shrink_candidates, shrink_candidates_from, shrink_pair,
+    standalone,
+};
 pub use undefined_lanes::mark_undefined_lanes;
 
 /// What kind of function to generate.

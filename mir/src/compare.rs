@@ -52,11 +52,28 @@ impl Function {
                     let named = named.flat_map(|own| &own.operands).filter_map(Operand::block);
                     listed.chain(named).chain(side.fallthrough(id)).collect::<BTreeSet<_>>()
                 };
-                texts(a).eq(texts(b))
+                let are_spelt_alike =
+                    a.instructions.iter().zip(&b.instructions).all(|(a, b)| a.trailer == b.trailer);
+                (are_spelt_alike || texts(a).eq(texts(b)))
                     && sorted(a) == sorted(b)
                     && successors(self) == successors(other)
             })
             && self.jump_tables() == other.jump_tables()
+    }
+
+    /// The same, and each instruction is spelt alike and finds the same frame.
+    pub fn is_repeated_by(&self, other: &Self) -> bool {
+        let has_same_frame =
+            || Self::FRAME_KEYS.iter().all(|key| self.attribute(key) == other.attribute(key));
+        self.instructions().map(|own| &own.trailer).eq(other.instructions().map(|own| &own.trailer))
+            && self.is_identical_to(other)
+            && self.tracks_liveness == other.tracks_liveness
+            && self
+                .blocks
+                .iter()
+                .map(|own| &own.label)
+                .eq(other.blocks.iter().map(|own| &own.label))
+            && (has_same_frame() || !self.uses_stack_objects())
     }
 }
 
@@ -77,7 +94,7 @@ impl Matcher<'_> {
 
     fn instructions(&mut self, a: &Instruction, b: &Instruction) -> bool {
         (a.opcode, a.flags, &a.unknown_name) == (b.opcode, b.flags, &b.unknown_name)
-            && a.ordering() == b.ordering()
+            && (a.trailer == b.trailer || a.ordering() == b.ordering())
             && a.operands.len() == b.operands.len()
             && a.operands.iter().zip(&b.operands).all(|(a, b)| self.operands(a, b))
     }

@@ -1,6 +1,8 @@
 //! A function's frame, and the objects on its stack.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -223,8 +225,25 @@ impl Function {
     /// Reads its frame from its attributes. The parser has refused those that make no sense; for
     /// any that are put in later, the frame is empty.
     pub fn frame(&self) -> Frame {
-        let trees = Self::FRAME_KEYS.map(|key| self.tree(key));
-        Frame::read(trees.each_ref().map(Option::as_ref)).unwrap_or_default()
+        /// Judging a pair asks for the same two frames many times, and YAML is slow to read.
+        const REMEMBERED: usize = 4;
+        thread_local! {
+            static LATEST: RefCell<VecDeque<([Option<String>; 3], Frame)>> = const { RefCell::new(VecDeque::new()) };
+        }
+        let texts = Self::FRAME_KEYS
+            .map(|key| self.attributes.iter().find(|own| own.key == key).map(|own| &own.value));
+        LATEST.with_borrow_mut(|latest| {
+            if let Some((_, frame)) =
+                latest.iter().find(|(own, _)| own.each_ref().map(Option::as_ref) == texts)
+            {
+                return frame.clone();
+            }
+            let trees = Self::FRAME_KEYS.map(|key| self.tree(key));
+            let frame = Frame::read(trees.each_ref().map(Option::as_ref)).unwrap_or_default();
+            latest.truncate(REMEMBERED - 1);
+            latest.push_front((texts.map(Option::<&String>::cloned), frame.clone()));
+            frame
+        })
     }
 
     /// Drops the blocks that shrink-wrapping has chosen for the prologue and the epilogue.

@@ -416,6 +416,12 @@ impl Instruction {
 
     /// The word that follows `key` in the trailer.
     pub fn trailing(&self, key: &str) -> Option<&str> {
-        self.trailer.as_deref()?.split_once(key)?.1.split([' ', ',']).next()
+        self.trailer
+            .as_deref()
+            .filter(|text| text.contains(key))?
+            .split_once(key)?
+            .1
+            .split([' ', ','])
+            .next()
     }
 }

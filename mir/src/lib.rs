@@ -66,7 +66,7 @@ pub use instruction::{Instruction, InstructionFlags, Operand, Position, Reg, Reg
 pub use memory_operand::{AccessPromises, AtomicOrdering, MemoryBase, MemoryOperand};
 pub use name::unescape_name;
 pub use opcode::{Opcode, Operation};
-pub use parse::{ParseError, Unreadable, parse, parse_each};
+pub use parse::{ModuleHead, ParseError, Unreadable, parse, parse_each};
 pub use pools::JumpTable;
 pub use processor::Processor;
 pub use register::{

@@ -161,7 +161,8 @@ impl<'t> MemoryOperand<'t> {
     fn read_base(&mut self, text: &'t str) {
         let Some((_, mut base)) = text.split_once(' ') else { return };
         for (sign, factor) in [(" + ", 1), (" - ", -1)] {
-            if let Some((before, bytes)) = base.rsplit_once(sign)
+            if base.as_bytes().contains(&sign.as_bytes()[1])
+                && let Some((before, bytes)) = base.rsplit_once(sign)
                 && let Ok(bytes) = bytes.trim().parse::<i64>()
             {
                 (base, self.offset) = (before, bytes.wrapping_mul(factor));
@@ -235,8 +236,8 @@ impl fmt::Display for MemoryOperand<'_> {
 
 /// The bits of a low-level type such as `(s64)`, `(p0)` or `(<4 x s32>)`.
 fn bits_of_type(text: &str) -> Option<u64> {
-    let mut factors = text.strip_prefix('(')?.trim_matches(['<', '>', ')']).split(" x ");
-    factors.try_fold(1u64, |bits, factor| {
+    let words = text.strip_prefix('(')?.trim_matches(['<', '>', ')']).split(' ');
+    words.filter(|word| *word != "x").try_fold(1u64, |bits, factor| {
         let digits = factor.trim_start_matches(|c: char| c.is_ascii_alphabetic());
         bits.checked_mul(match factor {
             "vscale" => 1,
@@ -262,6 +263,11 @@ impl Instruction {
         self.trailer = (!trailer.is_empty()).then(|| trailer.trim_start().into());
     }
 
+    /// False only if it has none. It is much quicker than reading them.
+    pub fn may_have_memory_operands(&self) -> bool {
+        self.trailer.as_deref().is_some_and(|text| text.contains(':'))
+    }
+
     /// What it says of its accesses. With none, LLVM assumes the worst of a load or store.
     pub fn memory_operands(&self) -> impl Iterator<Item = MemoryOperand<'_>> {
         let list = Some(self.split_trailer().1).filter(|list| !list.is_empty());
@@ -271,6 +277,15 @@ impl Instruction {
 
     /// The words that make its memory operands volatile or atomic, and their scope.
     pub fn ordering(&self) -> Option<Arc<str>> {
+        // Those words stand before the size, and most accesses have only one word there.
+        let is_plain = |list: &str| {
+            let list = list.trim_start();
+            (list.starts_with("(load (") || list.starts_with("(store ("))
+                && list.bytes().filter(|byte| *byte == b'(').count() == 2
+        };
+        if !self.may_have_memory_operands() || is_plain(self.split_trailer().1) {
+            return None;
+        }
         let (mut words, mut scope) = (Vec::new(), None);
         for operand in self.memory_operands() {
             words.extend(operand.is_volatile.then_some("volatile"));
@@ -293,7 +308,8 @@ impl Instruction {
             // llc prints an alignment that is less than the size, where a person may leave it out.
             let beyond_size = access.alignment.filter(|bytes| Some(*bytes) > access.size);
             all.alignment = all.alignment.max(beyond_size.unwrap_or(0));
-            let metadata = METADATA.map(|name| access.text[2].contains(name));
+            let has_metadata = access.text[2].contains('!');
+            let metadata = METADATA.map(|name| has_metadata && access.text[2].contains(name));
             let flags =
                 [access.is_invariant, access.is_dereferenceable].into_iter().chain(metadata);
             let flags =

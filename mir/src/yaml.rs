@@ -274,6 +274,6 @@ impl Function {
 
     /// The value of a top-level key such as `isSSA`, if the function gives one.
     pub fn property(&self, key: &str) -> Option<bool> {
-        self.tree(key)?.boolean().ok()
+        self.attribute(key)?.parse().ok().or_else(|| self.tree(key)?.boolean().ok())
     }
 }

@@ -51,6 +51,8 @@ pub(crate) enum Term {
         width: u8,
         /// The most additions, multiplications and divisions on one path down from it.
         depth: u32,
+        /// The same as another term plus a constant, where it was made so.
+        sum: Option<(BV, u128)>,
     },
 }
 
@@ -152,9 +154,18 @@ impl Term {
 
     /// One bit: whether the two differ.
     pub(crate) fn differs_from(&self, other: &Self) -> Self {
-        match self.as_constant().zip(other.as_constant()) {
-            Some((a, b)) => Self::constant(1, (a != b).into()),
-            None => Self::from_bool(&self.ast().eq(other.ast()).not(), &[self, other]),
+        match (self.split(), other.split()) {
+            ((ours, a), (theirs, b)) if ours == theirs => Self::constant(1, (a != b).into()),
+            _ => Self::from_bool(&self.ast().eq(other.ast()).not(), &[self, other]),
+        }
+    }
+
+    /// As an unknown part and a constant. Most addresses are told apart by that alone.
+    fn split(&self) -> (Option<&BV>, u128) {
+        match self {
+            Self::Constant(number) => (None, number.value),
+            Self::Symbolic { sum: Some((base, offset)), .. } => (Some(base), *offset),
+            Self::Symbolic { ast, .. } => (Some(ast), 0),
         }
     }
 
@@ -165,7 +176,7 @@ impl Term {
 
     fn derived(ast: BV, width: u8, inputs: &[&Self]) -> Self {
         let depth = inputs.iter().map(|input| input.depth()).max().unwrap_or(0);
-        Self::Symbolic { ast, width, depth }
+        Self::Symbolic { ast, width, depth, sum: None }
     }
 
     fn deeper(mut self) -> Self {
@@ -288,8 +299,13 @@ impl Bits for Term {
     }
 
     fn add(&self, other: &Self) -> Self {
-        let sum = self.combine(other, (0, None), Concrete::add, |a, b| a.bvadd(b));
-        if other.as_constant() == Some(0) { sum } else { sum.deeper() }
+        let mut total = self.combine(other, (0, None), Concrete::add, |a, b| a.bvadd(b));
+        if let (Self::Symbolic { sum, .. }, (Some(base), offset), Some(step)) =
+            (&mut total, self.split(), other.as_constant())
+        {
+            *sum = Some((base.clone(), offset.wrapping_add(step) & low_mask(self.width())));
+        }
+        if other.as_constant() == Some(0) { total } else { total.deeper() }
     }
 
     fn multiply(&self, other: &Self) -> Self {

@@ -159,6 +159,13 @@ pub struct StaleDebugValue {
     pub warning: String,
 }
 
+impl StaleDebugValue {
+    /// For one that has been stored.
+    pub fn new(location: Location, warning: String) -> Self {
+        Self { location, warning }
+    }
+}
+
 /// A value that the result gets wrong.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -246,6 +253,11 @@ impl Oracle {
 }
 
 impl Judgement {
+    /// The verdict on a result that is its original all over again.
+    pub fn unchanged() -> Self {
+        Self { confirmed_by: vec![Oracle::Prover], ..Self::new(Verdict::Proved, "") }
+    }
+
     /// A verdict in words alone.
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self {

@@ -22,6 +22,12 @@ pub(crate) struct Check {
     /// Print the register relation that was proved for each block
     #[arg(long)]
     relation: bool,
+    /// Where proofs about LLVM IR, C and C++ are kept for the next run [default: ~/.cache/copyproof]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Neither use nor keep such proofs
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
     #[command(flatten)]
     baseline: BaselineArgs,
     #[command(flatten)]
@@ -38,6 +44,8 @@ impl Check {
         let mut request =
             self.verdicts.request(&self.pass, self.baseline.add_to(self.target.choice()));
         (request.frontend, request.settings.relation) = (self.frontend.frontend()?, self.relation);
+        request.drops_proved = true;
+        request.cache = self.cache.clone().or_else(usual_cache).filter(|_| !self.no_cache);
         let progress = Progress::new();
         let (mut sources, mut errors) = (Vec::new(), Vec::new());
         match &self.inputs[..] {
@@ -78,4 +86,10 @@ impl Check {
         }
         Ok(reporter.finish(Value::Null))
     }
+}
+
+fn usual_cache() -> Option<PathBuf> {
+    let chosen =
+        std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|own| own.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("copyproof"))
 }

@@ -46,7 +46,10 @@ pub(crate) struct Fuzz {
     /// Case files or folders whose findings don't fail the run
     #[arg(long, value_name = "PATH")]
     known: Vec<PathBuf>,
-    /// Don't mutate the functions that made the pass do something new; `gen` prints what is tried
+    /// Mutate the functions that made the pass do something rare [default: only with --baseline]
+    #[arg(long, conflicts_with = "no_feedback")]
+    feedback: bool,
+    /// Don't, even with --baseline; `gen` then prints what is tried
     #[arg(long)]
     no_feedback: bool,
     /// Keep failures at their full size
@@ -136,7 +139,9 @@ impl Fuzz {
         let out = self.out.clone().unwrap_or_else(|| "copyproof-out".into());
         let mut campaign = Campaign::new(target, chains, seed, out);
         (campaign.refuse_others, campaign.any_seed) = (self.out.is_some(), self.seed.is_none());
-        campaign.feedback = !self.no_feedback;
+        campaign.feedback =
+            self.feedback || !self.no_feedback && campaign.target.baseline.is_some();
+        campaign.any_feedback = !self.feedback && !self.no_feedback;
         self.source.apply_to(&mut campaign);
         campaign.settings = self.verdicts.settings();
         campaign.limit = self.count.map_or(Limit::Time(self.time), Limit::Count);

@@ -126,3 +126,24 @@ fn llvm_19_s_own_ways_raise_no_alarm() {
     assert_eq!(sandbox.json(0, check).1["verdicts"]["proved"], 2);
     assert!(sandbox.read("dumps/leaf.c.after-virtregrewriter-0.mir").contains("renamable $fp"));
 }
+
+#[test]
+fn a_slot_whose_value_the_allocator_knows_to_be_undefined_may_be_shared() {
+    if !has_llc(23) {
+        return;
+    }
+    let call = "csr_aarch64_noneregs, implicit-def $lr, implicit $sp";
+    let text = function(
+        "f",
+        &format!(
+            "liveins: $w0, $x1, $x2, $x3; %0:gpr32 = COPY $w0; %1:tcgpr64 = COPY $x1; %2:gpr64 = COPY $x2; %3:gpr64 = COPY $x3; CBNZX %1, %bb.2; \
+             bb.1:; BL &g, {call}; STRXui %1, $sp, 0; %0:gpr32 = IMPLICIT_DEF; \
+             bb.2:; BLR %3, {call}; $w4 = COPY %0; RET_ReallyLR implicit $w4"
+        ),
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mir", text.replace("    bb.", "  bb."));
+    let flags = "in.mir --pass greedy,stack-slot-coloring --llc llc-23";
+    assert!(!sandbox.run(0, &format!("opt {flags}")).out.contains("%stack.1"));
+    sandbox.run(0, &format!("check {flags}"));
+}

@@ -7,6 +7,7 @@ mod baseline;
 mod builds;
 mod check;
 mod corpus;
+mod economy;
 mod from_ir;
 mod fuzz;
 mod known;

@@ -58,7 +58,11 @@ impl Sandbox {
 
     #[track_caller]
     fn expect(&self, code: i32, command: &mut Command, shown: &str) -> Printed {
-        let output = command.current_dir(self.0.path()).output().unwrap();
+        let output = command
+            .current_dir(self.0.path())
+            .env("XDG_CACHE_HOME", self.path(".cache"))
+            .output()
+            .unwrap();
         let [out, errors] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
         let end: Vec<_> = out.lines().rev().take(40).collect();
         assert_eq!(output.status.code(), Some(code), "{shown}\n{errors}\nlast first: {end:#?}");

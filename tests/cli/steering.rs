@@ -11,7 +11,7 @@ fn feedback_mutates_a_share_and_swarm_can_be_switched_off() {
         Sandbox::new().json(0, &format!("fuzz --pass machine-cp --seed 1 --count 300 {flags}")).1
     };
     let (steered, plain, uniform) =
-        (summary(""), summary("--no-feedback"), summary("--no-feedback --no-swarm"));
+        (summary("--feedback"), summary(""), summary("--no-feedback --no-swarm"));
     assert!((50..100).contains(&steered["mutated"].as_u64().unwrap()), "{steered}");
     assert_eq!(plain["mutated"], 0);
     assert!(plain["features"]["call"].as_u64().unwrap() > 0);

@@ -48,21 +48,39 @@ pub fn shrink_candidates(
     options: &AbiOptions,
     form: Form,
 ) -> impl Iterator<Item = Function> + use<> {
+    shrink_candidates_from(function, options, form, ShrinkStep::default()).map(|(_, own)| own)
+}
+
+/// One kind of edit. The default is the boldest.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShrinkStep(usize);
+
+/// The same functions, each with its step. Those of the steps before `first` come last, since steps that have
+/// just failed mostly fail again.
+pub fn shrink_candidates_from(
+    function: &Function,
+    options: &AbiOptions,
+    form: Form,
+    first: ShrinkStep,
+) -> impl Iterator<Item = (ShrinkStep, Function)> + use<> {
     let subject = Subject::new(function, options, form);
-    let mut steps = STEPS.iter();
-    let (mut edits, mut sweeps, mut tried) = (Vec::new(), &[][..], 0);
+    let mut steps = (first.0..STEPS.len()).chain(0..first.0);
+    let (mut step, mut edits, mut sweeps, mut tried) = (first, Vec::new(), &[][..], 0);
     let attempts = std::iter::from_fn(move || {
         let subject = subject.as_ref()?;
         while tried == edits.len() * sweeps.len() {
-            let (step, its_sweeps) = steps.next()?;
-            (edits, sweeps, tried) = (step(subject), its_sweeps, 0);
+            step = ShrinkStep(steps.next()?);
+            let (propose, its_sweeps) = STEPS[step.0];
+            (edits, sweeps, tried) = (propose(subject), its_sweeps, 0);
         }
         let (edit, sweep) = (&edits[tried / sweeps.len()], sweeps[tried % sweeps.len()]);
         tried += 1;
-        Some(subject.candidate(edit, sweep))
+        Some(subject.candidate(edit, sweep).map(|candidate| (step, candidate)))
     });
     let (mut seen, hasher) = (HashSet::new(), BuildHasherDefault::<DefaultHasher>::default());
-    attempts.flatten().filter(move |candidate| seen.insert(hasher.hash_one(candidate.to_string())))
+    attempts
+        .flatten()
+        .filter(move |(_, candidate)| seen.insert(hasher.hash_one(candidate.to_string())))
 }
 
 type Step = fn(&Subject) -> Vec<Reduction>;

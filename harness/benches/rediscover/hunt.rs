@@ -159,11 +159,17 @@ impl Progress for Watch {
     }
 }
 
-/// The user and system seconds of this process and of the programs that it has run.
+/// The user and system seconds of this process and of the programs that it has run, or still keeps running.
 fn processor_time() -> f64 {
     const TICKS_PER_SECOND: f64 = 100.0;
-    let status = std::fs::read_to_string("/proc/self/stat").expect("this benchmark needs Linux");
-    let fields = status.rsplit_once(") ").unwrap().1.split(' ');
-    fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
-        / TICKS_PER_SECOND
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    let threads = std::fs::read_dir("/proc/self/task").expect("this benchmark needs Linux");
+    let children: String =
+        threads.flatten().map(|thread| read(thread.path().join("children"))).collect();
+    let ticks = |id: &str| -> f64 {
+        let status = read(Path::new("/proc").join(id).join("stat"));
+        let fields = status.rsplit_once(") ").unwrap_or_default().1.split(' ');
+        fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap()).sum()
+    };
+    children.split_whitespace().chain(["self"]).map(ticks).sum::<f64>() / TICKS_PER_SECOND
 }

@@ -12,10 +12,10 @@ use std::process::Command;
 use hunt::{HUNTS, Hunt};
 use rayon::prelude::*;
 
-/// A name, whether feedback is on, and whether swarm testing is.
+/// A name, whether feedback is on, and whether swarm testing is. The first is the default.
 const SETUPS: [(&str, bool, bool); 4] = [
-    ("both", true, true),
     ("swarm", false, true),
+    ("both", true, true),
     ("feedback", true, false),
     ("plain", false, false),
 ];

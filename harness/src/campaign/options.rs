@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -11,7 +11,7 @@ use super::Campaign;
 use super::dice::dice_for;
 use crate::check::Checker;
 use crate::error::{Error, Result};
-use crate::target::{Chain, TargetChoice, flag_parts};
+use crate::target::{Chain, Llc, TargetChoice, flag_parts};
 
 /// A function gets at least this long before it is suspected of hanging.
 const LEAST_PATIENCE: Duration = Duration::from_millis(500);
@@ -77,10 +77,10 @@ type Opened = HashMap<(Vec<String>, Duration), Option<Arc<Checker>>>;
 impl<'c> Checkers<'c> {
     /// Fails if the target can't run `chain` with the user's own flags.
     pub(crate) fn open(campaign: &'c Campaign, chain: &Chain) -> Result<Self> {
-        let (start, chain) = (Instant::now(), chain.with_prelude());
+        let chain = chain.with_prelude();
         Checker::new(&campaign.target, chain.clone(), campaign.settings.clone())?;
-        // That started llc twice, which tells a slow build from a fast one.
-        let for_llc = campaign.target.llc.as_ref().map(|_| LEAST_PATIENCE.max(6 * start.elapsed()));
+        let llc = campaign.target.llc.as_deref().map(Llc::open).transpose()?;
+        let for_llc = llc.map(|llc| LEAST_PATIENCE.max(15 * llc.start_up()));
         let patience = campaign.target.timeout.min(for_llc.unwrap_or(Duration::MAX));
         let of = |chain, first| Self { campaign, chain, patience, opened: Mutex::default(), first };
         let first =

@@ -51,6 +51,8 @@ pub struct Campaign {
     pub vary: bool,
     /// Whether functions that made the pass do something rare are mutated.
     pub feedback: bool,
+    /// Whether `feedback` gives way to that of an unfinished campaign in `out`.
+    pub any_feedback: bool,
     /// Whether each generated function draws its own mix of features.
     pub swarm: bool,
     /// What it generates.
@@ -95,12 +97,13 @@ pub(crate) trait Author: Sync {
     fn explain(&self, function: &Function, checked: &Checked) -> String;
     /// The same for the result that a case stores.
     fn explain_stored(&self, case: &Case) -> String;
-    /// Makes `case` ready to file.
+    /// Makes `case` ready to file. One that `is_known` is tried on no other llc.
     fn write_up(
         &self,
         case: &Case,
         target: &TargetChoice,
         deadline: Option<Instant>,
+        is_known: bool,
     ) -> Result<Learnt>;
 }
 
@@ -113,10 +116,12 @@ impl Progress for () {
 impl Campaign {
     /// One minute on `chains`, with every default.
     pub fn new(target: TargetChoice, chains: Vec<Chain>, seed: u64, out: PathBuf) -> Self {
+        let mut settings = Settings::default();
+        settings.tests_unchanged = false;
         Self {
             target,
             chains,
-            settings: Settings::default(),
+            settings,
             seed,
             any_seed: false,
             limit: Limit::Time(Duration::from_secs(60)),
@@ -129,7 +134,8 @@ impl Campaign {
             fail_fast: false,
             reduce: true,
             vary: true,
-            feedback: true,
+            feedback: false,
+            any_feedback: true,
             swarm: true,
             input: InputKind::Mir,
         }

@@ -1,7 +1,7 @@
 //! What the threads of a running campaign share.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use super::folder::{Folder, Rank, Setup};
 use super::ir::IrSource;
 use super::options::Checkers;
 use super::source::InputSource;
-use super::triage::Triage;
+use super::triage::{Budget, Triage};
 use super::{Author, Campaign, Finding, InputKind, Limit, Progress, Stats, Tally};
 use crate::check::{Case, Checked, Evidence, Header, Known, Symptom, known_cases};
 use crate::error::Result;
@@ -32,6 +32,7 @@ pub(super) struct Running<'c> {
     pub(super) campaign: &'c Campaign,
     pub(super) progress: &'c dyn Progress,
     pub(super) seed: u64,
+    pub(super) has_feedback: bool,
     pub(super) known: Known,
     /// By id: known cases, and those that earlier campaigns left, that have LLVM IR.
     pub(super) with_ir: HashMap<String, Header>,
@@ -41,6 +42,8 @@ pub(super) struct Running<'c> {
     pub(super) author: &'c dyn Author,
     /// The time that has gone into write-ups.
     pub(super) writing_up: Mutex<Duration>,
+    /// How many findings are news, and will need a whole write-up.
+    pub(super) news: AtomicU32,
     pub(super) chains: Vec<(Checkers<'c>, InputSource)>,
     /// In the place of `chains`, for a campaign on LLVM IR.
     pub(super) ir: Option<IrSource>,
@@ -106,6 +109,7 @@ impl<'c> Running<'c> {
             campaign,
             progress,
             seed,
+            has_feedback: folder.has_feedback(),
             known,
             with_ir,
             ir,
@@ -113,6 +117,7 @@ impl<'c> Running<'c> {
             end,
             author,
             writing_up: Mutex::default(),
+            news: AtomicU32::new(0),
             chains: checkers.into_iter().zip(sources).collect(),
             start,
             earlier,
@@ -146,6 +151,7 @@ impl<'c> Running<'c> {
             self.recognise(&mut finding);
         }
         if is_new {
+            self.news.fetch_add(finding.is_news().into(), Ordering::Relaxed);
             self.progress.found(&finding);
         }
         if self.campaign.fail_fast
@@ -190,7 +196,8 @@ impl<'c> Running<'c> {
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.is_stopped.load(Ordering::Relaxed) || self.is_late() || is_interrupted()
+        let is_time = self.end.is_some_and(|end| Instant::now() + self.time_for_write_ups() >= end);
+        self.is_stopped.load(Ordering::Relaxed) || is_time || is_interrupted()
     }
 
     /// Restarts included.
@@ -213,6 +220,14 @@ impl<'c> Running<'c> {
 
     pub(super) fn time_for_an_epoch(&self) -> Duration {
         self.budget() / (FEWEST_ROUNDS * self.chains.len().max(1) as u32)
+    }
+
+    pub(super) fn shrinking_budget(&self) -> Budget {
+        match self.end {
+            None => Budget::Counted,
+            Some(_) if self.is_over() => Budget::Timed(Duration::ZERO),
+            Some(_) => Budget::Timed(self.effort()),
+        }
     }
 
     pub(super) fn shrinking_deadline(&self) -> Option<Instant> {

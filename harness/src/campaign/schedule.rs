@@ -10,7 +10,7 @@ use super::plan::EPOCH;
 use super::running::Running;
 use super::{Author, Campaign, Limit, Progress, Stats, Summary};
 use crate::error::{Error, Result};
-use crate::target::{Chain, is_interrupted};
+use crate::target::{Chain, Residents, is_interrupted};
 
 /// Runs `campaign` to its end, or until it is interrupted.
 pub(crate) fn run(
@@ -36,7 +36,7 @@ impl Running<'_> {
             rayon::broadcast(|_| job().inspect_err(|_| self.stop())).into_iter().collect()
         };
         let outcome = on_every_thread(&|| self.work())
-            .and_then(|()| on_every_thread(&|| self.finish_write_ups()));
+            .and_then(|()| on_every_thread(&|| self.write_all_up()));
         // An interruption makes whatever runs a program fail.
         let is_interrupted = is_interrupted();
         if !is_interrupted {
@@ -61,6 +61,7 @@ impl Running<'_> {
             Some(_) => (1, IR_EPOCH),
             None => (self.chains.len() as u64, EPOCH),
         };
+        let residents = Residents::default();
         while !self.is_over() {
             let turn = self.next_turn.fetch_add(1, Ordering::Relaxed);
             if self.folder().ledger.has(turn) {
@@ -80,7 +81,7 @@ impl Running<'_> {
                 Some(source) => run_epoch(self, source, round, indices, &mut stats),
                 None => {
                     let (checkers, source) = &self.chains[chain as usize];
-                    let mut epoch = Epoch::new(self, checkers, source, round)?;
+                    let mut epoch = Epoch::new(self, checkers, source, &residents, round)?;
                     let outcome = epoch.run(indices);
                     stats = epoch.stats;
                     outcome

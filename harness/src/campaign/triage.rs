@@ -76,8 +76,7 @@ impl Triage {
         let Diagnoses { shrunk, time, barren, latest, telltales, .. } =
             self.by_symptom.get(symptom)?;
         let told = edits.iter().find_map(|edit| telltales.get(edit));
-        // Ill-formed results are common, and their message has already told most causes apart.
-        let is_minor = symptom.symptom.verdict == Verdict::InvalidOutput;
+        let is_minor = symptom.is_minor();
         let has_room = match (budget, told) {
             _ if symptom.is_old => false,
             (Budget::Counted, _) if is_minor => false,
@@ -128,6 +127,11 @@ impl Triage {
 }
 
 impl Presentation {
+    /// Ill-formed results are common, and their message has already told most causes apart.
+    pub(super) fn is_minor(&self) -> bool {
+        self.symptom.verdict == Verdict::InvalidOutput
+    }
+
     pub(super) fn of(chain: &Chain, checked: &Checked) -> Self {
         let value =
             checked.judgement.counterexample.as_ref().and_then(|found| found.value.as_ref());

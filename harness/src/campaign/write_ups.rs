@@ -1,16 +1,18 @@
-//! Gets each finding of an llc ready to file, without keeping the search waiting.
+//! Gets each finding of an llc ready to file, once the search is over and its case has stopped changing.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use copyproof_oracle::Verdict;
 
-use super::Finding;
 use super::running::Running;
+use super::{Finding, Limit};
 use crate::check::Case;
 use crate::error::{Error, Result};
 use crate::target::is_interrupted;
 
-/// Against the clock, the share of the time that may go into write-ups before the end.
+/// Against the clock, the time that the search leaves for each finding that is news, and the largest share for all.
+const TIME_FOR_ONE: Duration = Duration::from_secs(1);
 const SHARE: f64 = 0.1;
 
 /// How long after the time is up they may still try other versions of LLVM.
@@ -20,21 +22,20 @@ const GRACE: Duration = Duration::from_secs(3);
 const LIMITS_FOR_A_HANG: u32 = 2;
 
 impl Running<'_> {
-    /// Does those that there is time for. With a count they all wait for the end, when the cases
-    /// have stopped changing.
-    pub(super) fn keep_up_with_write_ups(&self) -> Result<()> {
-        let room = || self.effort().mul_f64(SHARE).saturating_sub(self.spent_writing_up());
-        while self.end.is_some() && !self.is_over() && !room().is_zero() {
-            let fits = |finding: &Finding| time_for(finding, self).is_none_or(|t| t <= room());
-            if !self.write_one_up(fits)? {
-                break;
-            }
-        }
-        Ok(())
+    /// How long before the end the search must stop.
+    pub(super) fn time_for_write_ups(&self) -> Duration {
+        let Limit::Time(time) = self.campaign.limit else { return Duration::ZERO };
+        let count = if self.writes_up() { self.news.load(Ordering::Relaxed) } else { 0 };
+        (TIME_FOR_ONE * count / rayon::current_num_threads() as u32).min(time.mul_f64(SHARE))
     }
 
-    pub(super) fn finish_write_ups(&self) -> Result<()> {
-        while !is_interrupted() && self.write_one_up(|_| true)? {}
+    /// Nobody files a case at its full size.
+    fn writes_up(&self) -> bool {
+        self.campaign.target.llc.is_some() && self.campaign.reduce
+    }
+
+    pub(super) fn write_all_up(&self) -> Result<()> {
+        while self.writes_up() && !is_interrupted() && self.write_one_up()? {}
         Ok(())
     }
 
@@ -43,23 +44,14 @@ impl Running<'_> {
     }
 
     /// Says whether any was waiting.
-    fn write_one_up(&self, fits: impl Fn(&Finding) -> bool) -> Result<bool> {
+    fn write_one_up(&self) -> Result<bool> {
         let (target, start) = (&self.campaign.target, Instant::now());
-        // Nobody files a case at its full size.
-        let llc = target.llc.as_ref().filter(|_| self.campaign.reduce);
-        let is_news = |finding: &Finding| {
-            self.known.with_id(&finding.id).is_none() && fits(finding) && !finding.is_old()
-        };
-        let claim = llc.and_then(|_| {
-            let findings = &mut self.folder().findings;
-            findings
-                .claim(is_news)
-                .or_else(|| findings.claim(|finding| fits(finding) && !finding.is_old()))
-        });
+        let claim = self.folder().findings.claim(|finding| !finding.is_old());
         let Some((finding, rank)) = claim else { return Ok(false) };
         let own = time_for(&finding, self).and_then(|time| start.checked_add(time));
         let deadline = own.into_iter().chain(self.end.map(|end| end + GRACE)).min();
-        let outcome = self.author.write_up(&Case::read(&finding.path)?, target, deadline);
+        let is_known = self.known.excuses(&finding.id, target);
+        let outcome = self.author.write_up(&Case::read(&finding.path)?, target, deadline, is_known);
         *self.writing_up.lock().expect("nothing panics with the lock held") += start.elapsed();
         let written = match outcome {
             // It will have taken the programs that were stopped for failures.

@@ -31,6 +31,8 @@ pub struct Checked {
     /// The variable of each of the judgement's stale debug values, where the module names it.
     pub stale_variables: Vec<Option<String>>,
     pub(crate) stage: Option<PassRef>,
+    /// How many instructions the original has, where only its name is kept.
+    pub(crate) size: Option<usize>,
     /// Whether the verdict's places are in the function that was given, and not in a later stage's.
     pub(crate) is_about_original: bool,
     /// The original as the target got it, where that had to be respelt. Kept only without a proof.
@@ -59,6 +61,7 @@ impl Checked {
             baseline: None,
             stale_variables: Vec::new(),
             stage: None,
+            size: None,
             is_about_original: true,
             respelt: None,
             fired: Vec::new(),
@@ -69,6 +72,20 @@ impl Checked {
     /// The name of the stage of a chain that wasn't proved.
     pub fn stage(&self) -> Option<&'static str> {
         self.stage.map(|pass| pass.name)
+    }
+
+    pub(crate) fn is_proved(&self) -> bool {
+        self.judgement.verdict == Verdict::Proved
+    }
+
+    /// Whether it stands whatever LLVM's verifier says of the result.
+    pub(crate) fn outranks_verifier(&self) -> bool {
+        let Judgement { verdict, rule, .. } = &self.judgement;
+        *verdict == Verdict::Miscompiled || *verdict == Verdict::InvalidOutput && rule.is_some()
+    }
+
+    pub(crate) fn instruction_count(&self, original: &Function) -> usize {
+        self.size.unwrap_or_else(|| original.instruction_count())
     }
 
     /// Whether it is a failure that the baseline has too.

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Checked;
 use super::baseline::Baseline;
 use super::checked::{guarded, within_model};
+use super::hidden::{ALLOCATION, judge_from_allocator, needs_allocator_s_input};
 use crate::error::Result;
 use crate::target::{
     Chain, Failure, Llc, Outcome, PassRef, Remarks, RunOptions, Target, TargetChoice,
@@ -25,6 +26,8 @@ pub struct Checker {
     pub(crate) chain: Chain,
     pub(crate) settings: Settings,
     pub(super) baseline: Option<Arc<Baseline>>,
+    /// Whether the whole chain is one stage, though the target could stop after each pass.
+    is_span: bool,
 }
 
 /// A function that has been through the target, and has yet to be judged.
@@ -45,9 +48,16 @@ impl Checker {
             .baseline
             .as_ref()
             .map(|llc| Baseline::new(choice.on_llc(llc), chain.clone(), settings.clone()).into());
-        let mut checker = Self { target, chain, settings, baseline };
+        let mut checker = Self { target, chain, settings, baseline, is_span: false };
         checker.settings.forms = checker.stages()[0].1;
         Ok(checker)
+    }
+
+    /// For an llc and a chain: what runs that once, and only tries to prove it from end to end.
+    pub(crate) fn as_span(&self) -> Option<Self> {
+        let mut span = Self { is_span: true, ..self.clone() };
+        (span.settings.forms, span.settings.refutes) = (span.stages()[0].1, false);
+        (self.target.llvm_version().is_some() && self.chain.rows().len() > 1).then_some(span)
     }
 
     /// What runs the passes.
@@ -143,7 +153,7 @@ impl Checker {
     /// For each stage: how many passes have run by its end, and the forms that it takes and leaves.
     fn stages(&self) -> Vec<(usize, [Form; 2])> {
         let passes = self.chain.rows();
-        match self.target.has_stages() {
+        match self.target.has_stages() && !self.is_span {
             true => (1..).zip(passes.iter().map(|pass| pass.forms)).collect(),
             false => vec![(passes.len(), [passes[0].forms[0], passes[passes.len() - 1].forms[1]])],
         }
@@ -152,7 +162,7 @@ impl Checker {
     /// `functions` must be in the target's dialect.
     pub(crate) fn transform<'f>(
         &self,
-        functions: &'f [Function],
+        functions: impl IntoIterator<Item = &'f Function>,
         settings: impl Fn(usize) -> Settings,
         options: RunOptions,
     ) -> Result<Vec<Transformed<'f>>> {
@@ -161,7 +171,7 @@ impl Checker {
                 Original::admit(function, settings(index)).map(|original| (original, Vec::new())),
             )
         };
-        let mut all: Vec<_> = functions.iter().enumerate().map(check).collect();
+        let mut all: Vec<_> = functions.into_iter().enumerate().map(check).collect();
         for (passes, _) in self.stages() {
             let goes_on = |(_, outcomes): &&mut (_, Vec<Outcome>)| {
                 outcomes.iter().all(|outcome| matches!(outcome, Outcome::Output(..)))
@@ -191,10 +201,18 @@ impl Checker {
         function: &Function,
         deadline: Option<Instant>,
     ) -> Result<Option<Checked>> {
-        let (functions, options) =
-            (std::slice::from_ref(function), RunOptions { deadline, ..RunOptions::default() });
-        let mut transformed = self.transform(functions, |_| self.settings.clone(), options)?;
-        Ok(transformed.pop().and_then(|one| self.judge(one)))
+        let options = RunOptions { deadline, ..RunOptions::default() };
+        Ok(self.check_each(std::slice::from_ref(function), options)?.pop().flatten())
+    }
+
+    /// The same for several, whose names must differ.
+    pub(crate) fn check_each(
+        &self,
+        functions: &[Function],
+        options: RunOptions,
+    ) -> Result<Vec<Option<Checked>>> {
+        let transformed = self.transform(functions, |_| self.settings.clone(), options)?;
+        Ok(transformed.into_iter().map(|one| self.judge(one)).collect())
     }
 
     /// `None` if the function was abandoned.
@@ -210,7 +228,7 @@ impl Checker {
             judge_outcome(&original, (run_in(0), &outcomes[0]), forms_after(0))?;
         let (mut checked, mut stage) = (Checked::bare(judgement), 0);
         while checked.go_on(|| {
-            let judgement;
+            let mut judgement;
             (judgement, next) = match next.take()? {
                 Ok(input) => judge_outcome(
                     &input,
@@ -219,6 +237,15 @@ impl Checker {
                 )?,
                 Err(refusal) => (*refusal, None),
             };
+            if let Outcome::Output(result, Remarks { objection: None, .. }) = &outcomes[stage + 1]
+                && passes[stage].forms == ALLOCATION
+                && needs_allocator_s_input(passes[stage + 1], &judgement)
+            {
+                let earlier = stage.checked_sub(1).and_then(|own| outcomes[own].function());
+                let pair = [earlier.unwrap_or(original.function()), result];
+                judgement = judge_from_allocator(pair, &self.settings, judgement);
+                next = forms_after(stage + 1).map(|forms| original.check_result(result, forms));
+            }
             Some(Checked::bare(judgement))
         }) {
             stage += 1;
@@ -265,6 +292,15 @@ impl Transformed<'_> {
             .iter()
             .flat_map(|(_, outcomes)| outcomes)
             .any(|own| matches!(own, Outcome::Failed(_)))
+    }
+
+    /// Whether LLVM's verifier has brought llc down on it.
+    pub(crate) fn is_rejected(&self) -> bool {
+        self.0.iter().flat_map(|(_, outcomes)| outcomes).any(|own| match own {
+            Outcome::Output(_, remarks) => remarks.objection.is_some(),
+            Outcome::Failed(failure) => matches!(failure, Failure::OriginalRejected(_)),
+            _ => false,
+        })
     }
 
     /// The result of the last stage that gave one.

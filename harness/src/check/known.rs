@@ -59,6 +59,8 @@ pub(crate) struct Known {
     pub(crate) cases: Vec<(String, Case)>,
     /// By a case's text and an llc: whether it fails, if it can be run there.
     runs: Mutex<HashMap<(String, PathBuf), Option<bool>>>,
+    /// By a finding's text and an llc: the place of the case that looks like it.
+    likenesses: Mutex<HashMap<(String, PathBuf), Option<usize>>>,
 }
 
 impl KnownCase {
@@ -118,7 +120,11 @@ fn switches(case: &Case) -> BTreeSet<(&str, Option<&str>)> {
 
 impl Known {
     pub(crate) fn read(paths: &[PathBuf]) -> Result<Self> {
-        Ok(Self { cases: known_cases(paths)?, runs: Mutex::default() })
+        Ok(Self {
+            cases: known_cases(paths)?,
+            runs: Mutex::default(),
+            likenesses: Mutex::default(),
+        })
     }
 
     pub(crate) fn with_id(&self, id: &str) -> Option<KnownCase> {
@@ -132,15 +138,33 @@ impl Known {
         found: &Case,
         target: &TargetChoice,
     ) -> Option<KnownCase> {
-        let Some(llc) = &target.llc else { return self.with_id(id) };
-        let target = &target.on_llc(llc);
-        let namesakes = self.cases.iter().filter(|(own, _)| own == id);
-        let mut unfixed =
-            namesakes.filter(|(_, known)| self.fails(known, target, target) != Some(false));
-        unfixed.next().or_else(|| self.look_alike(found, target)).map(KnownCase::of)
+        let look_alike = || {
+            let (llc, all) = (target.llc.as_ref()?, || {
+                self.likenesses.lock().expect("nothing panics with the lock held")
+            });
+            let key = (found.text(), llc.clone());
+            let earlier = all().get(&key).copied();
+            let place = earlier.unwrap_or_else(|| self.look_alike(found, &target.on_llc(llc)));
+            all().insert(key, place);
+            self.cases.get(place?)
+        };
+        self.namesake(id, target).or_else(look_alike).map(KnownCase::of)
     }
 
-    fn look_alike(&self, found: &Case, target: &TargetChoice) -> Option<&(String, Case)> {
+    /// Whether every finding with this id is known, whatever its case.
+    pub(crate) fn excuses(&self, id: &str, target: &TargetChoice) -> bool {
+        self.namesake(id, target).is_some()
+    }
+
+    /// The first case with this id that `target` doesn't get right.
+    fn namesake(&self, id: &str, target: &TargetChoice) -> Option<&(String, Case)> {
+        let llc = target.llc.as_ref().map(|llc| target.on_llc(llc));
+        let is_fixed =
+            |case| llc.as_ref().is_some_and(|llc| self.fails(case, llc, llc) == Some(false));
+        self.cases.iter().find(|(own, case)| own == id && !is_fixed(case))
+    }
+
+    fn look_alike(&self, found: &Case, target: &TargetChoice) -> Option<usize> {
         let (ours, wanted) = (header(found), trigger(found));
         let is_needed = LazyCell::new(|| {
             wanted.as_ref().is_some_and(|wanted| needs_trigger(found, wanted, target))
@@ -165,7 +189,7 @@ impl Known {
         let is_of_pass = |known: &Header| {
             known.target == TargetKind::Llc && known.guilty_pass() == ours.guilty_pass()
         };
-        self.cases.iter().find(|(_, known)| is_of_pass(header(known)) && is_alike(known))
+        self.cases.iter().position(|(_, known)| is_of_pass(header(known)) && is_alike(known))
     }
 
     /// Whether both fail on the same versions, if another version can tell.

@@ -3,11 +3,14 @@
 
 mod artifact;
 mod baseline;
+mod cache;
 mod case;
 mod checked;
 mod checker;
+mod dumps;
 mod failing;
 mod from_ir;
+mod hidden;
 mod known;
 mod pipeline;
 mod reduce;
@@ -33,6 +36,7 @@ pub(crate) use self::from_ir::{
 pub use self::known::KnownCase;
 pub(crate) use self::known::{Known, known_cases};
 pub use self::pipeline::{Pipeline, Stage};
+pub(crate) use self::reduce::reduce_all;
 pub use self::reduce::{reduce, reduce_with_progress};
 pub use self::reduce_pair::FailingPair;
 pub(crate) use self::replay::is_mir;

@@ -5,10 +5,16 @@
 
 use std::sync::OnceLock;
 
-use copyproof_mir::{Dialect, Form, Module};
-use copyproof_oracle::{Cause, Judgement, Obstacle, Settings, Verdict};
+use copyproof_mir::{Dialect, Module};
+use copyproof_oracle::{Judgement, Settings, Verdict};
+use rayon::prelude::*;
+use sha2::Sha256;
 
-use super::{Checked, Checker, IrFailure, Tracer, alone, check_pair};
+use super::dumps::{Wanted, check_dumps};
+use super::hidden::{
+    ALLOCATION, doubted, judge_from_allocator, loses_value, needs_allocator_s_input,
+};
+use super::{Checked, Checker, IrFailure, Tracer, alone};
 use crate::error::Result;
 use crate::target::{
     Chain, Compiler, Failure, Frontend, Llc, PassRef, Source, Step, TargetChoice, Unit, flag_parts,
@@ -61,6 +67,37 @@ impl Pipeline {
         runs.take(most).map(|instance| Stage { chain: chain.clone(), instance }).collect()
     }
 
+    /// Whether llc's own passes make the results of `stage`.
+    fn is_llc_s(&self, stage: &Stage) -> bool {
+        self.choice.llc.is_some()
+            && stage.chain.rows().iter().all(|pass| pass.in_place_of.is_none())
+    }
+
+    /// A hash of all that decides the results of `stages`, if those are llc's and that can be told.
+    pub(super) fn fingerprint(&self, stages: &[Stage]) -> Option<Sha256> {
+        stages.iter().all(|stage| self.is_llc_s(stage)).then(|| self.unit.fingerprint())?
+    }
+
+    /// `check` on each of `stages`, which then share their dumps and one run of LLVM's verifier.
+    pub(super) fn check_each<T: Send>(
+        &self,
+        stages: &[Stage],
+        check: impl Fn(&Stage) -> T + Sync + Send,
+    ) -> Vec<T> {
+        for stage in stages.iter().filter(|stage| self.is_llc_s(stage)) {
+            stage
+                .chain
+                .rows()
+                .iter()
+                .for_each(|pass| self.unit.expect(Step { pass, instance: stage.instance }));
+        }
+        rayon::join(
+            || self.unit.verify(),
+            || stages.par_iter().with_max_len(1).map(check).collect(),
+        )
+        .1
+    }
+
     /// The functions that `stage` gets, or the one named `only`, and a verdict for each.
     pub fn check(
         &self,
@@ -68,16 +105,25 @@ impl Pipeline {
         settings: &Settings,
         only: Option<&str>,
     ) -> Result<(Module, Vec<Checked>)> {
+        self.check_wanted(stage, settings, Wanted { only, drops_proved: false })
+    }
+
+    pub(super) fn check_wanted(
+        &self,
+        stage: &Stage,
+        settings: &Settings,
+        wanted: Wanted,
+    ) -> Result<(Module, Vec<Checked>)> {
         let passes = stage.chain.rows();
-        if self.choice.llc.is_none() || passes.iter().any(|pass| pass.in_place_of.is_some()) {
-            let before = narrowed(self.unit.before(passes[0], stage.instance)?, only);
+        if !self.is_llc_s(stage) {
+            let before = self.unit.before(passes[0], stage.instance)?.module(wanted.only)?;
             let mut verdicts = self.checker(stage, settings)?.check(&before)?;
             verdicts.iter_mut().for_each(|checked| self.place(checked, passes[0], stage.instance));
             return Ok((before, verdicts));
         }
-        let (mut module, mut verdicts) = self.check_pass(passes[0], stage, settings, only)?;
+        let (mut module, mut verdicts) = self.check_pass(passes[0], stage, settings, wanted)?;
         for pass in &passes[1..] {
-            let (later, later_verdicts) = self.check_pass(pass, stage, settings, only)?;
+            let (later, later_verdicts) = self.check_pass(pass, stage, settings, wanted)?;
             let ours = module.functions.iter_mut().zip(&mut verdicts);
             for ((function, checked), (input, next)) in
                 ours.zip(later.functions.into_iter().zip(later_verdicts))
@@ -211,11 +257,8 @@ impl Pipeline {
         before: &Module,
         verdicts: &mut [Checked],
     ) -> Result<()> {
-        let loses_value =
-            |own: &Checked| matches!(own.judgement.cause, Cause::Difference | Cause::ValueEnded);
-        if stage.chain.rows()[0].forms != [Form::TwoAddress, Form::Allocated]
-            || !verdicts.iter().any(loses_value)
-        {
+        let loses_value = |own: &Checked| loses_value(&own.judgement);
+        if stage.chain.rows()[0].forms != ALLOCATION || !verdicts.iter().any(loses_value) {
             return Ok(());
         }
         let checker =
@@ -227,12 +270,37 @@ impl Pipeline {
             let by_itself =
                 Dialect::of(self.unit.llc().version).tracks_lanes_in(&before.functions[index]);
             if (by_itself || tracks_lanes(self.unit.args())) && !again()?.iter().any(loses_value) {
-                let reason = format!(
-                    "{}, but only in the pipeline, where llc may know that lane to be undefined",
-                    checked.judgement.reason
+                checked.judgement = doubted(
+                    &checked.judgement,
+                    "only in the pipeline, where llc may know that lane to be undefined",
                 );
-                let cause = Cause::NoProof(Obstacle::UnmodelledChange);
-                checked.judgement = Judgement::because(Verdict::Unproved, cause, reason);
+            }
+        }
+        Ok(())
+    }
+
+    /// See [`needs_allocator_s_input`].
+    fn allow_for_allocator(
+        &self,
+        pass: PassRef,
+        settings: &Settings,
+        verdicts: &mut [Checked],
+    ) -> Result<()> {
+        let mut waiting = verdicts
+            .iter_mut()
+            .filter(|own| needs_allocator_s_input(pass, &own.judgement))
+            .peekable();
+        let allocator = self.unit.passes().into_iter().find(|own| own.forms == ALLOCATION);
+        let Some(allocator) = allocator.filter(|_| waiting.peek().is_some()) else { return Ok(()) };
+        let dump = self.unit.before(allocator, 0)?;
+        for checked in waiting {
+            let Some(result) = &checked.after else { continue };
+            for unallocated in &dump.module(Some(&result.name))?.functions {
+                checked.judgement = judge_from_allocator(
+                    [unallocated, result],
+                    settings,
+                    checked.judgement.clone(),
+                );
             }
         }
         Ok(())
@@ -243,33 +311,30 @@ impl Pipeline {
         pass: PassRef,
         stage: &Stage,
         settings: &Settings,
-        only: Option<&str>,
+        wanted: Wanted,
     ) -> Result<(Module, Vec<Checked>)> {
-        let instance = stage.instance;
-        let (before, after) =
+        let (instance, alone) = (stage.instance, Stage { chain: Chain::of(&[pass]), ..*stage });
+        let (dump, after) =
             rayon::join(|| self.unit.before(pass, instance), || self.unit.after(pass, instance));
-        let (before, alone) =
-            (narrowed(before?, only), Stage { chain: Chain::of(&[pass]), instance });
-        let mut verdicts: Vec<Checked> = match after? {
+        let dump = dump?;
+        let (before, mut verdicts) = match after? {
             Ok((after, objection)) => {
-                let (after, settings) =
-                    (narrowed(after, only), self.settings(pass, stage, settings));
-                let mut all = check_pair(&before, &after, Some(&alone.chain), &settings);
-                if let Some((failure, name)) = objection
-                    && let Some((_, checked)) = all.iter_mut().find(|(own, _)| own.name == name)
-                {
-                    add_objection(checked, &failure);
+                let settings = self.settings(pass, stage, settings);
+                let is_accused =
+                    |name: &str| objection.as_ref().is_some_and(|(_, own)| own == name);
+                let (before, mut verdicts) =
+                    check_dumps([&dump, &after], pass, &settings, wanted, is_accused)?;
+                self.allow_for_allocator(pass, &settings, &mut verdicts)?;
+                let accused = before.functions.iter().position(|own| is_accused(&own.name));
+                if let Some(((failure, _), place)) = objection.as_ref().zip(accused) {
+                    add_objection(&mut verdicts[place], failure);
                 }
-                let mut verdicts: Vec<_> = all
-                    .into_iter()
-                    .map(|(_, checked)| checked)
-                    .take(before.functions.len())
-                    .collect();
                 self.allow_for_hidden_lanes(&alone, &settings, &before, &mut verdicts)?;
-                verdicts
+                (before, verdicts)
             }
             // One function has cost the others their results. They get the pass alone instead.
             Err((failure, culprit)) => {
+                let before = dump.module(wanted.only)?;
                 let mut verdicts = match self.unit.llc().is_clang {
                     true => {
                         let lost = Judgement::new(
@@ -287,7 +352,7 @@ impl Pipeline {
                         *checked = Checked::bare(failure.judgement());
                     }
                 }
-                verdicts
+                (before, verdicts)
             }
         };
         for checked in &mut verdicts {
@@ -310,9 +375,4 @@ fn add_objection(checked: &mut Checked, objection: &Failure) {
     } else {
         judgement.warnings.push(objection.to_string());
     }
-}
-
-fn narrowed(mut module: Module, only: Option<&str>) -> Module {
-    module.functions.retain(|function| only.is_none_or(|name| function.name == name));
-    module
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use copyproof_mir::Function;
 use copyproof_oracle::{Judgement, Settings, Verdict};
-use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::case::ensure_harmless;
@@ -218,8 +217,7 @@ fn replay_source(
     };
     let chains = if chain.is_none() && is_mir(source.path()) { pipeline.chains() } else { chains };
     let stages: Vec<_> = chains.iter().flat_map(|chain| pipeline.stages(chain)).collect();
-    let judged: Vec<_> =
-        stages.par_iter().map(|stage| pipeline.check(stage, settings, only)).collect();
+    let judged = pipeline.check_each(&stages, |stage| pipeline.check(stage, settings, only));
     let mut all = Vec::new();
     for (stage, outcome) in stages.into_iter().zip(judged) {
         let (module, verdicts) = outcome?;

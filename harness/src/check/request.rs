@@ -1,14 +1,15 @@
 //! What `copyproof check` does with each kind of input.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use copyproof_mir::{Function, Module, Rule};
 use copyproof_oracle::{Settings, Verdict};
-use rayon::prelude::*;
 
+use super::cache::Cache;
+use super::dumps::Wanted;
 use super::{Case, Checked, Checker, Pipeline, Stage, check_pair};
 use crate::error::{Error, Result};
 use crate::target::{Chain, Frontend, Source, TargetChoice};
@@ -39,6 +40,10 @@ pub struct Request {
     pub settings: Settings,
     /// The name of the only function to judge.
     pub only: Option<String>,
+    /// Whether a function of real code that is proved may come back as its name alone, which saves time and memory.
+    pub drops_proved: bool,
+    /// With that, a folder in which proofs are kept for the next run.
+    pub cache: Option<PathBuf>,
 }
 
 /// The verdict on one function of a file.
@@ -175,23 +180,46 @@ impl Request {
             listener.remark(&remark);
         }
         let stages: Vec<_> = present.iter().flat_map(|chain| pipeline.stages(chain)).collect();
-        let (count, done) = (stages.len(), AtomicUsize::new(0));
-        let check = |stage: Stage| {
-            let mut outcome = pipeline.check(&stage, &self.settings, self.only.as_deref());
-            for checked in outcome.iter_mut().flat_map(|(_, verdicts)| verdicts) {
-                checked.after.take_if(|_| checked.judgement.verdict == Verdict::Proved);
-            }
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            listener.working(&format!("{name}: {} is judged ({done} of {count})", stage.chain));
-            (stage, outcome)
-        };
-        let judged: Vec<JudgedStage> = stages.into_par_iter().with_max_len(1).map(check).collect();
+        let judged = self.check_stages(&pipeline, stages, source, listener);
         let is_empty =
             |(_, outcome): &JudgedStage| outcome.as_ref().is_ok_and(|(_, all)| all.is_empty());
         if self.only.is_none() && judged.iter().all(is_empty) {
             listener.remark(&format!("{name}: it defines no function"));
         }
         Ok((pipeline, judged))
+    }
+
+    fn check_stages(
+        &self,
+        pipeline: &Pipeline,
+        stages: Vec<Stage>,
+        source: &Source,
+        listener: &dyn Listener,
+    ) -> Vec<JudgedStage> {
+        let (name, only) = (source.path().display(), self.only.as_deref());
+        let folder = self.cache.as_ref().filter(|_| self.drops_proved);
+        let cache = folder.and_then(|folder| {
+            Cache::open(folder, pipeline.fingerprint(&stages)?, &self.settings, only)
+        });
+        let cached: Vec<_> = stages.iter().map(|stage| cache.as_ref()?.get(stage)).collect();
+        let open = stages.iter().zip(&cached).filter(|(_, own)| own.is_none());
+        let open: Vec<_> = open.map(|(stage, _)| stage.clone()).collect();
+        let (count, done) = (stages.len(), AtomicUsize::new(stages.len() - open.len()));
+        if open.len() < count {
+            listener.remark(&format!("{name}: {} of {count} stages are as they were when they were proved; --no-cache redoes them", count - open.len()));
+        }
+        let check = |stage: &Stage| {
+            let wanted = Wanted { only, drops_proved: self.drops_proved };
+            let (module, mut verdicts) = pipeline.check_wanted(stage, &self.settings, wanted)?;
+            verdicts.iter_mut().filter(|own| own.is_proved()).for_each(|own| own.after = None);
+            cache.iter().for_each(|cache| cache.put(stage, &module, &verdicts));
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            listener.working(&format!("{name}: {} is judged ({done} of {count})", stage.chain));
+            Ok((module, verdicts))
+        };
+        let mut fresh = pipeline.check_each(&open, check).into_iter();
+        let outcomes = cached.into_iter().filter_map(|own| own.map(Ok).or_else(|| fresh.next()));
+        stages.into_iter().zip(outcomes).collect()
     }
 
     /// What runs the passes on real code. Where only a clang is named, that is its own back end.

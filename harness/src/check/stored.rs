@@ -9,7 +9,9 @@ use rayon::prelude::*;
 
 use super::Checked;
 use super::checked::{guarded, within_model};
-use crate::target::Chain;
+use crate::target::{Chain, PassRef};
+
+pub(super) const NO_RESULT: &str = "the result has no function of this name";
 
 /// Judges two stored modules, matching functions by name. Each verdict comes with the original,
 /// or with the result where there is no original.
@@ -25,20 +27,15 @@ pub fn check_pair<'m>(
     }
     let results: HashMap<_, _> =
         after.functions.iter().map(|function| (&function.name, function)).collect();
-    let unmatched = |problem| Checked {
-        changed: true,
-        ..Checked::bare(Judgement::new(Verdict::InvalidOutput, problem))
-    };
     let debug_info = OnceLock::new();
     let judge_one = |original: &'m Function| match results.get(&original.name) {
         Some(&result) => {
-            let judgement = guarded(|| judge(original, result, &settings));
-            let judgement = within_model(chain.map_or(&[], Chain::rows), judgement);
-            let mut checked = Checked::new(judgement, original, Some(result.clone()));
+            let mut checked =
+                check_result(original, result.clone(), chain.map_or(&[], Chain::rows), &settings);
             checked.find_source(after, &debug_info);
             checked
         }
-        None => unmatched("the result has no function of this name"),
+        None => unmatched(NO_RESULT),
     };
     let mut all: Vec<_> =
         before.functions.par_iter().map(|original| (original, judge_one(original))).collect();
@@ -48,4 +45,19 @@ pub fn check_pair<'m>(
         extra.map(|function| (function, unmatched("only the result has a function of this name"))),
     );
     all
+}
+
+/// The verdict on what `passes` have made of `original`.
+pub(super) fn check_result(
+    original: &Function,
+    result: Function,
+    passes: &[PassRef],
+    settings: &Settings,
+) -> Checked {
+    let judgement = within_model(passes, guarded(|| judge(original, &result, settings)));
+    Checked::new(judgement, original, Some(result))
+}
+
+pub(super) fn unmatched(problem: &str) -> Checked {
+    Checked { changed: true, ..Checked::bare(Judgement::new(Verdict::InvalidOutput, problem)) }
 }

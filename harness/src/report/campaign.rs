@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use copyproof_mir::Function;
 
-use super::write_up::stored_verdicts;
-use super::{WriteUp, explanation, write_up};
+use super::write_up::{stored_verdicts, write_up_on};
+use super::{WriteUp, explanation};
 use crate::campaign::{Author, Campaign, Finding, Learnt, Progress, Summary, Tally};
 use crate::check::{Case, Checked};
 use crate::error::Result;
@@ -28,9 +28,10 @@ impl Author for Reports {
         case: &Case,
         target: &TargetChoice,
         deadline: Option<Instant>,
+        is_known: bool,
     ) -> Result<Learnt> {
         let WriteUp { llvm_versions, confirmed, evidence, other_versions, .. } =
-            write_up(case, target, deadline)?;
+            write_up_on(case, target, deadline, !is_known)?;
         Ok(Learnt { llvm: llvm_versions, confirmed, evidence: Some(evidence), other_versions })
     }
 }

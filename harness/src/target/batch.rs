@@ -1,24 +1,29 @@
 //! Runs a program on many functions at once, and keeps the rest when one of them brings it down.
 //!
-//! Starting llc costs as much as two hundred functions, and any failure loses its whole output.
+//! Each run has its price, and any failure loses its whole output. So the more often functions fail, the fewer
+//! go into one run.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use copyproof_mir::{Function, Instruction, Module, Opcode, parse, unescape_name};
 use copyproof_oracle::Verdict;
 
-use super::process::{self, End, Finished, Limits};
+use super::process::{End, Finished, Limits};
+use super::resident::{Input, Residents};
 use super::{Failure, Outcome, Remarks, RunOptions};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// A batch of this many instructions gets twice the time of one function.
 const INSTRUCTIONS_PER_TIMEOUT: f64 = 100_000.0;
 
-/// After a failure, the next batch holds at least this many functions.
-const SMALLEST_RETRY: usize = 48;
+/// What a run costs by itself, in functions: of a program that must be started, and of one that is resident.
+const PRICE_OF_A_START: usize = 100;
+const PRICE_OF_A_RESIDENT: usize = 12;
+
+/// Until more is known, one function in so many is taken to bring the program down.
+const USUAL_GAP: usize = 100;
 
 /// A program may print so many times its input, and so many bytes more.
 const MOST_GROWTH: u64 = 20;
@@ -26,7 +31,15 @@ const SPARE_OUTPUT: u64 = 16 << 20;
 
 /// A program that reads MIR and writes MIR.
 pub(super) trait Filter {
-    fn command(&self, with_verifier: bool) -> Command;
+    fn run(
+        &self,
+        input: Input,
+        with_verifier: bool,
+        residents: Option<&Residents>,
+    ) -> Result<Finished>;
+    fn can_reside(&self) -> bool {
+        false
+    }
     fn has_failed(&self, finished: &Finished) -> bool {
         finished.end != End::Code(0)
     }
@@ -128,8 +141,18 @@ impl<F: Filter> Batch<'_, F> {
     /// Finds the outcomes of `untried`. Functions that came before a culprit are known to pass,
     /// so they are set aside and run together at the end.
     fn settle(&mut self, mut untried: Vec<usize>, with_verifier: bool) -> Result<()> {
-        let (mut set_aside, mut size) = (Vec::new(), untried.len());
+        let (mut set_aside, mut size, all) = (Vec::new(), untried.len(), untried.len());
+        let is_resident = self.options.residents.is_some() && self.filter.can_reside();
+        let mut failures = 0;
         while !untried.is_empty() && !self.is_stopped {
+            // A failure wastes about one group, and each group has its price. This balances the two.
+            let gap = (all - untried.len() + USUAL_GAP) / (failures + 1);
+            if is_resident || failures > 0 {
+                size = size.min(
+                    (gap * if is_resident { PRICE_OF_A_RESIDENT } else { PRICE_OF_A_START })
+                        .isqrt(),
+                );
+            }
             let mut group: Vec<usize> = untried.drain(..size.min(untried.len())).collect();
             let Some(diagnosis) = self.attempt(&group, with_verifier)? else {
                 size *= 2;
@@ -155,12 +178,12 @@ impl<F: Filter> Batch<'_, F> {
             if diagnosis.failure.verdict() == Verdict::InvalidInput {
                 untried.splice(..0, group);
             } else {
-                size = SMALLEST_RETRY.max(3 * group.len());
+                (size, failures) = (untried.len(), failures + 1);
                 set_aside.append(&mut group);
             }
             self.blame(culprit, diagnosis, with_verifier, &mut set_aside)?;
         }
-        if self.is_stopped {
+        if self.is_stopped || self.options.only_verifies {
             set_aside.retain(|index| self.objections.contains_key(index));
         }
         match set_aside.is_empty() {
@@ -219,15 +242,15 @@ impl<F: Filter> Batch<'_, F> {
         let usual = || self.filter.usual_limit(instructions).unwrap_or(Duration::MAX);
         let time = if group.len() > 1 { time.min(usual()) } else { time };
         let (start, deadline) = (Instant::now(), self.options.deadline);
-        let command = self.filter.command(with_verifier);
-        let failed_to_run = Error::at(command.get_program().to_owned());
         let mut input = self.preamble();
         input.extend(group.iter().map(|index| self.texts[*index].as_str()));
-        input.extend(self.stand_ins(group));
+        let stand_ins: Vec<_> = self.stand_ins(group).collect();
+        input.push_str(&stand_ins.concat());
         let output = SPARE_OUTPUT + MOST_GROWTH * input.len() as u64;
-        let finished =
-            process::run_fairly(command, &input, Limits { time, output, ..self.limits }, deadline)
-                .map_err(failed_to_run)?;
+        let (limits, functions) =
+            (Limits { time, output, ..self.limits }, group.len() + stand_ins.len());
+        let input = Input { text: &input, functions, limits, deadline };
+        let finished = self.filter.run(input, with_verifier, self.options.residents)?;
         let diagnosis = match finished.end {
             End::TimedOut if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
                 if start.elapsed() > usual() {
@@ -239,6 +262,12 @@ impl<F: Filter> Batch<'_, F> {
             End::TimedOut => {
                 let culprit = self.filter.diagnose(&finished)?.culprit.filter(|_| group.len() > 1);
                 Diagnosis { failure: Failure::Hung(self.limits.time), culprit }
+            }
+            _ if with_verifier
+                && self.options.only_verifies
+                && !self.filter.has_failed(&finished) =>
+            {
+                return Ok(None);
             }
             _ if !self.filter.has_failed(&finished) => {
                 self.filter.note_success(instructions, start.elapsed());

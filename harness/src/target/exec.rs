@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::PassRef;
 use super::batch::{Diagnosis, Filter};
 use super::failure::{Death, Failure};
-use super::process::{End, Finished};
+use super::process::{self, End, Finished};
+use super::resident::{Input, Residents};
 use crate::error::{Error, Result};
 
 /// A batch may take so many times as long as the last one did for its size, and at least so long.
@@ -38,11 +39,12 @@ impl Filter for Exec<'_> {
         Some(took.mul_f64(SLACK * growth).max(LEAST_LIMIT))
     }
 
-    fn command(&self, _: bool) -> Command {
+    fn run(&self, input: Input, _: bool, _: Option<&Residents>) -> Result<Finished> {
         let passes: Vec<_> = self.passes.iter().map(|pass| pass.name).collect();
         let mut command = Command::new("sh");
         command.args(["-c", self.command]).env("COPYPROOF_PASS", passes.join(","));
-        command
+        process::run_fairly(command, input.text, input.limits, input.deadline)
+            .map_err(Error::at("sh"))
     }
 
     fn diagnose(&self, finished: &Finished) -> Result<Diagnosis> {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Processor, Rule, diagnose};
 use copyproof_oracle::Original;
@@ -14,12 +15,17 @@ use super::lit::ANALYSES;
 use super::pass::{Analysis, unknown_pass};
 use super::process::{self, End, Finished, Limits};
 use super::real::as_clang_flags;
+use super::resident::{self, Input, Residents, can_reside};
+use super::stamp::Answers;
 use super::table::{EARLY_INTERVALS, REWRITER};
-use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path};
+use super::tools::{START_UP_LIMIT, VERSIONS, major_version, on_path, version_text};
 use super::{Outcome, PassKind, PassRef, RunOptions, flag_parts, join_flags, llc_errors};
 use crate::error::{Error, Result};
 
 const DEFAULT_TRIPLE_FLAG: &str = "-mtriple=aarch64-linux-gnu";
+
+pub(super) const TRIVIAL: &str =
+    "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
 
 /// A program that says that it is LLVM's llc.
 #[derive(Clone, Debug)]
@@ -71,6 +77,11 @@ impl Llc {
         }
     }
 
+    /// How long it takes to start, which tells a slow build from a fast one.
+    pub(crate) fn start_up(&self) -> Duration {
+        version_text(&self.path).map(|(_, took)| took).unwrap_or_default()
+    }
+
     /// Each `llc-N` on the search path, newest first, and then `llc`.
     pub fn installed() -> impl Iterator<Item = Self> {
         // Asking each for its version takes a while, so the answer is kept for as long as the search path is.
@@ -120,11 +131,14 @@ impl Llc {
                 self.path.display()
             )));
         }
-        const TRIVIAL: &str =
-            "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
-        let mut command =
-            Invocation { llc: self, flags: pass_flags(passes, args, Some(self.version), None) }
-                .command(false);
+        static PASSED: Answers<Vec<String>, ()> = Answers::new();
+        let flags = pass_flags(passes, args, Some(self.version), None);
+        PASSED.get(&self.path, flags.clone(), || self.try_passes(passes, flags))
+    }
+
+    fn try_passes(&self, passes: &[PassRef], flags: Vec<String>) -> Result<()> {
+        let mut command = Invocation { llc: self, flags }.command(false);
+        command.args(["-o", "-"]);
         let strangers = passes
             .iter()
             .filter(|pass| !pass.is_modelled())
@@ -223,7 +237,8 @@ impl Llc {
     }
 }
 
-impl Filter for Invocation<'_> {
+impl Invocation<'_> {
+    /// It lacks `-o`.
     fn command(&self, with_verifier: bool) -> Command {
         let mut command = Command::new(&self.llc.path);
         // Looking up the symbols of a stack trace takes five times as long as the rest of a crash.
@@ -232,12 +247,26 @@ impl Filter for Invocation<'_> {
             "mir",
             "-simplify-mir",
             "-disable-symbolication",
-            "-o",
-            "-",
             "-",
         ]);
         command.args(with_verifier.then_some("-verify-machineinstrs"));
         command
+    }
+}
+
+impl Filter for Invocation<'_> {
+    fn run(
+        &self,
+        input: Input,
+        with_verifier: bool,
+        residents: Option<&Residents>,
+    ) -> Result<Finished> {
+        resident::run(|| self.command(with_verifier), input, residents)
+            .map_err(Error::at(&self.llc.path))
+    }
+
+    fn can_reside(&self) -> bool {
+        can_reside(&self.llc.path)
     }
 
     fn has_failed(&self, finished: &Finished) -> bool {

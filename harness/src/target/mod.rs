@@ -16,6 +16,8 @@ mod llc_errors;
 mod pass;
 pub(crate) mod process;
 mod real;
+mod resident;
+mod stamp;
 mod table;
 mod tools;
 mod usage;
@@ -44,8 +46,10 @@ pub(crate) use self::llc::{pass_flags, run_line, tracks_lanes};
 pub use self::pass::{Chain, PassKind};
 pub(crate) use self::pass::{PassInfo, PassRef};
 use self::process::Limits;
-pub(crate) use self::real::{Compiler, Step, Unit, is_aarch64, is_ir};
+pub(crate) use self::real::{Compiler, Dump, Listing, Step, Unit, is_aarch64, is_ir};
 pub use self::real::{Frontend, Source};
+pub(crate) use self::resident::Residents;
+pub(crate) use self::stamp::Stamp;
 pub(crate) use self::table::{MOVES_ARE_COPIES, UNNAMED};
 pub use self::tools::installed_clangs;
 pub use self::usage::fit_address_space;
@@ -125,9 +129,13 @@ pub(crate) struct Remarks {
 pub(crate) struct RunOptions<'m> {
     pub(crate) embedded_ir: Option<&'m str>,
     pub(crate) without_verifier: bool,
+    /// Whether a function that passes the verifier is abandoned, since its result is known already.
+    pub(crate) only_verifies: bool,
     pub(crate) deadline: Option<Instant>,
     /// Abandon the other functions as soon as the program fails in a way that this accepts.
     pub(crate) stop_at: Option<&'m dyn Fn(&Failure) -> bool>,
+    /// Where an llc is kept running for the next batch.
+    pub(crate) residents: Option<&'m Residents>,
 }
 
 impl Outcome {
@@ -215,6 +223,11 @@ impl Target {
     /// Whether running it costs no more than the functions that it gets.
     pub(crate) fn is_in_process(&self) -> bool {
         matches!(self.program, Program::Builtin(_) | Program::Custom(_))
+    }
+
+    /// Whether it is an llc that can be kept running, which makes a small batch cheap.
+    pub(crate) fn can_reside(&self) -> bool {
+        matches!(&self.program, Program::Llc(llc) if resident::can_reside(&llc.path))
     }
 
     /// Whether it can be stopped after each pass of a chain.

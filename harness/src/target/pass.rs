@@ -115,6 +115,16 @@ impl PassKind {
 }
 
 impl PassInfo {
+    /// Whether llc's pipeline sets kill flags between the pass before it and itself.
+    pub(super) fn needs_live_variables_first(&self) -> bool {
+        self.analyses.first() == Some(&Analysis::LiveVariables)
+    }
+
+    /// Whether it relies on what an earlier pass has found out.
+    pub(crate) fn has_prelude(&self) -> bool {
+        self.prelude.is_some()
+    }
+
     /// A pass that works on copies, and that needs nothing.
     pub(super) const fn new(name: &'static str, forms: [Form; 2]) -> Self {
         Self::aimed(name, forms, Aim::Copies)

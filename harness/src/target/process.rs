@@ -1,9 +1,10 @@
 //! Runs a program on a text, with limits on its time, memory and output.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
@@ -76,34 +77,47 @@ pub(super) fn run_unhurried(
 /// The streams are unnamed files, not pipes, so that a program that leaves its input unread or a
 /// child of its own running can't block us.
 pub(super) fn run_fairly(
-    mut command: Command,
+    command: Command,
     input: &str,
     limits: Limits,
     deadline: Option<Instant>,
 ) -> io::Result<Finished> {
+    let (finished, stdout) = run_to_file(command, input, limits, deadline)?;
+    match finished.end {
+        End::Code(0) => Ok(Finished { output: read(&stdout, limits.output)?, ..finished }),
+        _ => Ok(finished),
+    }
+}
+
+/// The same, but its output is left in a file.
+pub(super) fn run_to_file(
+    mut command: Command,
+    input: &str,
+    limits: Limits,
+    deadline: Option<Instant>,
+) -> io::Result<(Finished, File)> {
     let (stdin, stdout, stderr) = (stream(input.as_bytes())?, stream(&[])?, stream(&[])?);
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut child, group) = Group::start(&mut command)?;
     limit_processor_time(&child, limits.time);
-    let end = watch(&mut child, limits, deadline, [&stdout, &stderr]);
+    let wait = |child: &mut Child| {
+        std::thread::sleep(POLL);
+        let status = child.try_wait()?;
+        let is_flood = stdout.metadata()?.len() + stderr.metadata()?.len() > limits.output;
+        Ok(if is_flood { Some(End::Flooded(limits.output)) } else { status.map(End::from) })
+    };
+    let end = watch(&mut child, limits, deadline, wait);
     if !matches!(child.try_wait(), Ok(Some(_))) {
         stop(&mut child, &group)?;
     }
     drop(group);
     let end = end?;
-    if is_interrupted() || end.is_by_request() && is_interrupted_soon() {
-        return Err(io::ErrorKind::Interrupted.into());
-    }
-    if end != End::Code(0) {
-        // A full disk brings the program down too, and that is no crash of the pass.
-        stream(&[0; 1 << 16])?;
-    }
-    let output = if end == End::Code(0) { read(stdout, limits.output)? } else { String::new() };
-    Ok(Finished { end, output, errors: read(stderr, MOST_ERRORS)? })
+    end.ensure_genuine()?;
+    Ok((Finished { end, output: String::new(), errors: read_errors(&stderr)? }, stdout))
 }
 
 /// A temporary file that holds `contents`.
-fn stream(contents: &[u8]) -> io::Result<File> {
+pub(super) fn stream(contents: &[u8]) -> io::Result<File> {
     let make = || {
         let mut file = tempfile::tempfile()?;
         file.write_all(contents)?;
@@ -129,12 +143,12 @@ fn limit_processor_time(child: &Child, limit: Duration) {
     }
 }
 
-/// Waits until `child` ends, or passes a limit.
-fn watch(
+/// Calls `wait`, which takes a moment, until that tells of an end or `child` passes a limit.
+pub(super) fn watch(
     child: &mut Child,
     limits: Limits,
     deadline: Option<Instant>,
-    streams: [&File; 2],
+    mut wait: impl FnMut(&mut Child) -> io::Result<Option<End>>,
 ) -> io::Result<End> {
     let (mut left, mut computed) = (limits.time, Duration::ZERO);
     loop {
@@ -145,13 +159,8 @@ fn watch(
         }
         let start = Instant::now();
         while start.elapsed() < slice {
-            std::thread::sleep(POLL);
-            let status = child.try_wait()?;
-            if streams[0].metadata()?.len() + streams[1].metadata()?.len() > limits.output {
-                return Ok(End::Flooded(limits.output));
-            } else if let Some(status) = status {
-                let signal = End::Signal(status.signal().unwrap_or_default());
-                return Ok(status.code().map_or(signal, End::Code));
+            if let Some(end) = wait(child)? {
+                return Ok(end);
             }
         }
         if memory(child) > limits.memory {
@@ -163,7 +172,7 @@ fn watch(
     }
 }
 
-fn stop(child: &mut Child, group: &Group) -> io::Result<()> {
+pub(super) fn stop(child: &mut Child, group: &Group) -> io::Result<()> {
     // On this signal, llc says which function it was working on.
     group.signal(Signal::ABORT);
     let start = Instant::now();
@@ -174,16 +183,38 @@ fn stop(child: &mut Child, group: &Group) -> io::Result<()> {
     child.wait().map(drop)
 }
 
-fn read(mut file: File, most: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(most).read_to_end(&mut bytes)?;
+pub(super) fn read_errors(file: &File) -> io::Result<String> {
+    read(file, MOST_ERRORS)
+}
+
+/// It leaves alone the file's position, which a running program shares.
+pub(super) fn read(file: &File, most: u64) -> io::Result<String> {
+    let mut bytes = vec![0; file.metadata()?.len().min(most) as usize];
+    file.read_exact_at(&mut bytes, 0)?;
     Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+impl From<ExitStatus> for End {
+    fn from(status: ExitStatus) -> Self {
+        status.code().map_or(Self::Signal(status.signal().unwrap_or_default()), Self::Code)
+    }
 }
 
 impl End {
     pub(super) const ABORTED: Self = Self::Signal(Signal::ABORT.as_raw());
     pub(super) const SEGFAULT: Self = Self::Signal(Signal::SEGV.as_raw());
+
+    /// Fails if this end says nothing about the program.
+    pub(super) fn ensure_genuine(self) -> io::Result<()> {
+        if is_interrupted() || self.is_by_request() && is_interrupted_soon() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        if self != Self::Code(0) {
+            // A full disk brings the program down too, and that is no crash of the pass.
+            stream(&[0; 1 << 16])?;
+        }
+        Ok(())
+    }
 
     /// A terminal or a scheduler signals the program as well as us, and maybe sooner.
     fn is_by_request(self) -> bool {

@@ -4,9 +4,10 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::process;
+use super::stamp::Answers;
 
 /// The versions that work. The upper end is only how far a search for `llc-N` goes.
 pub(super) const VERSIONS: RangeInclusive<u32> = 13..=30;
@@ -29,12 +30,20 @@ pub(super) fn on_path(
     names.filter(|name| which::which(name).is_ok())
 }
 
-/// The number that `program --version` prints after the word `product`.
+/// What `program --version` prints, and how long that takes.
+pub(super) fn version_text(program: &Path) -> io::Result<(String, Duration)> {
+    static TEXTS: Answers<(), (String, Duration)> = Answers::new();
+    TEXTS.get(program, (), || {
+        let (mut command, start) = (Command::new(program), Instant::now());
+        command.arg("--version");
+        Ok((process::run(command, "", START_UP_LIMIT)?.output, start.elapsed()))
+    })
+}
+
+/// The number that it prints after the word `product`.
 pub(super) fn major_version(program: &Path, product: &str) -> io::Result<Option<u32>> {
-    let mut command = Command::new(program);
-    command.arg("--version");
-    let output = process::run(command, "", START_UP_LIMIT)?.output;
-    Ok(output
+    Ok(version_text(program)?
+        .0
         .split_once(&format!("{product} version "))
         .and_then(|(_, rest)| rest.split('.').next()?.parse().ok()))
 }

@@ -142,7 +142,6 @@ impl Opcode {
         exact.get(place).unwrap_or_else(|| &opaque::details(place - exact.len()).0)
     }
 
-    /// Without a look at the table, since every walk over operands asks.
     /// Whether LLVM's table says that operand `index` of this opaque opcode is an early clobber.
     pub(crate) fn has_early_clobber(self, index: usize) -> bool {
         index < 16 && self.side_effects().is_some_and(|own| own.early_clobbers >> index & 1 == 1)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use super::span::Span;
-use super::{ParseError, Result, Unreadable, body, embedded};
+use super::{ParseError, Result, Unreadable, body};
 use crate::pools::Constant;
 use crate::yaml::{self, Node, Value};
 use crate::{Attribute, Frame, Function, JumpTable, Module, Position};
@@ -26,10 +26,12 @@ struct Lines<'t> {
     body: Option<Vec<Span<'t>>>,
 }
 
-pub(super) fn read(text: &str, gate: Gate) -> (Module, Vec<Unreadable>) {
+/// `text` starts on line `first_line`. The functions lack their declarations.
+pub(super) fn read(text: &str, first_line: u32, gate: Gate) -> (Module, Vec<Unreadable>) {
     let (mut module, mut unreadable) = (Module::default(), Vec::new());
     let mut seen = FxHashSet::default();
-    let mut lines = Span::lines(text.strip_prefix('\u{feff}').unwrap_or(text)).peekable();
+    let mut lines =
+        Span::lines_from(text.strip_prefix('\u{feff}').unwrap_or(text), first_line).peekable();
     while let Some(next) = lines.peek() {
         if unreadable.len() == MOST_UNREADABLE {
             let error = next.error("too many functions can't be read; the rest are left out");
@@ -58,7 +60,6 @@ pub(super) fn read(text: &str, gate: Gate) -> (Module, Vec<Unreadable>) {
             Err(error) => unreadable.push(Unreadable { name: own.name(), error }),
         }
     }
-    embedded::attach(&mut module);
     (module, unreadable)
 }
 

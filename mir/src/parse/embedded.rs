@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::UnitSet;
 use crate::abi::{Declaration, FramePointer, Metadata};
-use crate::name::{escape, numbered, split_name, unescape_name, with_globals_named};
+use crate::name::{escape, numbered, split_name, unescape_name};
 use crate::platform::{general, reserved_by_features};
 use crate::processor::switches_neon_off;
-use crate::{Module, Operand, UnitSet};
 
 /// The attributes without quotes that steer the back end, and that LLVM 13 reads.
 const PLAIN_ATTRIBUTES: [&str; 12] = [
@@ -46,43 +46,16 @@ pub(crate) struct Definition<'t> {
     passes_scalable: bool,
 }
 
-/// Gives each function of `module` its declaration.
-///
-/// llc prints an empty name for a function that the IR only numbers, and can't read that back. So
-/// such a function is named after its number, in the IR too.
-pub(super) fn attach(module: &mut Module) {
-    let Some(mut ir) = module.embedded_ir.clone() else { return };
-    if module.functions.iter().any(|function| function.name.is_empty()) {
-        let numbers = definitions(&ir).map(|own| own.name);
-        let numbers = numbers.filter(|name| name.bytes().all(|byte| byte.is_ascii_digit()));
-        let unnamed = module.functions.iter_mut().filter(|function| function.name.is_empty());
-        unnamed.zip(numbers).for_each(|(function, number)| function.name = number.into());
-        for instruction in module.functions.iter_mut().flat_map(|own| own.instructions_mut()) {
-            let texts = instruction.operands.iter_mut().filter_map(|operand| match operand {
-                Operand::Symbol(text) | Operand::Text(text) => Some(text),
-                _ => None,
-            });
-            let all = texts.chain(&mut instruction.trailer);
-            all.for_each(|text| *text = with_globals_named(text).into());
-        }
-        ir = with_globals_named(&ir).into();
-    }
-    let (triple, twice) = (triple(&ir).map(Into::into), returning_twice(&ir));
-    let metadata = metadata(&ir);
-    let by_name: FxHashMap<_, _> =
-        definitions(&ir).map(|own| (unescape_name(own.name), own)).collect();
-    for function in &mut module.functions {
-        if let Some(definition) = by_name.get(&function.name) {
-            function.declaration = Declaration {
-                triple: triple.clone(),
-                returning_twice: twice.clone(),
-                metadata,
-                ..definition.declaration()
-            };
-        }
-    }
-    drop(by_name);
-    module.embedded_ir = Some(ir);
+/// What `ir` declares of each function that it defines, by name.
+pub(super) fn declarations(ir: &str) -> FxHashMap<String, Declaration> {
+    let (triple, twice, metadata) = (triple(ir).map(Into::into), returning_twice(ir), metadata(ir));
+    let declare = |own: &Definition| Declaration {
+        triple: triple.clone(),
+        returning_twice: twice.clone(),
+        metadata,
+        ..own.declaration()
+    };
+    definitions(ir).map(|own| (unescape_name(own.name), declare(&own))).collect()
 }
 
 /// IR that defines the functions `names` as `ir` does, but with no arguments and no code.

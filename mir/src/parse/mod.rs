@@ -6,11 +6,13 @@
 mod body;
 mod document;
 pub(crate) mod embedded;
+mod head;
 mod instruction;
 pub(crate) mod limits;
 mod names;
 pub(crate) mod span;
 
+pub use self::head::ModuleHead;
 use crate::{Module, Position};
 
 /// Why a text isn't MIR, and where.
@@ -37,12 +39,15 @@ type Result<T> = std::result::Result<T, ParseError>;
 
 /// Reads the contents of a `.mir` file.
 pub fn parse(text: &str) -> Result<Module> {
-    let (module, unreadable) = document::read(text, |_| Ok(()));
+    let (mut module, unreadable) = document::read(text, 1, |_| Ok(()));
+    head::attach(&mut module);
     unreadable.into_iter().next().map_or(Ok(module), |first| Err(first.error))
 }
 
 /// Reads the functions that can be read, and lists the others. It is for text from anywhere, so a
 /// function that is too large to judge counts among those.
 pub fn parse_each(text: &str) -> (Module, Vec<Unreadable>) {
-    document::read(text, limits::check)
+    let (mut module, unreadable) = document::read(text, 1, limits::check);
+    head::attach(&mut module);
+    (module, unreadable)
 }

@@ -17,10 +17,6 @@ impl<'t> Span<'t> {
         Self { text, line: 1, offset: 0 }
     }
 
-    pub(crate) fn lines(text: &'t str) -> impl Iterator<Item = Self> {
-        Self::lines_from(text, 1)
-    }
-
     pub(crate) fn lines_from(text: &'t str, first: u32) -> impl Iterator<Item = Self> {
         let numbered = text.lines().zip(first..);
         numbered.map(|(text, line)| Self { text: text.trim_end(), line, offset: 0 })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use copyproof_mir::{Bank, Cell, Location, RegMask, Unit, UnitSet};
 use rustc_hash::FxHashSet;
-use unicorn_engine::{Arch, Mode, Prot, RegisterARM64, Unicorn, uc_error};
+use unicorn_engine::{Arch, HookType, Mode, Prot, RegisterARM64, Unicorn, uc_error};
 
 use super::lower::{Lowered, Site, Trap};
 use super::slots::{self, SLOT_BYTES};
@@ -99,6 +99,8 @@ impl Engine {
             };
             unicorn.mmio_map(start, size, Some(read), Some(write))?;
         }
+        // This never fires. With any hook on the code, Unicorn doesn't search its whole TLB after each translation.
+        unicorn.add_mem_hook(HookType::MEM_FETCH_PROT, CODE, SLOTS - 1, |_, _, _, _, _| false)?;
         // Only a trap ends a run. An address to stop at would be looked up after each one.
         unicorn.ctl_exits_enable()?;
         // Switch on the vector unit.

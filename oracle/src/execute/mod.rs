@@ -180,7 +180,7 @@ pub(crate) fn execute<W: World>(
                     load.at = at;
                     load.may_fault = !program.is_safe_to_speculate(at)
                         && !program.is_constant_load(at)
-                        && !program.promises(&function[at]).is_dereferenceable();
+                        && !program.promises(at).is_dereferenceable();
                 }
                 first_guess = first_guess.or(machine.has_guessed.then_some(at));
                 if machine.lost_address {

@@ -38,6 +38,10 @@ pub struct Settings {
     pub locates: bool,
     /// Whether a pair without a quick proof gets the full search for a proof or a counterexample.
     pub refutes: bool,
+    /// Whether the interpreter and Unicorn put a proof to the test. Only who drops proved pairs can do without.
+    pub tests_proofs: bool,
+    /// Whether a result that is identical to its original goes through the oracles too, as a test of those.
+    pub tests_unchanged: bool,
     /// What is known of the processor.
     pub processor: Processor,
 }
@@ -67,12 +71,22 @@ impl Default for Settings {
             budget: 1,
             locates: true,
             refutes: true,
+            tests_proofs: true,
+            tests_unchanged: true,
             processor: Processor::default(),
         }
     }
 }
 
 impl Settings {
+    /// Whether a result that is identical to its original is proved by that alone.
+    pub fn spares_unchanged(&self) -> bool {
+        !self.tests_unchanged
+            && !self.relation
+            && self.solver == SolverUse::WhenNeeded
+            && self.oracles.contains(&Oracle::Prover)
+    }
+
     /// Adds what these llc flags say of the function's surroundings and of the processor.
     pub fn add_llc_args(&mut self, args: &[String]) {
         self.abi.add_llc_args(args);
@@ -253,12 +267,8 @@ impl<'f> Original<'f> {
                     .iter()
                     .all(|flaw| flaw.rule() == Rule::Unsupported || flaw.rule().is_stale_flag())
                 && self.unmodelled_change(after).is_none();
-            let proof = Judgement {
-                confirmed_by: vec![Oracle::Prover],
-                ..Judgement::new(Verdict::Proved, "")
-            };
             return if is_same && self.settings.oracles.contains(&Oracle::Prover) {
-                proof
+                Judgement::unchanged()
             } else {
                 refusal
             };
@@ -284,6 +294,8 @@ impl<'f> Original<'f> {
                 Cause::NoProof(Obstacle::UnmodelledChange),
                 reason,
             )
+        } else if self.settings.spares_unchanged() && self.function.is_repeated_by(after) {
+            Judgement::unchanged()
         } else {
             self.with_pair(after, |pair| values::compare(pair, &self.settings))
         };

@@ -271,7 +271,9 @@ impl<'f> Judge<'f> {
         judgement.warnings = proof.warnings.iter().map(|own| own.warning.clone()).collect();
         (judgement.relation, judgement.stale_debug_values) = (proof.relation, proof.warnings);
         judgement.confirmed_by.push(Oracle::Prover);
-        if self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn) {
+        if self.settings.tests_proofs
+            && (self.uses(Oracle::Interpreter) || self.uses(Oracle::Unicorn))
+        {
             let tried: Vec<Trial> = trials(self.pair, 0).take(TRIALS_OF_PROOF).collect();
             if let Some(trial) = tried.iter().find(|trial| trial.difference.is_some()) {
                 let difference = explain(self.pair, trial, None).0;

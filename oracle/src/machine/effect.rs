@@ -293,7 +293,7 @@ impl Program<'_> {
             (State::Mode, _) => self.changes_mode && instruction.changes_streaming_mode(),
             (State::Memory, Operation::Memory(op)) => {
                 let is_private = self.prepared.slots.at(at).is_some_and(|access| !access.is_placed);
-                op.store && !is_private || instruction.ordering().is_some()
+                op.store && !is_private || self.ordering(at).is_some()
             }
             (_, Operation::Call) => true,
             _ => {

@@ -283,8 +283,8 @@ impl Program<'_> {
             identity: self.identify(name, instruction, &fixed),
             is_assembly: instruction.is_assembly(),
             changes_mode: instruction.changes_streaming_mode(),
-            promises: self.promises(instruction),
-            ordering: instruction.ordering(),
+            promises: self.promises(at),
+            ordering: self.ordering(at),
             assumptions: instruction.flags.assumptions(),
             aliases: if effects.calls && !instruction.is_assembly() {
                 UndefAliases::NONE

@@ -1,6 +1,7 @@
 //! A function, with all that is worked out about it before it runs.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use copyproof_mir::analysis::SpillSlots;
 use copyproof_mir::{
@@ -24,8 +25,8 @@ pub(crate) struct Prepared<'f> {
     /// that mean the same on both sides.
     function: Cow<'f, Function>,
     pub(crate) slots: SlotCells,
-    /// The original's name for each stack object, unless they all have the same.
-    partners: Option<FxHashMap<StackRef, StackRef>>,
+    /// The promises and the ordering of each instruction with memory operands. Those are text, and slow to read.
+    accesses: FxHashMap<Location, (AccessPromises, Option<Arc<str>>)>,
     /// The size of each object that is gone once the function returns, by its name in `function`.
     pub(super) locals: FxHashMap<StackRef, u64>,
     /// The objects whose places depend on the vector length, by the same names.
@@ -143,11 +144,17 @@ impl<'f> Prepared<'f> {
                 phi_inputs.extend((0..).zip(phi.incoming()).map(|(n, (_, from))| ([from, to], n)));
             }
         }
+        let partners =
+            (!given.has_stack_objects_of(original)).then(|| given.stack_partners(original));
+        let partner = |id| partners.as_ref().and_then(|all| all.get(&id)).copied().unwrap_or(id);
+        let described = function.located().filter(|(_, own)| own.may_have_memory_operands());
+        let accesses = described
+            .map(|(at, own)| (at, (own.access_promises(partner), own.ordering())))
+            .collect();
         Self {
             slots: SlotCells::new(given, slots, is_big_endian),
             constant_loads: given.constant_loads(),
-            partners: (!given.has_stack_objects_of(original))
-                .then(|| given.stack_partners(original)),
+            accesses,
             locals,
             scalable_objects,
             widened: widened_cells(&function),
@@ -250,10 +257,14 @@ impl<'f> Program<'f> {
         load.loaded_object().is_some_and(is_within) || load.loads_named_constant()
     }
 
-    pub(crate) fn promises(&self, instruction: &Instruction) -> AccessPromises {
-        let partners = self.prepared.partners.as_ref();
-        instruction
-            .access_promises(|id| partners.and_then(|all| all.get(&id)).copied().unwrap_or(id))
+    /// What the memory operands at `at` tell later passes.
+    pub(crate) fn promises(&self, at: Location) -> AccessPromises {
+        self.prepared.accesses.get(&at).map(|own| own.0).unwrap_or_default()
+    }
+
+    /// The words that make them volatile or atomic.
+    pub(crate) fn ordering(&self, at: Location) -> Option<Arc<str>> {
+        self.prepared.accesses.get(&at)?.1.clone()
     }
 
     /// The operand that `phi`, of block `to`, reads on the edge from block `from`.

@@ -296,9 +296,9 @@ impl Program<'_> {
             );
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
         }
-        let (count, bytes, ordering) = (op.registers, op.bytes, instruction.ordering());
+        let (count, bytes, ordering) = (op.registers, op.bytes, self.ordering(at));
         let kind = if op.store {
-            let (promises, is_spill) = (self.promises(instruction), private.is_some());
+            let (promises, is_spill) = (self.promises(at), private.is_some());
             Some(EffectKind::Store {
                 count,
                 bytes,
@@ -328,7 +328,7 @@ impl Program<'_> {
             ordering.map(|ordering| EffectKind::OrderedLoad {
                 size,
                 ordering,
-                promises: self.promises(instruction),
+                promises: self.promises(at),
             })
         };
         if let Some(kind) = kind {

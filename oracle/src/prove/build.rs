@@ -237,7 +237,7 @@ impl Builder<'_> {
 
     fn note_load(&mut self, address: NodeId, size: u8) {
         let (at, stack_pointer) = (self.at, self.slot(Unit::SP.into()).value);
-        let promises = self.program.promises(&self.program.function[at]);
+        let promises = self.program.promises(at);
         let is_constant = self.program.is_constant_load(at);
         let is_safe_to_speculate = self.program.is_safe_to_speculate(at);
         // Even memory that never changes may be there only once a call has checked the address.

@@ -45,6 +45,11 @@ fn expect(verdict: Verdict, pair: &str) -> Judgement {
         assert_eq!(judgement.verdict, verdict, "{solver:?}: {}\n{before}{after}", judgement.reason);
         judgement
     });
+    let mut sparing = Settings::default();
+    sparing.tests_unchanged = false;
+    if before.same_code_as(&after) {
+        assert_eq!(judge(&before, &after, &sparing).verdict, verdict, "{before}{after}");
+    }
     judgement
 }
 

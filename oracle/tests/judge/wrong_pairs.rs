@@ -40,8 +40,10 @@ fn no_hole_is_proved_though_its_original_is() {
             let text: String = lines.flat_map(|line| [line.get(2..).unwrap_or(""), "\n"]).collect();
             parse(&text).unwrap().functions.remove(0)
         });
-        let [same, changed] =
-            [&before, &after].map(|side| judge(&before, side, &Settings::default()).verdict);
+        let mut sparing = Settings::default();
+        sparing.tests_unchanged = false;
+        let [same, changed] = [(&before, Settings::default()), (&after, sparing)]
+            .map(|(side, settings)| judge(&before, side, &settings).verdict);
         if same != Verdict::Proved || matches!(changed, Verdict::Proved | Verdict::OracleConflict) {
             wrong.push((path, same, changed));
         }

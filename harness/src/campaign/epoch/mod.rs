@@ -1,15 +1,17 @@
 //! One unit of a campaign's work: a range of functions, judged batch by batch.
 //!
-//! A batch's failures are dealt with before the next is made. So an epoch that is cut short has
-//! found nothing that the whole epoch wouldn't.
+//! With a count, failures are dealt with at points that only the epoch's own functions decide. So an epoch that is
+//! done again finds the same.
 
-use std::collections::HashSet;
+mod baseline;
+mod screen;
+
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use copyproof_mir::Function;
-use copyproof_oracle::{SolverUse, Verdict};
+use copyproof_oracle::{Settings, SolverUse, Verdict};
 
 use super::dice::steady_hash;
 use super::feedback::{Corpus, edits};
@@ -19,29 +21,61 @@ use super::shrinker::{Hit, Shrinker};
 use super::source::InputSource;
 use super::triage::Triage;
 use super::{Stats, Tally};
-use crate::check::{Case, Checked, Checker, Transformed};
+use crate::check::{Case, Checked, Checker};
 use crate::error::Result;
-use crate::target::{Failure, RunOptions};
+use crate::target::{Failure, Residents, RunOptions};
 
 /// Z3 checks every block of the proof of one function in so many.
 const AUDIT_EVERY: u64 = 512;
 
-/// A program costs much to start, but feedback only acts between batches.
+/// A program that must be started costs much for each batch, but an epoch only learns between them.
 const BATCH_OF_A_PROGRAM: u64 = 250;
-const BATCH_WITH_NOTHING_BETWEEN: u64 = 1000;
 const BATCH_IN_PROCESS: u64 = 50;
+
+/// Failures share runs of a program, so they wait until they are so many. Against the clock, no longer than this.
+const FAILURES_TOGETHER: usize = 48;
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 pub(super) struct Epoch<'e> {
     running: &'e Running<'e>,
     checkers: &'e Checkers<'e>,
     source: &'e InputSource,
+    residents: &'e Residents,
     round: u64,
     options: Vec<String>,
     checker: Arc<Checker>,
     corpus: Corpus,
     own_triage: Mutex<Triage>,
+    /// Whether LLVM's verifier gets a run of its own, after the oracles.
+    verifies_last: bool,
+    /// Those that wait to be put down to findings, and since when.
+    failures: Vec<Hit>,
+    last_bucketed: Instant,
     /// Of the batches that are done.
     pub(super) stats: Stats,
+}
+
+/// What has been counted of the batch that is under way.
+#[derive(Default)]
+struct Batch {
+    /// The index of its first function.
+    first: u64,
+    stats: Stats,
+    tally: Tally,
+}
+
+/// The verdict on the function at `place` in its batch.
+struct Screened {
+    place: usize,
+    checked: Checked,
+    /// The baseline's result, if that differs.
+    theirs: Option<Function>,
+}
+
+impl Batch {
+    fn index(&self, place: usize) -> u64 {
+        self.first + place as u64
+    }
 }
 
 impl<'e> Epoch<'e> {
@@ -49,22 +83,40 @@ impl<'e> Epoch<'e> {
         running: &'e Running,
         checkers: &'e Checkers,
         source: &'e InputSource,
+        residents: &'e Residents,
         round: u64,
     ) -> Result<Self> {
         let options = checkers.options(running.seed, round)?;
         let checker = checkers.hasty(&options)?;
-        let (corpus, own_triage, stats) = Default::default();
-        Ok(Self { running, checkers, source, round, options, checker, corpus, own_triage, stats })
+        let (corpus, own_triage, verifies_last, failures, stats) = Default::default();
+        let last_bucketed = Instant::now();
+        Ok(Self {
+            running,
+            checkers,
+            source,
+            residents,
+            round,
+            options,
+            checker,
+            corpus,
+            own_triage,
+            verifies_last,
+            failures,
+            last_bucketed,
+            stats,
+        })
     }
 
     /// Says whether it got through all of `indices`.
     pub(super) fn run(&mut self, indices: Range<u64>) -> Result<bool> {
+        let outcome = self.run_batches(indices);
+        let bucketed = self.bucket();
+        outcome.and_then(|is_whole| bucketed.map(|()| is_whole))
+    }
+
+    fn run_batches(&mut self, indices: Range<u64>) -> Result<bool> {
         let is_in_process = self.checker.target.is_in_process();
-        let size = match self.running.campaign.feedback || self.running.end.is_some() {
-            _ if is_in_process => BATCH_IN_PROCESS,
-            true => BATCH_OF_A_PROGRAM,
-            false => BATCH_WITH_NOTHING_BETWEEN,
-        };
+        let size = if is_in_process { BATCH_IN_PROCESS } else { BATCH_OF_A_PROGRAM };
         let start = Instant::now();
         for first in indices.clone().step_by(size as usize) {
             let is_long =
@@ -78,108 +130,79 @@ impl<'e> Epoch<'e> {
                 return Ok(false);
             }
             let batch = self.run_batch(first..indices.end.min(first + size))?;
-            self.running.announce(&batch);
             self.stats.add(&batch);
-            self.running.keep_up_with_write_ups()?;
+            if !self.can_wait() {
+                self.bucket()?;
+            }
+            self.running.announce(&batch);
         }
         Ok(true)
     }
 
+    fn can_wait(&self) -> bool {
+        let running = self.running;
+        let is_urgent = running.campaign.fail_fast
+            || self.failures.iter().any(|own| own.checked.judgement.verdict == Verdict::Hung)
+            || running.end.is_some() && self.last_bucketed.elapsed() > LONGEST_WAIT;
+        !is_urgent
+            && !self.checker.target.is_in_process()
+            && self.failures.len() < FAILURES_TOGETHER
+    }
+
+    fn bucket(&mut self) -> Result<()> {
+        let (failures, start) = (std::mem::take(&mut self.failures), Instant::now());
+        for id in self.shrinker().bucket(failures)? {
+            *self.stats.hits.entry(id).or_default() += 1;
+        }
+        self.stats.spend("shrinking", start);
+        self.last_bucketed = Instant::now();
+        Ok(())
+    }
+
     fn run_batch(&mut self, indices: Range<u64>) -> Result<Stats> {
-        let (running, checker, mut batch) = (self.running, self.checker.clone(), Stats::default());
+        let (running, checker) = (self.running, self.checker.clone());
+        let mut batch = Batch { first: indices.start, ..Batch::default() };
         let make = |index| self.source.function(running.seed, index, &self.corpus);
         let (functions, are_mutants): (Vec<_>, Vec<_>) =
-            batch.timing("generating", || indices.clone().map(make).unzip());
-        let settings = |offset: usize| {
-            let mut settings = checker.settings.clone();
-            settings.locates = false;
-            if settings.solver == SolverUse::WhenNeeded
-                && (indices.start + offset as u64).is_multiple_of(AUDIT_EVERY)
-            {
-                settings.solver = SolverUse::Audit;
-            }
-            settings
-        };
+            batch.stats.timing("generating", || indices.map(make).unzip());
         // A first hang must be waited out while there is time for that.
         let has_hung = self.shrinker().known_hang().is_some();
         let is_first_hang = |failure: &Failure| {
             matches!(failure, Failure::Hung(_)) && running.end.is_some() && !has_hung
         };
-        let run_options = RunOptions {
+        let options = RunOptions {
             deadline: running.end,
             stop_at: Some(&is_first_hang),
+            residents: Some(self.residents),
             ..RunOptions::default()
         };
-        let transformed = batch
-            .timing("transforming", || checker.transform(&functions, settings, run_options))?;
-        let (baseline, mut respelt) = (checker.on_baseline()?, Vec::new());
-        let mut on_baseline = Vec::new().into_iter();
-        if let Some(baseline) = baseline {
-            respelt.clone_from(&functions);
-            respelt.iter_mut().for_each(|function| baseline.respell(function));
-            let run_options = RunOptions { stop_at: None, ..run_options };
-            on_baseline = batch
-                .timing("transforming", || {
-                    baseline.transform(&respelt, |_| baseline.settings.clone(), run_options)
-                })?
-                .into_iter();
-        }
-        let respeller = baseline
-            .filter(|own| own.target.llvm_version() != checker.target.llvm_version())
-            .map(|_| &*checker);
+        let screened = match running.campaign.target.baseline {
+            Some(_) => self.screen_against_baseline(&mut batch, &functions, options)?,
+            None => self.screen(&mut batch, &functions, options)?,
+        };
 
-        let (mut tally, mut failures) = (Tally::default(), Vec::new());
-        for ((function, is_mutant), transformed) in
-            functions.iter().zip(are_mutants).zip(transformed)
-        {
-            let there = on_baseline.next();
-            let is_alike =
-                there.as_ref().is_some_and(|there| transformed.is_like(there, respeller));
-            if running.is_late() && !transformed.has_failed() {
-                continue;
-            } else if is_alike && running.skips_what_is_alike(self.round) {
-                tally.same_as_baseline += 1;
-                continue;
-            }
-            let Some(mut checked) = batch.timing("judging", || checker.judge(transformed)) else {
-                continue;
-            };
+        let Batch { mut stats, mut tally, .. } = batch;
+        for Screened { place, mut checked, theirs } in screened {
+            let function = &functions[place];
             checked.unrepeated.iter().for_each(|warning| running.warn_once(warning));
-            let verdict = checked.judgement.verdict;
-            if !is_alike && running.campaign.target.baseline.is_some() {
-                self.differing().insert(checker.chain.to_string());
-            }
-            if verdict == Verdict::Proved {
-                let theirs = there.as_ref().filter(|_| !is_alike).and_then(Transformed::result);
-                batch.timing("feedback", || self.learn(function, &checked, theirs));
-            } else if running.campaign.target.baseline.is_some() {
-                checked.baseline = match baseline.zip(there) {
-                    _ if is_alike => Some(verdict),
-                    Some((baseline, there)) => {
-                        match batch.timing("judging", || baseline.judge(there)) {
-                            Some(there) => Some(there.judgement.verdict),
-                            None if verdict.is_failure() => None,
-                            None => continue,
-                        }
-                    }
-                    None => verdict.is_failure().then_some(Verdict::Unsupported),
+            if checked.is_proved() {
+                stats.timing("feedback", || self.learn(function, &checked, theirs.as_ref()));
+            } else if checked.judgement.verdict == Verdict::Hung {
+                let wait = || self.shrinker().wait_out(function, checked.is_old());
+                checked = Checked {
+                    baseline: checked.baseline,
+                    ..stats.timing("waiting for hangs", wait)?
                 };
-            }
-            if verdict == Verdict::Hung {
-                let waited = batch.timing("waiting for hangs", || {
-                    self.shrinker().wait_out(function, checked.is_old())
-                })?;
-                checked = Checked { baseline: checked.baseline, ..waited };
             }
             tally.count(function, &checked);
             tally.count_features(function);
-            tally.mutated += u64::from(is_mutant);
+            tally.mutated += u64::from(are_mutants[place]);
             match checked.judgement.verdict {
                 Verdict::Proved => {}
                 _ if checked.is_old_doubt() => {}
                 verdict if verdict.is_failure() => {
                     let (function, options) = (function.clone(), self.options.clone());
-                    failures.push(Hit { function, checked, options });
+                    self.failures.push(Hit { function, checked, options });
                 }
                 _ => {
                     let case = |path| {
@@ -190,23 +213,18 @@ impl<'e> Epoch<'e> {
             }
         }
         self.corpus.prune();
+        stats.passes.insert(checker.chain.to_string(), tally);
+        Ok(stats)
+    }
 
-        // A small function shrinks soonest.
-        failures.sort_by_key(|failure| failure.function.instruction_count());
-        for failure in failures {
-            let id = batch.timing("shrinking", || self.shrinker().bucket(failure))?;
-            *batch.hits.entry(id).or_default() += 1;
+    /// How `checker` is to judge function number `index`.
+    fn settings(&self, checker: &Checker, index: u64) -> Settings {
+        let mut settings = checker.settings.clone();
+        settings.locates = false;
+        if settings.solver == SolverUse::WhenNeeded && index.is_multiple_of(AUDIT_EVERY) {
+            settings.solver = SolverUse::Audit;
         }
-        batch.passes.insert(checker.chain.to_string(), tally);
-        Ok(batch)
-    }
-
-    fn differing(&self) -> MutexGuard<'e, HashSet<String>> {
-        self.running.differing.lock().expect("no worker panics with the lock held")
-    }
-
-    fn has_differed(&self) -> bool {
-        self.differing().contains(&self.checker.chain.to_string())
+        settings
     }
 
     /// Even without feedback, triage needs to know which edits are common. `theirs` is the baseline's result if
@@ -216,7 +234,7 @@ impl<'e> Epoch<'e> {
         let between = theirs.zip(checked.after.as_ref()).map(|(theirs, ours)| edits(theirs, ours));
         let mut edits = changed.map(|after| edits(function, after)).unwrap_or_default();
         edits.extend(between.into_iter().flatten().map(|edit| steady_hash(("baseline", edit))));
-        if self.corpus.observe(&edits) && self.running.campaign.feedback {
+        if self.corpus.observe(&edits) && self.running.has_feedback {
             self.corpus.keep(function.clone(), edits);
         }
     }
@@ -228,6 +246,7 @@ impl<'e> Epoch<'e> {
             options: &self.options,
             corpus: &self.corpus,
             triage: self.running.shared_triage.as_ref().unwrap_or(&self.own_triage),
+            residents: self.residents,
         }
     }
 }

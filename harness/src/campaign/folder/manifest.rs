@@ -47,7 +47,7 @@ pub(crate) struct Setup {
     oracles: Vec<String>,
     solver: String,
     after_prologue: Option<bool>,
-    feedback: bool,
+    pub(crate) feedback: bool,
     swarm: bool,
     vary: bool,
     reduce: bool,

@@ -74,6 +74,9 @@ impl Folder {
             if campaign.any_seed {
                 wanted.seed = earlier.settings.seed;
             }
+            if campaign.any_feedback {
+                wanted.feedback = earlier.settings.feedback;
+            }
             match earlier.settings.differences(&wanted) {
                 None if ledger.is_finished => {}
                 None => unfinished = Some(ledger),
@@ -120,6 +123,10 @@ impl Folder {
                 case.display()
             )))
         })
+    }
+
+    pub(crate) fn has_feedback(&self) -> bool {
+        self.manifest.settings.feedback
     }
 
     pub(crate) fn seed(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use copyproof_ir::{Program, module};
 use copyproof_mir::{Function, Location, Operation};
@@ -82,7 +82,6 @@ pub(crate) fn run_epoch(
         batch.passes.insert(PIPELINE.into(), tally);
         running.announce(&batch);
         stats.add(&batch);
-        running.keep_up_with_write_ups()?;
     }
     Ok(true)
 }
@@ -188,11 +187,7 @@ impl Epoch<'_> {
             (self.running, Instant::now(), Chain::of(&[failure.step.pass]));
         let (campaign, deadline) = (running.campaign, running.shrinking_deadline());
         let triage = || self.triage.lock().expect("no worker panics with the lock held");
-        let budget = match running.end {
-            None => Budget::Counted,
-            Some(_) if running.is_over() => Budget::Timed(Duration::ZERO),
-            Some(_) => Budget::Timed(running.effort()),
-        };
+        let budget = running.shrinking_budget();
         let (symptom, verdict) =
             (Presentation::of(&chain, &failure.checked), failure.checked.judgement.verdict);
         let telltale = Vec::from_iter(telltale(original, &failure.checked));

@@ -1,20 +1,30 @@
 //! Turns an epoch's failures into findings.
+//!
+//! Those that may be news are shrunk in waves. Each wave teaches triage enough to spare most of the rest.
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+mod hangs;
+mod options;
+mod record;
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
 
 use copyproof_mir::Function;
-use copyproof_oracle::{Judgement, SolverUse, Verdict};
+use copyproof_oracle::{SolverUse, Verdict};
 
-use super::Campaign;
 use super::feedback::{Corpus, Edit, edits};
 use super::folder::Rank;
 use super::options::Checkers;
 use super::running::Running;
-use super::triage::{Budget, Presentation, Triage};
-use crate::check::{Case, Checked, Checker, Symptom, reduce, verdict_on};
+use super::triage::{Presentation, Triage};
+use crate::check::{Checked, Checker, Symptom, reduce_all};
 use crate::error::Result;
-use crate::target::{Failure, TargetChoice, is_harmless, is_interrupted};
+use crate::target::{Residents, is_interrupted};
+
+/// How many failures are shrunk together, and how many of them may have one presentation.
+const WAVE: usize = 16;
+const ALIKE_IN_A_WAVE: usize = 4;
 
 /// A function that fails.
 #[derive(Clone)]
@@ -31,56 +41,125 @@ pub(super) struct Shrinker<'s> {
     pub(super) options: &'s [String],
     pub(super) corpus: &'s Corpus,
     pub(super) triage: &'s Mutex<Triage>,
+    pub(super) residents: &'s Residents,
+}
+
+/// A failure, with all that can be told of it before it is shrunk.
+struct Patient {
+    hit: Hit,
+    presentation: Presentation,
+    rare_edits: Vec<Edit>,
+    /// Where the cause alone gives the id: that, and the rank of the case, which is the one before shrinking. Only
+    /// a failure that is smaller than all earlier ones then needs shrinking.
+    by_cause: Option<(String, Rank)>,
+}
+
+impl Patient {
+    /// Whether shrinking `other` may well tell what this is.
+    fn is_like(&self, other: &Self) -> bool {
+        self.presentation == other.presentation
+            && (self.by_cause.is_some()
+                || self.presentation.is_minor()
+                || self.rare_edits.iter().any(|edit| other.rare_edits.contains(edit)))
+    }
 }
 
 impl Shrinker<'_> {
-    /// The id of the finding that `failure` counts as a hit of. It is shrunk if it may be news.
-    pub(super) fn bucket(&self, failure: Hit) -> Result<String> {
-        let (running, chain, start) = (self.running, &self.checkers.chain, Instant::now());
-        let triage = || self.triage.lock().expect("no worker panics with the lock held");
-        if failure.checked.judgement.verdict == Verdict::Hung {
-            return self.bucket_hang(failure);
+    /// For each of `failures`, in any order, the id of the finding that it counts as a hit of.
+    pub(super) fn bucket(&self, mut failures: Vec<Hit>) -> Result<Vec<String>> {
+        // A small function shrinks soonest.
+        failures.sort_by_key(|failure| failure.function.instruction_count());
+        let (mut ids, mut waiting, mut of_prelude) = (Vec::new(), Vec::new(), Vec::new());
+        for failure in failures {
+            if failure.checked.judgement.verdict == Verdict::Hung {
+                ids.push(self.bucket_hang(failure)?);
+            } else if let Some(alone) = self.in_prelude(&failure)? {
+                of_prelude.push(alone);
+            } else {
+                waiting.push(self.admit(failure));
+            }
         }
-        if let Some((alone, failure)) = self.in_prelude(&failure)? {
-            return alone.bucket(failure);
+        if let Some(checkers) = self.checkers.first.as_deref() {
+            ids.extend(Self { checkers, ..*self }.bucket(of_prelude)?);
         }
-        let budget = match running.end {
-            None => Budget::Counted,
-            Some(_) if running.is_over() => Budget::Timed(Duration::ZERO),
-            Some(_) => Budget::Timed(running.effort()),
-        };
-        let (symptom, its_edits) = (Presentation::of(chain, &failure.checked), failure.edits());
-        // Where the cause alone gives the id, cases are ranked as they were before shrinking. Only
-        // a failure that is smaller than all earlier ones then needs it.
-        let by_cause = Symptom::of(&failure.checked).id_without_case(chain);
-        let origin = by_cause
-            .as_ref()
-            .map(|_| Rank::of(&failure.options, &failure.function, "").with_age(&failure.checked));
-        let guess = match by_cause {
-            Some(id) => running.folder().findings.rank(&id).and_then(|best| {
-                let is_first_new =
-                    best.is_old && triage().guess(&symptom, &its_edits, budget).is_none();
-                let is_wanted = !failure.checked.is_old()
-                    && (is_first_new
-                        || origin < Some(best) && triage().has_room_for_repeats(budget));
-                (!is_wanted).then_some(id)
-            }),
-            None => triage().guess(&symptom, &its_edits, budget),
-        };
-        if let Some(id) = guess {
-            return Ok(id);
+        while !waiting.is_empty() {
+            let mut wave = Vec::<Patient>::new();
+            for patient in std::mem::take(&mut waiting) {
+                let alike = wave.iter().filter(|own| own.presentation == patient.presentation);
+                if wave.len() == WAVE
+                    || alike.count() == ALIKE_IN_A_WAVE
+                    || wave.iter().any(|own| patient.is_like(own))
+                {
+                    waiting.push(patient);
+                } else if let Some(id) = self.recognise(&patient)? {
+                    ids.push(id);
+                } else {
+                    wave.push(patient);
+                }
+            }
+            ids.extend(self.diagnose(wave)?);
         }
-        let shrunk = self.shrink(failure, running.shrinking_deadline())?;
-        let id = self.record(&shrunk, origin)?;
-        let mut telltales = shrunk.edits();
-        telltales.retain(|edit| its_edits.contains(edit) && self.corpus.is_rare(*edit));
-        triage().learn(symptom, &id, &telltales, start.elapsed());
-        Ok(id)
+        Ok(ids)
+    }
+
+    fn triage(&self) -> MutexGuard<'_, Triage> {
+        self.triage.lock().expect("no worker panics with the lock held")
+    }
+
+    fn admit(&self, hit: Hit) -> Patient {
+        let chain = &self.checkers.chain;
+        let rank = || Rank::of(&hit.options, &hit.function, "").with_age(&hit.checked);
+        let by_cause = Symptom::of(&hit.checked).id_without_case(chain).map(|id| (id, rank()));
+        let mut rare_edits = hit.edits();
+        rare_edits.retain(|edit| self.corpus.is_rare(*edit));
+        Patient { presentation: Presentation::of(chain, &hit.checked), rare_edits, by_cause, hit }
+    }
+
+    /// The id of its finding, unless it should be shrunk.
+    fn recognise(&self, patient: &Patient) -> Result<Option<String>> {
+        let (running, budget) = (self.running, self.running.shrinking_budget());
+        let guess = || self.triage().guess(&patient.presentation, &patient.rare_edits, budget);
+        let Some((id, origin)) = &patient.by_cause else { return Ok(guess()) };
+        let best = running.folder().findings.rank(id);
+        // Shrinking can't change this id, and the known case is small already.
+        if running.known.excuses(id, &running.campaign.target) {
+            if best.is_none_or(|best| *origin < best) {
+                self.record(&patient.hit, Some(origin.clone()))?;
+            }
+            return Ok(Some(id.clone()));
+        }
+        let is_wanted = best.is_none_or(|best| {
+            !patient.hit.checked.is_old()
+                && (best.is_old && guess().is_none()
+                    || *origin < best && self.triage().has_room_for_repeats(budget))
+        });
+        Ok((!is_wanted).then(|| id.clone()))
+    }
+
+    /// Shrinks and records all of `wave`, and has triage learn from that.
+    fn diagnose(&self, wave: Vec<Patient>) -> Result<Vec<String>> {
+        let (start, count) = (Instant::now(), wave.len() as u32);
+        let hits = wave.iter().map(|patient| patient.hit.clone()).collect();
+        let shrunk = self.shrink(hits, self.running.shrinking_deadline())?;
+        let (mut ids, took) = (Vec::new(), start.elapsed() / count.max(1));
+        // LLVM's verifier may see a function for the first time here, and refuse it.
+        for (patient, shrunk) in wave
+            .into_iter()
+            .zip(shrunk)
+            .filter(|(_, own)| own.checked.judgement.verdict.is_failure())
+        {
+            let id = self.record(&shrunk, patient.by_cause.map(|(_, rank)| rank))?;
+            let mut telltales = shrunk.edits();
+            telltales.retain(|edit| patient.rare_edits.contains(edit));
+            self.triage().learn(patient.presentation, &id, &telltales, took);
+            ids.push(id);
+        }
+        Ok(ids)
     }
 
     /// A failure of the pass that only prepares the input is that pass's own, with the id that it has
     /// in a campaign on that.
-    fn in_prelude(&self, failure: &Hit) -> Result<Option<(Self, Hit)>> {
+    fn in_prelude(&self, failure: &Hit) -> Result<Option<Hit>> {
         let chain = &self.checkers.chain;
         let is_in_prelude = !self.running.campaign.chains.contains(chain)
             && failure.checked.stage == Some(chain.rows()[0]);
@@ -91,169 +170,43 @@ impl Shrinker<'_> {
         let again = checkers.hasty(&failure.options)?.check_one(&failure.function, None)?;
         let again = again.filter(|checked| checked.judgement.verdict.is_failure());
         let again = again.map(|checked| Checked { baseline: failure.checked.baseline, ..checked });
-        Ok(again.map(|checked| (Self { checkers, ..*self }, Hit { checked, ..failure.clone() })))
+        Ok(again.map(|checked| Hit { checked, ..failure.clone() }))
     }
 
-    /// The verdict on a function that outlasted the campaign's patience. Only a chain's first hang
-    /// is given the user's whole time limit.
-    pub(super) fn wait_out(&self, function: &Function, is_old: bool) -> Result<Checked> {
-        let (running, patience) = (self.running, self.checkers.patience);
-        let timeout = running.campaign.target.timeout;
-        let hung = Failure::Hung(patience);
-        if patience == timeout || self.known_hang().is_some_and(|(_, was_old)| is_old || !was_old) {
-            return Ok(Checked::bare(hung.judgement()));
-        }
-        let can_wait = running.budget() / 4 >= timeout || running.folder().findings.len() == 0;
-        let checker = self.checkers.patient(self.options)?;
-        let checked = if can_wait { checker.check_one(function, running.end)? } else { None };
-        let reason = format!("{hung}, and the campaign was too short to wait for its time limit");
-        let undecided = Judgement::because(Verdict::Unproved, hung.cause(), reason);
-        Ok(checked.unwrap_or(Checked::bare(undecided)))
-    }
-
-    /// The chain's finding of a hang, and whether that is old.
-    pub(super) fn known_hang(&self) -> Option<(String, bool)> {
-        self.running.folder().findings.hang_of(&self.checkers.chain)
-    }
-
-    fn bucket_hang(&self, mut failure: Hit) -> Result<String> {
-        if let Some((id, _)) =
-            self.known_hang().filter(|(_, was_old)| failure.checked.is_old() || !was_old)
-        {
-            return Ok(id);
-        }
-        let (running, timeout) = (self.running, self.running.campaign.target.timeout);
-        let time = (running.budget() / 6).min(timeout.saturating_mul(3));
-        if time >= timeout {
-            let last = running.shrinking_deadline();
-            let deadline = [Instant::now().checked_add(time), last].into_iter().flatten().min();
-            let shrunk = self.shrink(failure.clone(), deadline)?;
-            // Shrinking was hasty, and may have left something that is only slow.
-            let again = self.checkers.patient(&shrunk.options)?.check_one(&shrunk.function, last);
-            if let Ok(Some(checked)) = again
-                && checked.judgement.verdict == Verdict::Hung
-            {
-                failure = Hit { checked, ..shrunk };
-            }
-        }
-        self.record(&failure, None)
-    }
-
-    fn shrink(&self, failure: Hit, deadline: Option<Instant>) -> Result<Hit> {
-        let attempt = |failure| {
-            let mut failure = self.drop_options(failure, deadline)?;
+    fn shrink(&self, failures: Vec<Hit>, deadline: Option<Instant>) -> Result<Vec<Hit>> {
+        let attempt = |mut failures: Vec<Hit>| {
+            self.drop_options(&mut failures, deadline)?;
             if self.running.campaign.reduce {
-                let mut checker = Checker::clone(&*self.checkers.hasty(&failure.options)?);
-                if failure.checked.judgement.verdict == Verdict::OracleConflict {
-                    checker.settings.solver = SolverUse::Audit;
-                }
-                let (mut module, checked) =
-                    reduce(&checker, failure.function.into(), failure.checked, deadline)?;
-                (failure.function, failure.checked) = (module.functions.remove(0), checked);
-                failure = self.drop_options(failure, deadline)?;
+                self.reduce(&mut failures, deadline)?;
+                self.drop_options(&mut failures, deadline)?;
             }
-            Ok(failure)
+            Ok(failures)
         };
-        match attempt(failure.clone()) {
-            // With a count it is met again on resuming. Against the clock it would be lost.
-            Err(_) if is_interrupted() && self.running.end.is_some() => Ok(failure),
+        match attempt(failures.clone()) {
+            // With a count they are met again on resuming. Against the clock they would be lost.
+            Err(_) if is_interrupted() && self.running.end.is_some() => Ok(failures),
             outcome => outcome,
         }
     }
 
-    /// Leaves the options of which none can go without mending the failure.
-    fn drop_options(&self, mut failure: Hit, deadline: Option<Instant>) -> Result<Hit> {
-        let mut place = 0;
-        while place < failure.options.len() {
-            let mut options = failure.options.clone();
-            options.remove(place);
-            match self.checkers.hasty(&options)?.check_one(&failure.function, deadline)? {
-                Some(checked) if Symptom::of(&checked) == Symptom::of(&failure.checked) => {
-                    (failure, place) = (Hit { checked, options, ..failure }, 0);
-                }
-                _ => place += 1,
+    fn reduce(&self, failures: &mut [Hit], deadline: Option<Instant>) -> Result<()> {
+        let mut groups = BTreeMap::<_, Vec<&mut Hit>>::new();
+        for failure in failures {
+            let is_conflict = failure.checked.judgement.verdict == Verdict::OracleConflict;
+            groups.entry((failure.options.clone(), is_conflict)).or_default().push(failure);
+        }
+        for ((options, is_conflict), group) in groups {
+            let mut checker = Checker::clone(&*self.checkers.hasty(&options)?);
+            if is_conflict {
+                checker.settings.solver = SolverUse::Audit;
+            }
+            let starts = group.iter().map(|own| (own.function.clone().into(), own.checked.clone()));
+            let shrunk = reduce_all(&checker, starts.collect(), deadline, self.residents)?;
+            for (failure, (mut module, checked)) in group.into_iter().zip(shrunk) {
+                (failure.function, failure.checked) = (module.functions.remove(0), checked);
             }
         }
-        Ok(failure)
-    }
-
-    /// True too where that would take long, or can't be told.
-    fn repeats(&self, checker: &Checker, Hit { function, checked, .. }: &Hit) -> bool {
-        if checked.judgement.verdict == Verdict::Hung || checker.target.is_in_process() {
-            return true;
-        }
-        let again = checker.check_one(function, self.running.shrinking_deadline());
-        again.ok().flatten().is_none_or(|again| again.judgement.verdict.is_failure())
-    }
-
-    fn record(&self, failure: &Hit, origin: Option<Rank>) -> Result<String> {
-        let Hit { function, checked, options } = failure;
-        let rank = origin.unwrap_or_else(|| Rank::of(options, function, function.body()));
-        let (checker, mut checked) = (self.checkers.hasty(options)?, [checked.clone()]);
-        match checker.ask_baseline(&function.clone().into(), &mut checked) {
-            Err(_) if is_interrupted() => {}
-            outcome => outcome?,
-        }
-        let [checked] = &checked;
-        let case = Case::record(Default::default(), &checker, function.clone().into(), checked);
-        let (finding, is_new) = self.running.record(
-            self.with_known_ir(self.with_listed_flags(case, failure), failure)?,
-            checked,
-            rank,
-        )?;
-        if is_new && !self.repeats(&checker, failure) {
-            self.running.progress.warned(&format!(
-                "{} did not fail when it was run again: the target's answers vary, and the \
-                 case holds the one that was seen",
-                finding.id
-            ));
-        }
-        Ok(finding.id)
-    }
-
-    /// `case` without those of the user's flags that a file may not give llc, unless the failure needs them.
-    fn with_listed_flags(&self, mut case: Case, failure: &Hit) -> Case {
-        let Campaign { target, settings, .. } = self.running.campaign;
-        let header = case.header.as_mut().expect("it has just been recorded");
-        let Some(llc) =
-            target.llc.as_ref().filter(|_| !header.llc_args.iter().all(|arg| is_harmless(arg)))
-        else {
-            return case;
-        };
-        let llc_args: Vec<_> =
-            header.llc_args.iter().filter(|arg| is_harmless(arg)).cloned().collect();
-        let choice =
-            TargetChoice { llc_args, timeout: self.checkers.patience, ..target.on_llc(llc) };
-        let again = verdict_on(&choice, &header.chain, settings, &case.module);
-        if again.is_ok_and(|own| Symptom::of(&own) == Symptom::of(&failure.checked)) {
-            header.llc_args = choice.llc_args;
-        }
-        case
-    }
-
-    /// `case` with the LLVM IR of a known case of the same cause, and with the flags that this needs. The write-up
-    /// then tries that IR on this llc.
-    fn with_known_ir(&self, case: Case, failure: &Hit) -> Result<Case> {
-        let ids = case.finding_ids();
-        let known = self
-            .running
-            .with_ir
-            .get(&ids[0])
-            .filter(|_| self.running.campaign.target.llc.is_some());
-        let Some((known, own)) = known.zip(case.header.as_ref()) else { return Ok(case) };
-        let is_new = |arg: &&String| is_harmless(arg) && !own.llc_args.contains(arg);
-        let options: Vec<_> =
-            failure.options.iter().chain(known.llc_args.iter().filter(is_new)).cloned().collect();
-        let Ok(checker) = self.checkers.hasty(&options) else { return Ok(case) };
-        let Some(checked) =
-            checker.check_one(&failure.function, self.running.shrinking_deadline())?
-        else {
-            return Ok(case);
-        };
-        let mut raised =
-            Case::record(case.path.clone(), &checker, failure.function.clone().into(), &checked);
-        raised.header.iter_mut().for_each(|header| header.ir.clone_from(&known.ir));
-        Ok(if raised.finding_ids() == ids { raised } else { case })
+        Ok(())
     }
 }
 

@@ -59,7 +59,7 @@ impl Tally {
     pub fn count(&mut self, original: &Function, checked: &Checked) {
         self.functions += 1;
         self.changed += u64::from(checked.changed);
-        self.instructions += original.instruction_count() as u64;
+        self.instructions += checked.instruction_count(original) as u64;
         self.audited += u64::from(checked.judgement.audited);
         *self.verdicts.entry(checked.judgement.verdict).or_default() += 1;
         if checked.is_old_doubt() {
@@ -113,8 +113,13 @@ impl Stats {
     /// Does `work`, and puts its time down to `stage`.
     pub(super) fn timing<T>(&mut self, stage: &str, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
-        add_to(&mut self.seconds, stage, start.elapsed().as_secs_f64());
+        self.spend(stage, start);
         result
+    }
+
+    /// Puts the time since `start` down to `stage`.
+    pub(super) fn spend(&mut self, stage: &str, start: Instant) {
+        add_to(&mut self.seconds, stage, start.elapsed().as_secs_f64());
     }
 }
 

@@ -127,6 +127,7 @@ impl IrFailure {
     /// it has one. It may lose any flag but those of `kept`.
     pub(crate) fn shrink(mut self, kept: &[String], deadline: Option<Instant>) -> Result<Self> {
         let must_show = is_wrong_value(self.checked.judgement.verdict) && self.is_shown()?;
+        self.tracer.compiler.residents = Some(Default::default());
         // The steps that have just failed will mostly fail again, so they wait for the next lap.
         let (mut defined, mut skipped, mut has_shrunk) = (defined_samples(&self.program), 0, false);
         while !is_late(deadline) {
@@ -147,6 +148,7 @@ impl IrFailure {
                 None => skipped = if lap_goes_on { skipped + taken } else { 0 },
             }
         }
+        self.tracer.compiler.residents = None;
         for flag in self
             .tracer
             .compiler

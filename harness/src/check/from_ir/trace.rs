@@ -11,6 +11,7 @@ use copyproof_oracle::{Judgement, Oracle, Settings, Verdict, judge};
 
 use crate::check::Checked;
 use crate::check::checked::{guarded, within_model};
+use crate::check::hidden::{ALLOCATION, judge_from_allocator, needs_allocator_s_input};
 use crate::error::{Error, Result};
 use crate::target::{Compiler, Failure, Llc, PassRef, Step, TargetChoice};
 
@@ -206,7 +207,10 @@ impl Tracer {
         }
         let mut failing = Vec::new();
         for Passage { number, before, after } in passages {
-            let checked = self.judge(span.clone(), &before, after);
+            let mut checked = self.judge(span.clone(), &before, after);
+            if span.len() == 1 {
+                self.allow_for_allocator(programs[number], span.start, &mut checked)?;
+            }
             match checked.after {
                 Some(after) if span.len() > 1 && checked.judgement.verdict != Verdict::Proved => {
                     failing.push(Passage { number, before, after })
@@ -239,6 +243,26 @@ impl Tracer {
         }
         self.split(programs, span.start..middle, first, found)?;
         self.split(programs, middle..span.end, second, found)
+    }
+
+    /// See [`needs_allocator_s_input`].
+    fn allow_for_allocator(
+        &self,
+        program: &Program,
+        place: usize,
+        checked: &mut Checked,
+    ) -> Result<()> {
+        let steps = &self.compiler.steps;
+        if needs_allocator_s_input(steps[place].pass, &checked.judgement)
+            && let Some(start) = steps[..place].iter().rposition(|own| own.pass.forms == ALLOCATION)
+            && let Some(Ok(unallocated)) = self.compiler.dumps(&[program], start, false)?.pop()
+            && let Some(result) = &checked.after
+        {
+            let settings = self.settings_for(&(start..place + 1));
+            checked.judgement =
+                judge_from_allocator([&unallocated, result], &settings, checked.judgement.clone());
+        }
+        Ok(())
     }
 
     /// Where to split `span`: near its middle, and if possible where judged passes meet others.

@@ -1,22 +1,22 @@
-//! Shrinks a failing function, one step at a time, for as long as it fails in the same way.
+//! Shrinks failing functions, for as long as each fails in the same way.
+//!
+//! A run of llc has its price, so several functions are shrunk in step and their candidates share runs. What each
+//! becomes doesn't depend on the others.
 
-use std::sync::Arc;
+mod reducer;
+
 use std::time::Instant;
 
-use copyproof_generate::{canonical, shrink_around, shrink_candidates, standalone};
-use copyproof_mir::{Function, Location, Module};
-use copyproof_oracle::{Oracle, Side, Verdict};
+use copyproof_mir::Module;
 
-use super::{Checked, Checker, Symptom};
+use self::reducer::{Reducer, Terms};
+use super::{Checked, Checker};
 use crate::error::Result;
-use crate::target::{Failure, RunOptions};
+use crate::target::{Failure, Residents, RunOptions};
 
-/// How many instructions' worth of candidates go into one run of a program, which costs much to
-/// start and little for each function.
-const INSTRUCTIONS_PER_ROUND: usize = 1500;
-
-/// Larger functions are first cut down to the surroundings of their failure.
-const FOCUS_FROM: usize = 150;
+/// How many candidates cost as much as a run by itself: of a program that must be started, and of a resident llc.
+const CANDIDATES_FOR_A_START: usize = 32;
+const CANDIDATES_FOR_A_RESIDENT: usize = 8;
 
 /// The smallest module found that fails as the last function of `module` does in `checked`, with
 /// its verdict. Every step is run and judged afresh, so the result is well-formed.
@@ -35,223 +35,110 @@ pub fn reduce(
 /// The same, and `progress` gets the size of each smaller function.
 pub fn reduce_with_progress(
     checker: &Checker,
-    mut module: Module,
-    mut checked: Checked,
+    module: Module,
+    checked: Checked,
     deadline: Option<Instant>,
     progress: &dyn Fn(usize),
 ) -> Result<(Module, Checked)> {
-    module = checked.respelt.take().map_or(module, |respelt| *respelt);
-    let Some(mut function) = module.functions.pop() else { return Ok((module, checked)) };
-    checker.respell(&mut function);
-    let start = Reducer {
-        checker,
-        embedded_ir: module.embedded_ir,
-        deadline,
-        progress,
-        always_verifies: false,
-        stays_new: false,
-        function,
-        checked,
-    };
-    let mut reducer = start.clone().run_twice_if_refused()?;
-    if reducer.checked.is_old() && !start.is_old(&start.function, &start.checked)? {
-        // It may have slipped from a new bug to an old one.
-        let new = Reducer { stays_new: true, ..start }.run_twice_if_refused()?;
-        if new.id() != reducer.id() {
-            reducer = new;
-        }
+    if module.functions.is_empty() {
+        return Ok((module, checked));
     }
-    Ok((
-        Module { embedded_ir: reducer.embedded_ir, functions: vec![reducer.function] },
-        reducer.checked,
-    ))
+    let terms = Terms { checker, deadline, progress, residents: &Residents::default() };
+    Ok(reduce_together(terms, vec![(module, checked)])?.remove(0))
 }
 
-#[derive(Clone)]
-struct Reducer<'r> {
-    checker: &'r Checker,
-    embedded_ir: Option<Arc<str>>,
+/// [`reduce`] for each of `failures`, none of whose modules may be empty.
+pub(crate) fn reduce_all(
+    checker: &Checker,
+    failures: Vec<(Module, Checked)>,
     deadline: Option<Instant>,
-    progress: &'r dyn Fn(usize),
-    always_verifies: bool,
-    /// Whether a candidate must not fail on the baseline.
-    stays_new: bool,
-    function: Function,
-    checked: Checked,
+    residents: &Residents,
+) -> Result<Vec<(Module, Checked)>> {
+    reduce_together(Terms { checker, deadline, progress: &|_| (), residents }, failures)
 }
 
-impl Reducer<'_> {
-    fn run_twice_if_refused(self) -> Result<Self> {
-        let mut done = self.clone().run()?;
-        if done.is_refused()? {
-            done = Self { always_verifies: true, ..self }.run()?;
-        }
-        done.checker
-            .ask_baseline(&done.module(&done.function), std::slice::from_mut(&mut done.checked))?;
-        Ok(done)
-    }
-
-    fn module(&self, function: &Function) -> Module {
-        Module { embedded_ir: self.embedded_ir.clone(), functions: vec![function.clone()] }
-    }
-
-    fn id(&self) -> String {
-        Symptom::of(&self.checked).id(
-            &self.checker.chain,
-            &self.function,
-            self.checked.after.as_ref(),
-        )
-    }
-
-    fn is_old(&self, function: &Function, checked: &Checked) -> Result<bool> {
-        let function = Function { name: self.function.name.clone(), ..function.clone() };
-        let mut verdicts = [Checked::bare(checked.judgement.clone())];
-        self.checker.ask_baseline(&self.module(&function), &mut verdicts)?;
-        Ok(verdicts[0].is_old())
-    }
-
-    fn run(mut self) -> Result<Self> {
-        self.drop_embedded_ir()?;
-        while !self.is_late() && self.take_a_step()? {
-            (self.progress)(self.function.instruction_count());
-        }
-        self.drop_embedded_ir()?;
-        let tidy = canonical(&self.function, &self.checker.settings.abi);
-        self.adopt_first(vec![tidy])?;
-        Ok(self)
-    }
-
-    /// LLVM's verifier would abort on the results of many candidates, and can't overrule these
-    /// verdicts.
-    fn skips_verifier(&self) -> bool {
-        let judgement = &self.checked.judgement;
-        let is_ours = judgement.verdict == Verdict::Miscompiled
-            || judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_some();
-        is_ours && !self.always_verifies
-    }
-
-    /// With lanes tracked, that verifier also checks the original, and refuses some that ours takes.
-    fn is_refused(&self) -> Result<bool> {
-        if !self.skips_verifier() || !self.checker.target.tracks_lanes_in(&self.function) {
-            return Ok(false);
-        }
-        let all = self.checker.check(&self.module(&self.function))?;
-        Ok(all.iter().any(|checked| checked.judgement.verdict == Verdict::InvalidInput))
-    }
-
-    fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    fn drop_embedded_ir(&mut self) -> Result<()> {
-        let Some(ir) = self.embedded_ir.take() else { return Ok(()) };
-        let mut candidates = vec![standalone(&self.function)];
-        // The built-in passes don't read the IR, and so can't tell whether llc would miss it.
-        if !self.checker.target.is_in_process() {
-            candidates.push(Function { declaration: Default::default(), ..self.function.clone() });
-        }
-        if !self.adopt_first(candidates)? {
-            self.embedded_ir = Some(ir);
-        }
-        Ok(())
-    }
-
-    /// The place in the original that the verdict speaks of.
-    fn focus(&self) -> Option<Location> {
-        if let Some(first) = &self.checked.judgement.first_difference
-            && self.checked.is_about_original
-        {
-            return Some(first.locations[0]);
-        }
-        let (spot, blocks) = (self.checked.judgement.spot?, &self.function.blocks);
-        let is_first_stage =
-            self.checked.stage.is_none_or(|pass| pass == self.checker.chain.rows()[0]);
-        if spot.side == Side::Original && is_first_stage {
-            return Some(spot.location);
-        }
-        // The place is in another function, which has most of its blocks in common with this one.
-        let block = blocks.position(|block| Some(block.number) == self.checked.judgement.block)?;
-        Some(Location { block, index: spot.location.index.min(blocks[block].instructions.len()) })
-    }
-
-    fn take_a_step(&mut self) -> Result<bool> {
-        let current = self.function.clone();
-        // Embedded IR ties a function to its name, so only one candidate fits in a run.
-        let one_by_one = self.checker.target.is_in_process() || self.embedded_ir.is_some();
-        let round = if one_by_one {
-            1
-        } else {
-            let size = current.instruction_count() + 1;
-            (INSTRUCTIONS_PER_ROUND / size).max(if size > FOCUS_FROM { 4 } else { 16 })
-        };
-        let (abi, form) = (&self.checker.settings.abi, self.checker.chain.input_form());
-        let focus = self.focus().filter(|_| current.instruction_count() > FOCUS_FROM);
-        let focused = focus.into_iter().flat_map(|focus| shrink_around(&current, abi, form, focus));
-        let blind = std::iter::once_with(|| shrink_candidates(&current, abi, form)).flatten();
-        let mut candidates = focused.chain(blind);
-        loop {
-            let in_time = candidates.by_ref().take_while(|_| !self.is_late());
-            let some: Vec<_> = in_time.take(round).collect();
-            if some.is_empty() || self.is_late() {
-                return Ok(false);
-            }
-            if self.adopt_first(some)? {
-                return Ok(true);
+fn reduce_together(
+    terms: Terms,
+    failures: Vec<(Module, Checked)>,
+) -> Result<Vec<(Module, Checked)>> {
+    let starts: Vec<_> = failures
+        .into_iter()
+        .map(|(module, checked)| Reducer::new(terms, module, checked))
+        .collect();
+    let finish = |(start, mut reducer): (Reducer, Reducer)| {
+        if reducer.is_old() && !start.is_old_there()? {
+            // It may have slipped from a new bug to an old one.
+            let new = run_twice_if_refused(terms, &[start.staying_new()])?.remove(0);
+            if new.id() != reducer.id() {
+                reducer = new;
             }
         }
-    }
+        Ok(reducer.into_result())
+    };
+    let done = run_twice_if_refused(terms, &starts)?;
+    starts.into_iter().zip(done).map(finish).collect()
+}
 
-    /// Moves on to the first of `candidates` that fails in the same way, if one does.
-    fn adopt_first(&mut self, mut candidates: Vec<Function>) -> Result<bool> {
-        if self.is_late() {
-            return Ok(false);
+fn run_twice_if_refused<'r>(terms: Terms<'r>, starts: &[Reducer<'r>]) -> Result<Vec<Reducer<'r>>> {
+    let mut all: Vec<_> = starts.iter().map(Reducer::anew).collect();
+    run(terms, &mut all)?;
+    for (done, start) in all.iter_mut().zip(starts) {
+        if done.refusal()?.is_some() {
+            *done = start.always_verifying()?;
+            run(terms, std::slice::from_mut(done))?;
         }
-        for (number, candidate) in candidates.iter_mut().enumerate().skip(1) {
-            candidate.name = format!("{}.{number}", self.function.name);
-        }
-        candidates.iter_mut().for_each(|candidate| self.checker.respell(candidate));
-        let symptom = Symptom::of(&self.checked);
-        let is_same_death = |failure: &Failure| {
-            Symptom::new(failure.verdict(), self.checked.stage, &failure.cause()) == symptom
-        };
-        let options = RunOptions {
-            embedded_ir: self.embedded_ir.as_deref(),
-            without_verifier: self.skips_verifier(),
-            deadline: self.deadline,
-            stop_at: Some(&is_same_death),
-        };
-        let transformed =
-            self.checker.transform(&candidates, |_| self.checker.settings.clone(), options)?;
-        let judged = transformed.into_iter().enumerate().take_while(|_| !self.is_late());
-        let mut judged = judged.filter_map(|(index, one)| Some((index, self.checker.judge(one)?)));
-        let is_wanted = |(index, checked): &(usize, Checked)| {
-            self.is_same(checked)
-                && (!self.stays_new
-                    || matches!(self.is_old(&candidates[*index], checked), Ok(false)))
-        };
-        let Some((index, mut checked)) = judged.find(is_wanted) else {
-            return Ok(false);
-        };
-        drop(judged);
-        let name = self.function.name.clone();
-        checked.after.iter_mut().for_each(|after| after.name.clone_from(&name));
-        (self.function, self.checked) =
-            (Function { name, ..candidates.swap_remove(index) }, checked);
-        Ok(true)
+        done.ask_baseline()?;
     }
+    Ok(all)
+}
 
-    fn is_same(&self, candidate: &Checked) -> bool {
-        let (old, new) = (&self.checked.judgement, &candidate.judgement);
-        // A wrong value that the hardware shows must not shrink to one that it doesn't.
-        let keeps_hardware = new.confirmed_by.contains(&Oracle::Unicorn)
-            || !old.confirmed_by.contains(&Oracle::Unicorn);
-        let is_alike = match (old.verdict, new.verdict) {
-            (Verdict::Unproved, Verdict::Unproved | Verdict::Suspect | Verdict::Miscompiled) => {
-                true
-            }
-            (Verdict::Suspect, Verdict::Miscompiled) => old.guessed.is_some(),
-            _ => Symptom::of(candidate) == Symptom::of(&self.checked),
-        };
-        is_alike && keeps_hardware && self.checked.stage == candidate.stage
+fn run(terms: Terms, reducers: &mut [Reducer]) -> Result<()> {
+    let (sharing, apart): (Vec<_>, Vec<_>) =
+        reducers.iter_mut().partition(|own| own.can_share_runs());
+    let (unverified, verified) = sharing.into_iter().partition(|own| own.skips_verifier());
+    let groups = [unverified, verified].into_iter().chain(apart.into_iter().map(|own| vec![own]));
+    for mut group in groups {
+        while !group.is_empty() && !terms.is_late() {
+            run_round(terms, &mut group)?;
+            group.retain(|own| !own.is_done());
+        }
     }
+    Ok(())
+}
+
+/// One run of the target, on some candidates of each of `group`.
+fn run_round(terms: Terms, group: &mut [&mut Reducer]) -> Result<()> {
+    let Terms { checker, deadline, residents, .. } = terms;
+    let price = if checker.target.can_reside() {
+        CANDIDATES_FOR_A_RESIDENT
+    } else {
+        CANDIDATES_FOR_A_START
+    };
+    let share = price / group.len().isqrt();
+    let (mut candidates, mut counts) = (Vec::new(), Vec::new());
+    for reducer in group.iter_mut() {
+        let own = reducer.propose(share.max(2));
+        counts.push(own.len());
+        candidates.extend(own);
+    }
+    for (number, candidate) in candidates.iter_mut().enumerate().skip(1) {
+        candidate.name = format!("{}.{number}", candidate.name);
+    }
+    candidates.iter_mut().for_each(|candidate| checker.respell(candidate));
+    let (embedded_ir, settings) = (group[0].embedded_ir_of_candidates(), terms.settings(group));
+    let is_enough = |failure: &Failure| matches!(&*group, [only] if only.dies_of(failure));
+    let options = RunOptions {
+        embedded_ir: embedded_ir.as_deref(),
+        without_verifier: group[0].skips_verifier(),
+        deadline,
+        stop_at: Some(&is_enough),
+        residents: Some(residents),
+        ..RunOptions::default()
+    };
+    let transformed = checker.transform(&candidates, |_| settings.clone(), options)?;
+    let mut all = candidates.iter().zip(transformed);
+    for (reducer, count) in group.iter_mut().zip(counts) {
+        reducer.adopt_first(all.by_ref().take(count).collect());
+    }
+    Ok(())
 }

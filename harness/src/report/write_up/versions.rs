@@ -28,22 +28,24 @@ pub(super) enum Answer {
 }
 
 /// One row for each version, oldest first. `own` is the llc that showed the failure.
-pub(super) fn try_each(failure: &Bug, own: &Llc) -> Result<Vec<Row>> {
+pub(super) fn try_each(failure: &Bug, own: &Llc, is_wanted: bool) -> Result<Vec<Row>> {
     let outcome = failure.checked.judgement.verdict.to_string();
     let mut rows = vec![Row { llc: own.clone(), answer: Answer::Yes, right_result: None, outcome }];
     for llc in Llc::installed() {
         if rows.iter().all(|row| row.llc.version != llc.version) {
-            rows.push(try_on(failure, llc)?);
+            rows.push(try_on(failure, llc, is_wanted)?);
         }
     }
     rows.sort_by_key(|row| row.llc.version);
     Ok(rows)
 }
 
-fn try_on(failure: &Bug, llc: Llc) -> Result<Row> {
+fn try_on(failure: &Bug, llc: Llc, is_wanted: bool) -> Result<Row> {
     let row = |answer, outcome| Row { llc: llc.clone(), answer, right_result: None, outcome };
     let untried = |why: &str| Ok(row(Answer::Untried, format!("not tried: {why}")));
-    if failure.needs_pipeline {
+    if !is_wanted {
+        return untried("the bug is known");
+    } else if failure.needs_pipeline {
         return untried("only llc's whole pipeline shows it");
     }
     let Some(timeout) = failure.time_left() else { return untried("the time was up") };

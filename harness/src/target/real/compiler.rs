@@ -1,6 +1,7 @@
 //! Has llc compile many small functions of LLVM IR at once, and stop after any machine pass.
 
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use copyproof_ir::{Program, module};
@@ -9,9 +10,10 @@ use copyproof_mir::{Form, Function, Module, parse};
 use crate::error::{Error, Result};
 use crate::target::batch::{Culprit, Diagnosis};
 use crate::target::llc_errors::{diagnose, has_failed, lacks_name_of_pass};
-use crate::target::process::{self, End, Finished};
+use crate::target::process::{End, Limits};
+use crate::target::resident::{self, Input};
 use crate::target::table::REWRITER;
-use crate::target::{Failure, Llc, PassInfo, PassRef};
+use crate::target::{Failure, Llc, PassInfo, PassRef, Residents, process};
 
 /// Before it, a pointer has the type of what it points to.
 const OLDEST_LLVM: u32 = 15;
@@ -27,6 +29,8 @@ pub(crate) struct Compiler {
     /// All that it runs after instruction selection. Place `n` of the pipeline is before step `n`.
     pub(crate) steps: Vec<Step>,
     timeout: Duration,
+    /// For one that is asked for the same dumps again and again.
+    pub(crate) residents: Option<Arc<Residents>>,
 }
 
 /// One run of a machine pass.
@@ -38,7 +42,7 @@ pub(crate) struct Step {
 }
 
 /// What llc has made of one function, or how it failed to.
-pub(crate) type Dump = std::result::Result<Function, Failure>;
+pub(crate) type Printed = std::result::Result<Function, Failure>;
 
 impl Step {
     /// Those among `passes`, which are llc's names, that come after instruction selection.
@@ -63,7 +67,13 @@ impl Compiler {
                 "`{path}` is LLVM {version}, and generated IR needs {OLDEST_LLVM} or later"
             )));
         }
-        Ok(Self { steps: Step::all(&llc.machine_passes(&args)?), llc, args, timeout })
+        Ok(Self {
+            steps: Step::all(&llc.machine_passes(&args)?),
+            llc,
+            args,
+            timeout,
+            residents: None,
+        })
     }
 
     pub(crate) fn with_args(&self, args: Vec<String>) -> Result<Self> {
@@ -84,18 +94,22 @@ impl Compiler {
         self.steps[..place].iter().any(|step| step.pass.name == "prolog-epilog")
     }
 
-    fn run(&self, ir: &str, more: &[&str], functions: usize) -> Result<Finished> {
+    fn command(&self, more: &[&str]) -> Command {
         let mut command = Command::new(&self.llc.path);
         command.args(&self.args).args(more).args(["-x", "ir", "-disable-symbolication", "-"]);
-        let limit = self.timeout.saturating_mul(1 + functions as u32 / FUNCTIONS_PER_TIMEOUT);
-        process::run_unhurried(command, ir, limit).map_err(Error::at(&self.llc.path))
+        command
     }
 
     /// The object file for `ir`, with `more` flags. `None` if llc fails.
     pub(crate) fn object(&self, ir: &str, more: &[&str]) -> Result<Option<Vec<u8>>> {
         let file = tempfile::NamedTempFile::new().map_err(Error::at(std::env::temp_dir()))?;
         let output = format!("-o={}", file.path().display());
-        let finished = self.run(ir, &[more, &["-filetype=obj", &output]].concat(), 1)?;
+        let finished = process::run_unhurried(
+            self.command(&[more, &["-filetype=obj", &output]].concat()),
+            ir,
+            self.timeout,
+        )
+        .map_err(Error::at(&self.llc.path))?;
         (!has_failed(&finished))
             .then(|| std::fs::read(&file).map_err(Error::at(file.path())))
             .transpose()
@@ -115,9 +129,18 @@ impl Compiler {
             }
         };
         let text = module(programs.iter().copied());
+        let time = self.timeout.saturating_mul(1 + programs.len() as u32 / FUNCTIONS_PER_TIMEOUT);
+        let input = Input {
+            text: &text,
+            functions: programs.len(),
+            limits: Limits::only_time(time),
+            deadline: None,
+        };
         let run = |stop: &str| {
-            let flags = [stop, "-simplify-mir", "-o=-", "-verify-machineinstrs"];
-            self.run(&text, &flags[..flags.len() - usize::from(!verifies)], programs.len())
+            let flags = [stop, "-simplify-mir", "-verify-machineinstrs"];
+            let command = || self.command(&flags[..flags.len() - usize::from(!verifies)]);
+            resident::run(command, input, self.residents.as_deref())
+                .map_err(Error::at(&self.llc.path))
         };
         let mut finished = run(&stop)?;
         if let Some(Step { pass, instance }) =
@@ -143,7 +166,7 @@ impl Compiler {
         programs: &[&Program],
         place: usize,
         verifies: bool,
-    ) -> Result<Vec<Dump>> {
+    ) -> Result<Vec<Printed>> {
         if programs.is_empty() {
             return Ok(Vec::new());
         }

@@ -1,16 +1,19 @@
 //! Has llc compile one module, and stop on the way.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use copyproof_mir::{Module, parse};
+use sha2::{Digest, Sha256};
 
+use super::dump::{Dump, Heads};
 use super::is_bitcode;
 use crate::error::{Error, Result};
 use crate::files::write_whole;
 use crate::target::llc_errors::{has_failed, lacks_name_of_pass};
-use crate::target::process::{self, End, Finished};
-use crate::target::{Llc, flag_parts};
+use crate::target::process::{self, End, Finished, Limits};
+use crate::target::tools::version_text;
+use crate::target::{Llc, Stamp, flag_parts, is_harmless};
 
 pub(super) const DEFAULT_TRIPLE: &str = "aarch64-linux-gnu";
 
@@ -32,6 +35,7 @@ pub(super) struct Dumper {
     pub(super) start: Option<String>,
     pub(super) limit: Duration,
     pub(super) keep_in: Option<PathBuf>,
+    heads: Heads,
 }
 
 impl Dumper {
@@ -45,8 +49,16 @@ impl Dumper {
     ) -> Result<Self> {
         let bytes = std::fs::read(&ir).map_err(Error::at(shown))?;
         let limit = timeout.saturating_mul(1 + (bytes.len() as u64 / BYTES_PER_TIMEOUT) as u32);
-        let mut dumper =
-            Self { llc, args, passes: Vec::new(), ir, start: None, limit, keep_in: None };
+        let mut dumper = Self {
+            llc,
+            args,
+            passes: Vec::new(),
+            ir,
+            start: None,
+            limit,
+            keep_in: None,
+            heads: Heads::default(),
+        };
         let text = match is_bitcode(&bytes) {
             true => dumper.disassemble(shown)?,
             false => String::from_utf8_lossy(&bytes).into(),
@@ -85,19 +97,30 @@ impl Dumper {
         }
     }
 
-    fn run(&self, more: &[&str], input: &Path) -> Result<Finished> {
+    /// A hash of all that decides its dumps. `None` if more may, such as a file that a flag names.
+    pub(super) fn fingerprint(&self) -> Option<Sha256> {
+        let llc = Stamp::with_libraries(&self.llc.path)
+            .filter(|_| self.args.iter().all(|arg| is_harmless(arg)))?;
+        let (version, mut hasher) = (version_text(&self.llc.path).ok()?.0, Sha256::new());
+        std::io::copy(&mut File::open(&self.ir).ok()?, &mut hasher).ok()?;
+        Some(hasher.chain_update(format!("{llc:?} {version} {:?} {:?}", self.args, self.start)))
+    }
+
+    fn run(&self, more: &[&str]) -> Result<(Finished, File)> {
         let more = more.iter().map(ToString::to_string).chain(self.start.clone());
         let args: Vec<_> = self.args.iter().cloned().chain(more).collect();
         let mut command =
             self.llc.compiling(&args, if self.start.is_some() { "mir" } else { "ir" });
-        command.arg(input);
-        process::run(command, "", self.limit).map_err(Error::at(&self.llc.path))
+        command.arg(&self.ir);
+        let limits = Limits { output: u64::MAX, ..Limits::only_time(self.limit) };
+        process::run_to_file(command, "", limits, Instant::now().checked_add(self.limit))
+            .map_err(Error::at(&self.llc.path))
     }
 
     pub(super) fn disassemble(&self, shown: &Path) -> Result<String> {
-        let finished = self.run(&["-stop-before=pre-isel-intrinsic-lowering"], &self.ir)?;
+        let (finished, file) = self.run(&["-stop-before=pre-isel-intrinsic-lowering"])?;
         if finished.end == End::Code(0) {
-            Ok(finished.output)
+            process::read(&file, u64::MAX).map_err(Error::at(std::env::temp_dir()))
         } else {
             Err(self.failure(&finished, shown))
         }
@@ -109,26 +132,27 @@ impl Dumper {
         stop: &str,
         more: &[&str],
         shown: &Path,
-    ) -> Result<std::result::Result<Module, Finished>> {
-        let mut finished = self.run(&[&[stop], more].concat(), &self.ir)?;
+    ) -> Result<std::result::Result<Dump, Finished>> {
+        let (mut finished, mut file) = self.run(&[&[stop], more].concat())?;
         if let Some(stop) = self.by_neighbour(stop).filter(|_| lacks_name_of_pass(&finished)) {
-            finished = self.run(&[&[&*stop], more].concat(), &self.ir)?;
+            (finished, file) = self.run(&[&[&*stop], more].concat())?;
         }
         if has_failed(&finished) {
             return Ok(Err(finished));
         }
-        // llc names the module after our temporary copy, which would differ from run to run.
-        let text = finished.output.replacen(&*self.ir.to_string_lossy(), "module", 2);
-        if let (Some(folder), Some(path)) = (&self.keep_in, self.kept(stop, shown)) {
-            std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-            write_whole(&path, &text)?;
-        }
-        parse(&text).map(Ok).map_err(|error| {
-            Error::Usage(format!(
-                "{}: what llc prints with {stop} can't be read: {error}",
-                shown.display()
-            ))
-        })
+        let title = format!("{}: what llc prints with {stop}", shown.display());
+        Dump::of(file, title, &self.heads, |text| self.without_own_path(text)).map(Ok)
+    }
+
+    /// llc names the module after our temporary copy, which would differ from run to run.
+    fn without_own_path(&self, text: &str) -> String {
+        text.replacen(&*self.ir.to_string_lossy(), "module", 2)
+    }
+
+    /// Saves `dump` as the one at `stop`, if the user wants that.
+    pub(super) fn keep(&self, dump: &Dump, stop: &str, shown: &Path) -> Result<()> {
+        self.kept(stop, shown)
+            .map_or(Ok(()), |path| write_whole(&path, self.without_own_path(&dump.whole_text()?)))
     }
 
     /// The same place as `stop`, named by the pass on its other side.

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use super::dump::is_aarch64;
+use super::dumper::is_aarch64;
 use crate::files::read_text;
 use crate::target::is_harmless;
 

@@ -1,13 +1,18 @@
 //! One translation unit, and what llc has made of it before and after each pass.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use copyproof_mir::{Module, Position};
+use copyproof_mir::Position;
+use sha2::Sha256;
 use tempfile::TempDir;
 
 use super::clang::{Compiled, Job};
-use super::dump::{DEFAULT_TRIPLE, Dumper};
+use super::dump::Dump;
+use super::dumper::{DEFAULT_TRIPLE, Dumper};
+use super::places::{Place, Places};
 use super::{Frontend, Language, Source, Step, is_bitcode};
 use crate::error::{Error, Result};
 use crate::files::{decode, read_bytes, read_text};
@@ -16,6 +21,7 @@ use crate::target::failure::Death;
 use crate::target::lit::flags_in_ir;
 use crate::target::llc_errors::diagnose;
 use crate::target::process::{End, Finished};
+use crate::target::table::EARLY_INTERVALS;
 use crate::target::{Failure, Llc, PassRef, TargetChoice, flag_parts, is_harmless};
 
 /// A translation unit as LLVM IR, and the llc that compiles it.
@@ -27,7 +33,18 @@ pub(crate) struct Unit {
     newer_clang: Option<String>,
     /// The places among the dumper's passes of those that llc runs on it.
     span: Range<usize>,
+    places: Places,
+    /// For each pipeline, the last run that is expected to be judged.
+    last: Mutex<BTreeMap<Option<&'static str>, Arc<LastRun>>>,
     _folder: TempDir,
+}
+
+/// LLVM's verifier costs more than the passes, and one compilation has it look at them all.
+struct LastRun {
+    step: Step,
+    place: Place,
+    /// What it leaves, if the verifier has no objection up to there.
+    verified: OnceLock<Option<Arc<Dump>>>,
 }
 
 /// How a pass brought llc down, and the function that it was working on if llc tells.
@@ -35,6 +52,9 @@ pub(crate) type Crash = (Failure, Option<String>);
 
 /// What LLVM's verifier holds against a function, and that function's name.
 pub(crate) type Objection = (Failure, String);
+
+/// What a pass leaves, or how it fails to.
+pub(crate) type Left = std::result::Result<(Arc<Dump>, Option<Objection>), Crash>;
 
 impl Unit {
     /// With the llc of `choice`, or else the newest one.
@@ -111,7 +131,16 @@ impl Unit {
                 .map_err(|problem| Error::Usage(format!("{}: {problem}", shown.display())))?;
             dumper.start = Some(own.start.clone());
         }
-        Ok(Self { shown, dumper, note, newer_clang, span, _folder: folder })
+        Ok(Self {
+            shown,
+            dumper,
+            note,
+            newer_clang,
+            span,
+            places: Places::default(),
+            last: Mutex::default(),
+            _folder: folder,
+        })
     }
 
     /// The passes that llc runs on it after instruction selection, each once.
@@ -167,17 +196,78 @@ impl Unit {
         pass.selected_by.filter(|(flag, _)| self.dumper.value_of(flag_parts(flag).0).is_none())
     }
 
+    /// See [`Dumper::fingerprint`]. There is none where the dumps themselves are wanted.
+    pub(crate) fn fingerprint(&self) -> Option<Sha256> {
+        self.dumper.keep_in.is_none().then(|| self.dumper.fingerprint())?
+    }
+
+    /// Where run number `instance` of `pass` starts, and where it ends.
+    fn places_of(&self, pass: PassRef, instance: usize) -> [Place; 2] {
+        let (passes, version) = (&self.dumper.passes, self.dumper.llc.version);
+        let start = (0..passes.len())
+            .find(|place| self.count(pass, &passes[..=*place]) > instance)
+            .unwrap_or(passes.len());
+        let rewritten = passes[start..].iter().position(|own| own == pass.last_llc_name(version));
+        let selection = self.selection(pass).map(|(flag, _)| flag);
+        let is_analysed = pass.needs_live_variables_first()
+            || self.dumper.value_of(flag_parts(EARLY_INTERVALS).0).is_some();
+        [
+            Place { selection, passes: start, is_analysed },
+            Place { selection, passes: start + rewritten.unwrap_or(0) + 1, is_analysed: false },
+        ]
+    }
+
+    /// Says that both sides of `step` will be asked for, so that it shares their dumps and its verifier with others.
+    pub(crate) fn expect(&self, step: Step) {
+        let [start, place] = self.places_of(step.pass, step.instance);
+        [start, place].into_iter().for_each(|own| self.places.expect(own));
+        let mut last = self.last.lock().expect("nothing panics with the lock held");
+        if last.get(&place.selection).is_none_or(|own| own.place < place) {
+            last.insert(place.selection, LastRun { step, place, verified: OnceLock::new() }.into());
+        }
+    }
+
+    /// Runs the verifier over all that is expected. It takes longest, and so is best begun first.
+    pub(crate) fn verify(&self) {
+        let all = self.last.lock().expect("nothing panics with the lock held").clone();
+        all.values().for_each(|last| _ = self.verified(last));
+    }
+
+    fn verified(&self, last: &LastRun) -> Option<Arc<Dump>> {
+        let Step { pass, instance } = last.step;
+        let dump = || self.dump(pass, &self.stop_after(pass, instance), true).ok()?.ok();
+        last.verified.get_or_init(dump).clone()
+    }
+
     fn dump(
         &self,
         pass: PassRef,
         stop: &str,
         verifies: bool,
-    ) -> Result<std::result::Result<Module, Finished>> {
+    ) -> Result<std::result::Result<Arc<Dump>, Finished>> {
         let flags = [
             self.selection(pass).map(|(flag, _)| flag),
             verifies.then_some("-verify-machineinstrs"),
         ];
-        self.dumper.dump(stop, &flags.into_iter().flatten().collect::<Vec<_>>(), &self.shown)
+        let flags: Vec<_> = flags.into_iter().flatten().collect();
+        Ok(self.dumper.dump(stop, &flags, &self.shown)?.map(Arc::new))
+    }
+
+    /// The same without the verifier, unless it has been made for the pass on the other side of `place`.
+    fn shared_dump(
+        &self,
+        pass: PassRef,
+        place: Place,
+        stop: &str,
+    ) -> Result<std::result::Result<Arc<Dump>, Finished>> {
+        match self.places.get(place, || self.dump(pass, stop, false).map_err(Err)?.map_err(Ok)) {
+            Ok(dump) => Ok(Ok(dump)),
+            Err(failure) => failure.map(Err),
+        }
+    }
+
+    fn stop_after(&self, pass: PassRef, instance: usize) -> String {
+        format!("-stop-after={},{instance}", pass.last_llc_name(self.dumper.llc.version))
     }
 
     fn stop_before(&self, pass: PassRef, instance: usize) -> String {
@@ -194,28 +284,47 @@ impl Unit {
     }
 
     /// What run number `instance` of `pass` gets.
-    pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Module> {
+    pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Arc<Dump>> {
         let version = self.dumper.llc.version;
         let stop = self.stop_before(pass, instance);
-        self.dump(pass, &stop, false)?.map_err(|finished| {
-            let error = self.dumper.failure(&finished, &self.shown);
-            match &self.newer_clang {
-                Some(clang) => Error::Unavailable(format!(
-                    "{error}; {clang} may be too new for it: install clang-{version}"
-                )),
-                None => error,
-            }
-        })
+        let dump = self.shared_dump(pass, self.places_of(pass, instance)[0], &stop)?.map_err(
+            |finished| {
+                let error = self.dumper.failure(&finished, &self.shown);
+                match &self.newer_clang {
+                    Some(clang) => Error::Unavailable(format!(
+                        "{error}; {clang} may be too new for it: install clang-{version}"
+                    )),
+                    None => error,
+                }
+            },
+        )?;
+        self.dumper.keep(&dump, &stop, &self.shown).map(|()| dump)
     }
 
     /// What it leaves, and the first objection of LLVM's verifier up to there.
-    pub(crate) fn after(
-        &self,
-        pass: PassRef,
-        instance: usize,
-    ) -> Result<std::result::Result<(Module, Option<Objection>), Crash>> {
-        let stop =
-            format!("-stop-after={},{instance}", pass.last_llc_name(self.dumper.llc.version));
+    pub(crate) fn after(&self, pass: PassRef, instance: usize) -> Result<Left> {
+        let (stop, [_, place]) = (self.stop_after(pass, instance), self.places_of(pass, instance));
+        let last = self
+            .last
+            .lock()
+            .expect("nothing panics with the lock held")
+            .get(&place.selection)
+            .cloned();
+        let left = match last {
+            Some(last) if last.place == place => self.verified(&last).map(|dump| Ok((dump, None))),
+            Some(last) if last.place > place => match self.shared_dump(pass, place, &stop)? {
+                Ok(dump) => self.verified(&last).map(|_| Ok((dump, None))),
+                Err(finished) => Some(Err(self.crash(finished))),
+            },
+            _ => None,
+        };
+        let left = left.map_or_else(|| self.after_own_verifier(pass, instance), Ok)?;
+        left.iter().try_for_each(|(dump, _)| self.dumper.keep(dump, &stop, &self.shown))?;
+        Ok(left)
+    }
+
+    fn after_own_verifier(&self, pass: PassRef, instance: usize) -> Result<Left> {
+        let stop = self.stop_after(pass, instance);
         let crash = match self.dump(pass, &stop, true)? {
             Ok(module) => return Ok(Ok((module, None))),
             Err(finished) => self.crash(finished),
