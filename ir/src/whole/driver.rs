@@ -16,6 +16,7 @@ const USUAL_BYTES: usize = 512;
 pub(super) fn driver(
     function: &Function,
     name: &str,
+    shows_registers: bool,
     globals: &mut Vec<Global>,
 ) -> (Function, Vec<(usize, Option<Operand>)>) {
     let (mut writer, prefix) = (Writer::new(Function::new(name, I32)), format!("{name}."));
@@ -56,8 +57,11 @@ pub(super) fn driver(
     let call = Call { interface: function.interface.clone(), fixed, ..Call::to(&function.name) };
     let result =
         writer.emit(Op::Call(call), &function.result, &arguments.iter().collect::<Vec<_>>());
+    let shown = saved.iter().filter(|_| shows_registers);
+    let mut all: Vec<_> = shown.map(|(_, register)| writer.read_register(register)).collect();
     saved.iter().for_each(|(value, register)| writer.write_register(register, value));
-    for (number, output) in outputs(&mut writer, &result, &buffers).iter().enumerate() {
+    all.extend(outputs(&mut writer, &result, &buffers));
+    for (number, output) in all.iter().enumerate() {
         let name = format!("{prefix}result.{number}");
         globals.push(Global::variable(&name, &output.ty));
         writer.store(output, &Operand::address(&name, 0), 1);

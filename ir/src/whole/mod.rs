@@ -47,11 +47,16 @@ const UNOPTIMISED: [&str; 2] = ["noinline", "optnone"];
 impl Program {
     /// It, with all that it takes to run it.
     pub fn whole(&self) -> Whole {
-        self.clone().named("f").whole_with_driver("main")
+        self.clone().named("f").whole_with_driver("main", false)
+    }
+
+    /// The same, where what it leaves in named registers is an output too.
+    pub fn whole_with_registers(&self) -> Whole {
+        self.clone().named("f").whole_with_driver("main", true)
     }
 
     /// The names of all that is made up start with `driver`, so that several can share a module.
-    fn whole_with_driver(self, driver: &str) -> Whole {
+    fn whole_with_driver(self, driver: &str, shows_registers: bool) -> Whole {
         let (Self { mut function, mut globals }, prefix) = (self, &format!("{driver}."));
         let mut names = HashMap::<Name, Name>::new();
         for instruction in function.instructions_mut() {
@@ -66,7 +71,7 @@ impl Program {
         let first_new = globals.len();
         let stand_ins = stand_in::for_calls(&function, prefix, &mut globals);
         let answer = (first_new < globals.len()).then_some((first_new, None));
-        let (driver, mut inputs) = driver::driver(&function, driver, &mut globals);
+        let (driver, mut inputs) = driver::driver(&function, driver, shows_registers, &mut globals);
         inputs.extend(answer);
         let is_input = |own: &&Global| !own.is_constant && matches!(own.initial.ty, Type::Int(_));
         inputs.extend(

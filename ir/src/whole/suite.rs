@@ -61,7 +61,7 @@ pub fn self_checking_module(programs: &[Program]) -> String {
             program.with_own_globals(&format!("{}.", program.name())),
             format!("{}.main", program.name()),
         );
-        let whole = program.clone().whole_with_driver(&driver);
+        let whole = program.clone().whole_with_driver(&driver, false);
         let mut inputs = whole.inputs(&[]).skip(inputs::PLAIN_INPUTS).take(TRIES);
         let Some((input, checks)) =
             inputs.find_map(|own| Some((own.clone(), whole.expected(&own)?)))

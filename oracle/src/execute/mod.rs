@@ -15,7 +15,7 @@ use std::ops::Range;
 use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
-pub(crate) use aliasing::rests_on_aliasing;
+pub(crate) use aliasing::{rests_on_aliasing, rests_on_assembly};
 pub(crate) use compare::{Difference, first_difference, observed_pair};
 pub(crate) use input::Inputs;
 pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};

@@ -18,6 +18,7 @@ pub(crate) use self::steer::steer;
 use crate::budget::Budget;
 use crate::execute::{
     Difference, Inputs, Run, first_difference, interpret, interpret_after, rests_on_aliasing,
+    rests_on_assembly,
 };
 use crate::machine::{Garbage, Program};
 
@@ -59,7 +60,8 @@ impl Trial {
         let functions = pair.map(|side| side.function);
         let difference = differs(&after)
             .filter(|_| is_exact || fillings.into_iter().any(is_wrong_with))
-            .filter(|_| !rests_on_aliasing(functions, [&before.trace, &after.trace]));
+            .filter(|_| !rests_on_aliasing(functions, [&before.trace, &after.trace]))
+            .filter(|_| !rests_on_assembly(functions, [&before.trace, &after.trace]));
         Self { inputs, runs: [before, after], difference }
     }
 

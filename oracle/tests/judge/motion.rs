@@ -118,3 +118,15 @@ fn a_widened_move_that_keeps_zeros_by_other_means_raises_no_alarm() {
          RET_ReallyLR implicit $x1",
     );
 }
+
+#[test]
+fn a_load_that_passes_assembly_is_wrong_only_if_that_clobbers_memory() {
+    let passing = |properties| {
+        let load = "$x0 = LDRXui $x1, 0 :: (load (s64))";
+        format!(
+            "liveins: $x1; {{{load}|}}; INLINEASM &\"\", {properties}; {{|{load}}}; RET_ReallyLR implicit $x0"
+        )
+    };
+    crate::unproved(&passing(1));
+    crate::miscompiled(&passing(25));
+}

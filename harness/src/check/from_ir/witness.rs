@@ -18,7 +18,12 @@ pub(super) struct Experiment {
 impl Experiment {
     /// `None` if llc can't compile it, or if it needs a library.
     pub(super) fn of(compiler: &Compiler, program: &Program) -> Result<Option<Self>> {
-        let whole = program.whole();
+        // Before that, a function restores a callee-saved register even if it is reserved.
+        let whole = if compiler.llc.version >= 21 {
+            program.whole_with_registers()
+        } else {
+            program.whole()
+        };
         let code =
             compiler.object(&whole.open_ended(), &[])?.and_then(|object| Linked::of(&object));
         Ok(code.map(|code| Self { whole, code }))
