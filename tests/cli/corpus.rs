@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 /// Cases that hold something which the built-in passes don't take.
-const BEYOND_BUILT_IN: [&str; 7] = [
+const BEYOND_BUILT_IN: [&str; 8] = [
+    "join-passes-throwing-call",
     "catch-funclet",
     "first-fault-read-sets-flags",
     "flags-copied-to-register",

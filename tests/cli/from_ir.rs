@@ -127,3 +127,19 @@ fn shards_add_up_and_ir_needs_an_llc() {
         );
     }
 }
+
+#[test]
+fn a_named_register_is_an_output_of_the_program() {
+    if can_run_programs() {
+        let sandbox = Sandbox::new();
+        let case = sandbox.read("corpus/machinelicm/licm-speculates-reserved-write.mir");
+        let ir: String =
+            case.split_inclusive('\n').filter_map(|line| line.strip_prefix("#> ")).collect();
+        let flags = "--function f --pass machinelicm --llc llc-22 --llc-arg=-mattr=+reserve-x20";
+        sandbox.write("in.ll", ir).run(0, &format!("reduce in.ll {flags} -o case.mir"));
+        fails_only_when_optimised(
+            &sandbox,
+            &sandbox.json(0, "write-up case.mir --llc llc-22").0[0],
+        );
+    }
+}

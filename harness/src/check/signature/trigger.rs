@@ -5,7 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use copyproof_mir::{Bank, Instruction, InstructionFlags, Opcode, Operation, PhysReg, RegOperand};
+use copyproof_mir::{
+    Bank, Block, Instruction, InstructionFlags, Opcode, Operation, PhysReg, RegOperand,
+};
 
 use super::change::{Change, implicit_def, is_copy};
 use super::mechanism::Sign;
@@ -34,6 +36,7 @@ const TRIGGERS: &[Sign] = &[
     ("copy with an implicit use", |c| c.has(|i| is_copy(i) && i.reads().any(|own| own.implicit))),
     ("undefined lane", |c| c.has(|i| i.opcode == Opcode::IMPLICIT_DEF)),
     ("partial def", |c| c.has(|i| i.defs().any(|def| def.sub.is_some()))),
+    ("landing pad", |c| c.before.blocks.iter().any(Block::is_landing_pad)),
 ];
 
 /// `message` is what the verdict says. It counts where it is specific, or nothing else is.
