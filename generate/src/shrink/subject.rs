@@ -186,3 +186,27 @@ fn drop_unmodelled(function: &mut Function, abi: &Abi) -> Option<()> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use copyproof_mir::parse;
+
+    use super::*;
+
+    #[test]
+    fn a_def_after_a_throwing_call_is_late_if_the_pad_or_the_def_itself_reads_the_register() {
+        let late = |def: &str, read: &str| {
+            let text = format!(
+                "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    successors: %bb.1, %bb.2\n    \
+                 %0:qq = IMPLICIT_DEF\n    %1:qq = IMPLICIT_DEF\n    \
+                 BL &g, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit-def $q0\n    \
+                 {def} = COPY $q0\n  bb.1:\n    RET_ReallyLR\n  bb.2 (landing-pad):\n    \
+                 $q0 = COPY {read}\n    RET_ReallyLR implicit $q0\n...\n"
+            );
+            late_defs(&parse(&text).unwrap().functions[0])
+        };
+        assert_eq!(late("undef %0.qsub1", "%0.qsub1"), 1);
+        assert_eq!(late("%0.qsub1", "%1.qsub0"), 1);
+        assert_eq!(late("undef %0.qsub1", "%1.qsub0"), 0);
+    }
+}

@@ -215,7 +215,7 @@ impl Checker {
         Ok(transformed.into_iter().map(|one| self.judge(one)).collect())
     }
 
-    /// `None` if the function was abandoned.
+    /// `None` if the function was abandoned, or only verified.
     pub(crate) fn judge(&self, Transformed(transformed): Transformed) -> Option<Checked> {
         let (original, mut outcomes) = match transformed {
             Ok(transformed) => transformed,
@@ -294,6 +294,14 @@ impl Transformed<'_> {
             .any(|own| matches!(own, Outcome::Failed(_)))
     }
 
+    /// Whether it was given up before the target had its say.
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.0
+            .iter()
+            .flat_map(|(_, outcomes)| outcomes)
+            .any(|own| matches!(own, Outcome::Abandoned))
+    }
+
     /// Whether LLVM's verifier has brought llc down on it.
     pub(crate) fn is_rejected(&self) -> bool {
         self.0.iter().flat_map(|(_, outcomes)| outcomes).any(|own| match own {
@@ -356,7 +364,7 @@ fn judge_outcome<'r>(
                 None,
             ));
         }
-        Outcome::Abandoned => return None,
+        Outcome::Abandoned | Outcome::Verified => return None,
     };
     let mut next = None;
     let mut judgement = guarded(|| {

@@ -41,3 +41,40 @@ pub(super) fn judge_from_allocator(
         _ => doubted(&judgement, "the allocator may know that value to be undefined"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use copyproof_mir::parse;
+
+    use super::*;
+
+    fn function(stack: &str, body: &str) -> Function {
+        let lines: String = body.split("; ").map(|line| format!("    {line}\n")).collect();
+        let head = format!("---\nname: f\ntracksRegLiveness: true\n{stack}body: |\n  bb.0:\n");
+        let text =
+            format!("{head}    liveins: $x0, $x1\n{lines}    RET_ReallyLR implicit $x0\n...\n");
+        parse(&text).unwrap().functions.remove(0)
+    }
+
+    #[test]
+    fn a_slot_that_two_live_values_share_stays_wrong() {
+        let unallocated =
+            function("", "%0:gpr64 = COPY $x0; %1:gpr64 = COPY $x1; $x0 = SUBXrr %0, %1");
+        let slot = |id| format!("  - {{ id: {id}, type: spill-slot, size: 8, alignment: 8 }}\n");
+        let stack = format!("stack:\n{}{}", slot(0), slot(1));
+        let verdict = |second: u32| {
+            let body = format!(
+                "STRXui $x0, %stack.0, 0; STRXui $x1, %stack.{second}, 0; $x2 = LDRXui %stack.0, 0; \
+                 $x3 = LDRXui %stack.{second}, 0; $x0 = SUBXrr $x2, $x3"
+            );
+            let alarm = Judgement::because(Verdict::Miscompiled, Cause::Difference, "it differs");
+            judge_from_allocator(
+                [&unallocated, &function(&stack, &body)],
+                &Settings::default(),
+                alarm,
+            )
+            .verdict
+        };
+        assert_eq!([verdict(1), verdict(0)], [Verdict::Proved, Verdict::Miscompiled]);
+    }
+}

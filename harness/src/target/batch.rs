@@ -183,7 +183,10 @@ impl<F: Filter> Batch<'_, F> {
             }
             self.blame(culprit, diagnosis, with_verifier, &mut set_aside)?;
         }
-        if self.is_stopped || self.options.only_verifies {
+        if with_verifier && self.options.only_verifies {
+            let passed = set_aside.extract_if(.., |index| !self.objections.contains_key(index));
+            passed.for_each(|index| self.outcomes[index] = Outcome::Verified);
+        } else if self.is_stopped {
             set_aside.retain(|index| self.objections.contains_key(index));
         }
         match set_aside.is_empty() {
@@ -263,20 +266,18 @@ impl<F: Filter> Batch<'_, F> {
                 let culprit = self.filter.diagnose(&finished)?.culprit.filter(|_| group.len() > 1);
                 Diagnosis { failure: Failure::Hung(self.limits.time), culprit }
             }
-            _ if with_verifier
-                && self.options.only_verifies
-                && !self.filter.has_failed(&finished) =>
-            {
+            _ if self.filter.has_failed(&finished) => self.filter.diagnose(&finished)?,
+            _ if with_verifier && self.options.only_verifies => {
+                group.iter().for_each(|index| self.outcomes[*index] = Outcome::Verified);
                 return Ok(None);
             }
-            _ if !self.filter.has_failed(&finished) => {
+            _ => {
                 self.filter.note_success(instructions, start.elapsed());
                 match self.collect(group, &finished.output) {
                     Ok(()) => return Ok(None),
                     Err(failure) => Diagnosis { failure, culprit: None },
                 }
             }
-            _ => self.filter.diagnose(&finished)?,
         };
         Ok(Some(diagnosis))
     }

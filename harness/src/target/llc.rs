@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use copyproof_mir::{Abi, AbiOptions, Dialect, Form, Function, Processor, Rule, diagnose};
@@ -37,6 +37,7 @@ pub struct Llc {
     pub version: u32,
     /// Whether it is a clang instead, whose back end compiles LLVM IR but can't be given MIR.
     pub(crate) is_clang: bool,
+    can_reside: OnceLock<bool>,
 }
 
 struct Invocation<'l> {
@@ -73,13 +74,20 @@ impl Llc {
             Some(version) if version < oldest => Err(unusable(&format!(
                 "it is LLVM {version}, and {oldest} is the oldest that works"
             ))),
-            Some(version) => Ok(Self { path: path.into(), version, is_clang }),
+            Some(version) => {
+                Ok(Self { path: path.into(), version, is_clang, can_reside: OnceLock::new() })
+            }
         }
     }
 
     /// How long it takes to start, which tells a slow build from a fast one.
     pub(crate) fn start_up(&self) -> Duration {
         version_text(&self.path).map(|(_, took)| took).unwrap_or_default()
+    }
+
+    /// Whether it can be kept running from one input to the next.
+    pub(super) fn can_reside(&self) -> bool {
+        *self.can_reside.get_or_init(|| can_reside(&self.path))
     }
 
     /// Each `llc-N` on the search path, newest first, and then `llc`.
@@ -261,12 +269,13 @@ impl Filter for Invocation<'_> {
         with_verifier: bool,
         residents: Option<&Residents>,
     ) -> Result<Finished> {
+        let residents = residents.filter(|_| self.can_reside());
         resident::run(|| self.command(with_verifier), input, residents)
             .map_err(Error::at(&self.llc.path))
     }
 
     fn can_reside(&self) -> bool {
-        can_reside(&self.llc.path)
+        self.llc.can_reside()
     }
 
     fn has_failed(&self, finished: &Finished) -> bool {

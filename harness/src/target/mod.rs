@@ -111,6 +111,8 @@ pub(crate) enum Outcome {
     Failed(Failure),
     /// It wasn't run to the end, because nobody waits for the answer any more.
     Abandoned,
+    /// LLVM's verifier has accepted its result, and nothing more was asked.
+    Verified,
 }
 
 /// What a target says about a result.
@@ -129,7 +131,7 @@ pub(crate) struct Remarks {
 pub(crate) struct RunOptions<'m> {
     pub(crate) embedded_ir: Option<&'m str>,
     pub(crate) without_verifier: bool,
-    /// Whether a function that passes the verifier is abandoned, since its result is known already.
+    /// Whether a result that the verifier accepts is left unread, since it is known already.
     pub(crate) only_verifies: bool,
     pub(crate) deadline: Option<Instant>,
     /// Abandon the other functions as soon as the program fails in a way that this accepts.

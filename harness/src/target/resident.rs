@@ -88,14 +88,14 @@ pub(super) fn run(
     input: Input,
     residents: Option<&Residents>,
 ) -> io::Result<Finished> {
-    let mut own = command();
     // A type would be renamed if an earlier input had its name.
     let fits = !input.text.contains(" = type ");
-    if let Some(residents) = residents.filter(|_| fits && can_reside(own.get_program().as_ref()))
+    if let Some(residents) = residents.filter(|_| fits)
         && let Some(finished) = residents.run(command(), input)?
     {
         return Ok(finished);
     }
+    let mut own = command();
     own.args(["-o", "-"]);
     process::run_fairly(own, input.text, input.limits, input.deadline)
 }

@@ -1,10 +1,12 @@
 //! Gets the verdicts on a batch with as few runs of llc as will do.
 
+use std::time::Instant;
+
 use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
 
 use super::{Batch, Epoch, Screened};
-use crate::check::{Checked, Checker};
+use crate::check::{Checked, Checker, Transformed};
 use crate::error::Result;
 use crate::target::RunOptions;
 
@@ -46,17 +48,21 @@ impl Epoch<'_> {
                     && !own.outranks_verifier()
                     && own.judgement.verdict != Verdict::OracleConflict
             };
-            let places =
-                open.into_iter().filter(|place| verdicts[*place].as_ref().is_some_and(may_change));
-            let options = RunOptions {
-                only_verifies: true,
-                deadline: self.running.shrinking_deadline(),
-                ..options
-            };
-            for (place, checked) in
-                self.judge_some(batch, &checker, (functions, places.collect()), options)?.0
-            {
-                verdicts[place] = Some(checked);
+            let places: Vec<_> = open
+                .into_iter()
+                .filter(|place| verdicts[*place].as_ref().is_some_and(may_change))
+                .collect();
+            let deadline = self.running.shrinking_deadline();
+            let options = RunOptions { only_verifies: true, deadline, ..options };
+            let transformed =
+                self.transform_some(batch, &checker, (functions, &places), options)?;
+            for (place, own) in places.into_iter().zip(transformed) {
+                if own.is_abandoned() {
+                    // Only a failure stands without the verifier's word.
+                    verdicts[place].take_if(|checked| !checked.judgement.verdict.is_failure());
+                } else if let Some(checked) = batch.stats.timing("judging", || checker.judge(own)) {
+                    verdicts[place] = Some(checked);
+                }
             }
         } else {
             // Shrinking has the verifier see the others. A chain's later stages can't run without the results.
@@ -77,11 +83,7 @@ impl Epoch<'_> {
         (functions, places): (&[Function], Vec<usize>),
         options: RunOptions,
     ) -> Result<(Vec<(usize, Checked)>, usize)> {
-        let settings = |number: usize| self.settings(checker, batch.index(places[number]));
-        let (start, chosen) =
-            (std::time::Instant::now(), places.iter().map(|place| &functions[*place]));
-        let transformed = checker.transform(chosen, settings, options)?;
-        batch.stats.spend("transforming", start);
+        let transformed = self.transform_some(batch, checker, (functions, &places), options)?;
         let rejected = transformed.iter().filter(|own| own.is_rejected()).count();
         let in_time = places
             .into_iter()
@@ -89,5 +91,19 @@ impl Epoch<'_> {
             .filter(|(_, own)| !self.running.is_late() || own.has_failed() || own.is_rejected());
         let judged = in_time.filter_map(|(place, own)| Some((place, checker.judge(own)?)));
         Ok((batch.stats.timing("judging", || judged.collect()), rejected))
+    }
+
+    fn transform_some<'f>(
+        &self,
+        batch: &mut Batch,
+        checker: &Checker,
+        (functions, places): (&'f [Function], &[usize]),
+        options: RunOptions,
+    ) -> Result<Vec<Transformed<'f>>> {
+        let settings = |number: usize| self.settings(checker, batch.index(places[number]));
+        let (start, chosen) = (Instant::now(), places.iter().map(|place| &functions[*place]));
+        let transformed = checker.transform(chosen, settings, options)?;
+        batch.stats.spend("transforming", start);
+        Ok(transformed)
     }
 }
