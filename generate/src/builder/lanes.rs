@@ -17,10 +17,13 @@ impl Builder<'_> {
             parts = self.view(whole.first(), halves).into_iter().collect();
         }
         self.shuffle(&mut parts);
+        // As when a vector is put into a tuple, only for an instruction that needs one.
+        let is_sparse = self.wants_gap() && self.dice.chance(40);
+        parts.truncate(if is_sparse { 1 } else { parts.len() });
         // Sources come first, so that the copies stand together as a REG_SEQUENCE leaves them.
         let mut sources = Vec::new();
         for part in &parts {
-            let copied = self.dice.chance(70);
+            let copied = self.dice.chance(if is_sparse { 30 } else { 70 });
             sources
                 .push(copied.then(|| self.copy_source(part.shape(), &[whole], self.mix.undefined)));
         }
@@ -28,7 +31,7 @@ impl Builder<'_> {
         for (part, source) in parts.into_iter().zip(sources) {
             match source {
                 Some(source) => self.copy(part, source),
-                None if self.wants_gap() => self.undefine(part),
+                None if !is_sparse && self.wants_gap() => self.undefine(part),
                 None if !self.dice.chance(self.mix.undefined * 3) => self.compute(part),
                 None if self.dice.chance(50) => self.undefine(part),
                 None => {}

@@ -15,10 +15,13 @@ use crate::target::Chain;
 /// How many failures with one symptom and no telltale an epoch shrinks, given a count.
 const SHRUNK_PER_SYMPTOM: usize = 4;
 
-/// Against the clock, the share of the time up to which failures with no telltale are shrunk, and
-/// the share up to which all are, for smaller cases and for bugs that hide behind another.
+/// Against the clock, the share of the time up to which failures with no telltale are shrunk.
 const SHARE_FOR_STRANGERS: f64 = 0.4;
+
+/// The share that each finding has for failures that seem to be its own, whatever the others take. It buys smaller
+/// cases, and bugs that hide behind another. It is halved each time that so many in a row are what they seemed.
 const SHARE_FOR_REPEATS: f64 = 0.1;
+const FORESEEN_PER_HALVING: f64 = 10.0;
 
 /// The share that each symptom has whatever the others take. Ill-formed results get no more.
 const SHARE_FOR_A_SYMPTOM: f64 = 0.03;
@@ -41,7 +44,17 @@ pub(super) struct Presentation {
 #[derive(Default)]
 pub(super) struct Triage {
     by_symptom: HashMap<Presentation, Diagnoses>,
+    /// By the id that they seemed to have.
+    repeats: HashMap<String, Repeats>,
     shrinking: Duration,
+}
+
+/// The failures that seemed to belong to one finding, and were shrunk all the same.
+#[derive(Default)]
+struct Repeats {
+    time: Duration,
+    /// How many of the latest did belong to it.
+    foreseen: u32,
 }
 
 /// What the failures with one symptom have turned out to be.
@@ -73,9 +86,8 @@ impl Triage {
         edits: &[Edit],
         budget: Budget,
     ) -> Option<String> {
-        let Diagnoses { shrunk, time, barren, latest, telltales, .. } =
-            self.by_symptom.get(symptom)?;
-        let told = edits.iter().find_map(|edit| telltales.get(edit));
+        let Diagnoses { shrunk, time, barren, latest, .. } = self.by_symptom.get(symptom)?;
+        let told = self.told(symptom, edits);
         let is_minor = symptom.is_minor();
         let has_room = match (budget, told) {
             _ if symptom.is_old => false,
@@ -88,17 +100,38 @@ impl Triage {
                 self.shrinking < effort.mul_f64(share)
                     || *time < effort.mul_f64(SHARE_FOR_A_SYMPTOM)
             }
-            (Budget::Timed(_), Some(_)) => self.has_room_for_repeats(budget),
+            (Budget::Timed(_), Some(id)) => self.has_room_for_repeats(symptom, id, budget),
         };
         (!has_room).then(|| told.unwrap_or(latest).clone())
     }
 
-    /// Whether to shrink a failure only for a smaller case of a finding.
-    pub(super) fn has_room_for_repeats(&self, budget: Budget) -> bool {
-        match budget {
-            Budget::Counted => true,
-            Budget::Timed(effort) => self.shrinking < effort.mul_f64(SHARE_FOR_REPEATS),
-        }
+    /// Whether to shrink a failure that seems to belong to finding `id`.
+    pub(super) fn has_room_for_repeats(
+        &self,
+        symptom: &Presentation,
+        id: &str,
+        budget: Budget,
+    ) -> bool {
+        let Budget::Timed(effort) = budget else { return true };
+        let (spent, foreseen) = match self.repeats.get(id) {
+            _ if symptom.is_minor() => (self.shrinking, 0),
+            own => own.map_or((Duration::ZERO, 0), |own| (own.time, own.foreseen)),
+        };
+        let share = SHARE_FOR_REPEATS * (-f64::from(foreseen) / FORESEEN_PER_HALVING).exp2();
+        spent < effort.mul_f64(share)
+    }
+
+    /// The finding of which one of `edits` is a telltale.
+    pub(super) fn told(&self, symptom: &Presentation, edits: &[Edit]) -> Option<&String> {
+        edits.iter().find_map(|edit| self.by_symptom.get(symptom)?.telltales.get(edit))
+    }
+
+    /// Notes that a failure which `seemed` to belong to a finding has been shrunk to `id`.
+    pub(super) fn note_repeat(&mut self, seemed: String, id: &str, took: Duration) {
+        let is_foreseen = seemed == id;
+        let repeats = self.repeats.entry(seemed).or_default();
+        repeats.time += took;
+        repeats.foreseen = if is_foreseen { repeats.foreseen + 1 } else { 0 };
     }
 
     pub(super) fn has_met(&self, id: &str) -> bool {
@@ -162,6 +195,7 @@ mod tests {
         let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
         assert_eq!(triage.guess(&symptom(""), &[1, 2], Budget::Timed(Duration::ZERO)), None);
         triage.learn(symptom(""), "common", &[2], second);
+        triage.note_repeat("common".into(), "common", second);
         for budget in [Budget::Counted, Budget::Timed(4 * second)] {
             assert_eq!(triage.guess(&symptom(""), &[2, 3], budget).unwrap(), "common");
             assert_eq!(triage.guess(&symptom(""), &[1, 3], budget), None);
@@ -170,6 +204,18 @@ mod tests {
         for budget in [Budget::Counted, Budget::Timed(4 * second)] {
             assert_eq!(triage.guess(&symptom(""), &[1, 3], budget).unwrap(), "rare");
         }
+    }
+
+    #[test]
+    fn a_sample_of_what_seems_known_is_shrunk_however_much_the_rest_takes() {
+        let (mut triage, second) = (Triage::default(), Duration::from_secs(1));
+        let budget = Budget::Timed(100 * second);
+        triage.learn(symptom(""), "common", &[2], 90 * second);
+        assert_eq!(triage.guess(&symptom(""), &[2], budget), None);
+        (0..10).for_each(|_| triage.note_repeat("common".into(), "common", second * 6 / 10));
+        assert_eq!(triage.guess(&symptom(""), &[2], budget).unwrap(), "common");
+        triage.note_repeat("common".into(), "rare", second);
+        assert_eq!(triage.guess(&symptom(""), &[2], budget), None);
     }
 
     #[test]

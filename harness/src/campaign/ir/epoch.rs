@@ -36,6 +36,9 @@ const INSTRUCTIONS_PER_BATCH: usize = 12_000;
 /// come of that.
 const SHARE_FOR_LONG_SHOTS: f64 = 0.15;
 
+/// The same for a finding that has a program, which may get a shorter one.
+const SHARE_FOR_SMALLER_CASES: f64 = 0.1;
+
 struct Epoch<'e> {
     running: &'e Running<'e>,
     triage: &'e Mutex<Triage>,
@@ -211,9 +214,9 @@ impl Epoch<'_> {
             (_, None) => true,
             _ if mir.checked.is_old() => false,
             (_, Some(best)) if best.is_old => true,
-            (Budget::Timed(_), Some(best)) if best.is_from_source() => {
+            (Budget::Timed(effort), Some(best)) if best.is_from_source() => {
                 best.instructions() > failure.program.instruction_count().min(12)
-                    && triage().has_room_for_repeats(budget)
+                    && triage().has_spent_less_than(effort.mul_f64(SHARE_FOR_SMALLER_CASES))
             }
             (Budget::Timed(effort), Some(_)) => {
                 !is_wrong_value(verdict)

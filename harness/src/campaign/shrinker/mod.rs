@@ -131,7 +131,8 @@ impl Shrinker<'_> {
         let is_wanted = best.is_none_or(|best| {
             !patient.hit.checked.is_old()
                 && (best.is_old && guess().is_none()
-                    || *origin < best && self.triage().has_room_for_repeats(budget))
+                    || *origin < best
+                        && self.triage().has_room_for_repeats(&patient.presentation, id, budget))
         });
         Ok((!is_wanted).then(|| id.clone()))
     }
@@ -148,7 +149,12 @@ impl Shrinker<'_> {
             .zip(shrunk)
             .filter(|(_, own)| own.checked.judgement.verdict.is_failure())
         {
-            let id = self.record(&shrunk, patient.by_cause.map(|(_, rank)| rank))?;
+            let (by_cause, origin) = patient.by_cause.unzip();
+            let id = self.record(&shrunk, origin)?;
+            let told = self.triage().told(&patient.presentation, &patient.rare_edits).cloned();
+            if let Some(seemed) = by_cause.or(told) {
+                self.triage().note_repeat(seemed, &id, took);
+            }
             let mut telltales = shrunk.edits();
             telltales.retain(|edit| patient.rare_edits.contains(edit));
             self.triage().learn(patient.presentation, &id, &telltales, took);
