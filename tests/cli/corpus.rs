@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, has_llc, installed_versions};
 
 /// Cases that hold something which the built-in passes don't take.
-const BEYOND_BUILT_IN: [&str; 8] = [
+const BEYOND_BUILT_IN: [&str; 9] = [
     "join-passes-throwing-call",
     "catch-funclet",
     "first-fault-read-sets-flags",
@@ -16,6 +16,7 @@ const BEYOND_BUILT_IN: [&str; 8] = [
     "statepoint-tied-pointer",
     "streaming-flag-dropped",
     "strided-pair-copy",
+    "undef-copy-ends-copied-lane",
 ];
 
 fn cases(sandbox: &Sandbox) -> Vec<(String, Header)> {

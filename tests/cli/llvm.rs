@@ -96,3 +96,24 @@ fn the_opcode_table_is_what_its_command_writes() {
         "run mir/tables/regenerate"
     );
 }
+
+#[test]
+fn shrinking_keeps_the_epilogue_that_restores_a_register() {
+    if !has_llc(22) {
+        return;
+    }
+    let body = "liveins: $x0, $x19
+    STRXui $x19, $sp, 0
+    renamable $x19 = COPY $xzr
+    renamable $x0, renamable $q0 = LD1Rv4s_POST renamable $x0, renamable $x19
+    STRQui $q0, $x0, 0
+    $x19 = LDRXui $sp, 0
+    RET_ReallyLR";
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in.mir",
+        format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n...\n"),
+    );
+    let case = sandbox.run(0, "reduce in.mir --pass machine-cp --llc llc-22 --after-prologue").out;
+    assert!(case.contains("_POST"), "{case}");
+}

@@ -14,6 +14,7 @@ pub(super) struct Size {
     blocks: usize,
     loops: usize,
     intricacy: usize,
+    undef_copies: usize,
     lanes: usize,
     decorations: usize,
     live_ins: usize,
@@ -29,6 +30,7 @@ impl Size {
             blocks: function.blocks.len(),
             loops: back_edges(&Cfg::of(function)).len(),
             intricacy: function.instructions().map(intricacy).sum(),
+            undef_copies: function.instructions().filter(|own| is_undef_copy(own)).count(),
             lanes: shapes.chain(classes).map(|shape| usize::from(shape.count)).sum(),
             decorations: decorations(function).len(),
             live_ins: function.blocks.iter().map(|b| b.live_in_units().iter().count()).sum(),
@@ -48,4 +50,10 @@ pub(super) fn intricacy(instruction: &Instruction) -> usize {
         Operation::Memory(_) | Operation::Call | Operation::TailCall | Operation::Unknown => 3,
         _ => 2,
     }
+}
+
+pub(super) fn is_undef_copy(instruction: &Instruction) -> bool {
+    instruction.operation() == Operation::Copy
+        && instruction.operands.len() == 2
+        && instruction.reg(1).undef
 }

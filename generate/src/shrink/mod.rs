@@ -107,6 +107,7 @@ const STEPS: &[(Step, &[Sweep])] = &[
     (observe::return_early, EITHER),
     (delete::registers, EITHER),
     (replace::instructions, EITHER),
+    (replace::undef_copies, PLAIN),
     (lanes::drop_members, EITHER),
     (lanes::narrow_operands, EITHER),
     (delete::pairs, PLAIN),

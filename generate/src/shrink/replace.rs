@@ -7,7 +7,7 @@ use copyproof_mir::{
 use super::Subject;
 use super::edit::{Reduction, edit};
 use super::forward::first_member;
-use super::measure::intricacy;
+use super::measure::{intricacy, is_undef_copy};
 
 /// Computes a result by a copy of an input or by a constant instead. A PHI becomes a copy of one
 /// of its inputs, and a tail call a return.
@@ -20,6 +20,14 @@ pub(super) fn instructions(subject: &Subject) -> Vec<Reduction> {
         edits.extend(plainer.into_iter().map(|stand_in| replacement(at, stand_in)));
     }
     edits
+}
+
+/// Says the same with an IMPLICIT_DEF, so that an `undef` copy stays only where the failure needs one.
+pub(super) fn undef_copies(subject: &Subject) -> Vec<Reduction> {
+    let copies = subject.function.located().filter(|(_, own)| is_undef_copy(own));
+    let plain =
+        |copy: &Instruction| Instruction::new(Opcode::IMPLICIT_DEF, vec![(*copy.reg(0)).into()]);
+    copies.map(|(at, copy)| replacement(at, plain(copy))).collect()
 }
 
 fn stand_ins(function: &Function, instruction: &Instruction) -> Vec<Instruction> {

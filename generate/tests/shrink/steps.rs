@@ -30,6 +30,15 @@ fn a_deleted_physical_result_becomes_a_live_in() {
 }
 
 #[test]
+fn an_undef_copy_becomes_an_implicit_def() {
+    offers(
+        Allocated,
+        "$x0 = COPY undef $x1; RET_ReallyLR implicit $x0",
+        &["$x0 = IMPLICIT_DEF; RET_ReallyLR implicit $x0"],
+    );
+}
+
+#[test]
 fn a_deleted_virtual_result_becomes_an_argument_or_another_value() {
     offers(
         Ssa,

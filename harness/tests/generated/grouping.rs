@@ -5,14 +5,19 @@ use std::path::Path;
 
 use copyproof_harness::{Case, replayable_files};
 
-/// The cases that share a finding. Every other case has one to itself.
+/// The cases that share a finding. Every other case has one to itself. A later bug may have the id of one that
+/// is fixed.
 const TOGETHER: &[&[&str]] = &[
     &["backward-drops-implicit-def", "erased-implicit-def-leaves-kill"],
     &["branch-on-undef-without-def", "crash-on-undef-without-def"],
     &["callee-saved-use-made-undef", "use-made-undef"],
+    &["coalescer-crash-implicit-def-lanes", "coalescer-crash-on-undefined-lane"],
+    &["coalescer-malformed-implicit-def", "undef-widening-leaves-path"],
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
     &["copyelim-drops-zero-extension", "copyelim-drops-zeroing"],
     &["early-clobber-shares-undef-input", "undef-input-in-clobbered-register"],
+    &["erased-lane-leaves-dead-def", "range-continues-after-dead-def"],
+    &["erased-lane-no-live-segment", "undef-copy-no-live-segment"],
     &["extension-reuse-wrong-class", "extension-reuse-wrong-size"],
     &["identity-copy-loses-lane", "streaming-loses-lane"],
     &["ir-run-misses-verifier-error", "reserved-def-loses-value"],

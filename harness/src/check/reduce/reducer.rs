@@ -6,9 +6,10 @@ use std::time::Instant;
 use copyproof_generate::{
     ShrinkStep, canonical, shrink_around, shrink_candidates_from, standalone,
 };
-use copyproof_mir::{Function, Location, Module};
+use copyproof_mir::{Abi, Function, Instruction, Location, Module, Reg};
 use copyproof_oracle::{Oracle, Settings, Side, Verdict};
 
+use crate::check::hidden::loses_value;
 use crate::check::{Checked, Checker, Symptom, Transformed};
 use crate::error::Result;
 use crate::target::{Failure, Residents, RunOptions};
@@ -269,6 +270,11 @@ impl<'r> Reducer<'r> {
         let in_time = candidates.into_iter().enumerate().take_while(|_| !self.terms.is_late());
         let mut judged = in_time.filter_map(|(place, (function, transformed))| {
             let checked = self.terms.checker.judge(transformed).filter(|own| self.is_same(own))?;
+            if self.is_about_saved_register(function, &checked)
+                && !self.is_about_saved_register(&self.function, &self.checked)
+            {
+                return None;
+            }
             let is_wanted =
                 !self.stays_new || matches!(self.fails_on_baseline(function, &checked), Ok(false));
             is_wanted.then_some((place, function, checked))
@@ -289,6 +295,18 @@ impl<'r> Reducer<'r> {
             (Phase::Shrinking { .. }, None) => {}
             _ => self.end_phase(),
         }
+    }
+
+    /// Whether what differs is a callee-saved register that no instruction passes on. Any function that has lost its
+    /// epilogue would fail in that way, and through no fault of the pass.
+    fn is_about_saved_register(&self, function: &Function, checked: &Checked) -> bool {
+        let spot = checked.judgement.spot.filter(|_| loses_value(&checked.judgement));
+        let Some(Reg::Phys(wrong)) = spot.and_then(|own| own.register) else { return false };
+        let restored = Abi::of(function, &self.terms.checker.settings.abi).restored;
+        let mut passed =
+            function.instructions().flat_map(Instruction::reads).filter(|own| own.implicit);
+        restored.iter().any(|own| own.units().intersects(wrong.units()))
+            && !passed.any(|own| own.units().intersects(wrong.units()))
     }
 
     fn is_same(&self, candidate: &Checked) -> bool {

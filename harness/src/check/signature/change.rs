@@ -46,9 +46,11 @@ impl Change<'_> {
         after_select.skip(1).any(|instruction| instruction.opcode.facts().sets_flags())
     }
 
-    /// Whether a call does more than observe the damage.
+    /// Whether a call does more than observe the damage. One that comes first only supplies values, or a way into a
+    /// landing pad.
     pub(super) fn reads_after_call(&self) -> bool {
-        let from_call = self.before.instructions().skip_while(|i| i.operation() != Operation::Call);
+        let from_call =
+            self.before.instructions().skip(1).skip_while(|i| i.operation() != Operation::Call);
         let mut reads = from_call.skip(1).flat_map(Instruction::reads);
         reads.any(|operand| operand.phys() != Some(PhysReg::SP))
     }

@@ -70,6 +70,7 @@ const MECHANISMS: &[(Sign, &[Sign])] = &[
         }),
         &[("across blocks", |c| c.before.blocks.len() > 1)],
     ),
+    (("inline assembly", |c| c.has(|i| i.is_assembly())), &[]),
 ];
 
 const ALWAYS: Sign = ("always", |c| {
