@@ -30,7 +30,11 @@ fn candidates_are_well_formed_and_no_longer_and_add_nothing_undefined() {
             assert_eq!(flaws(&reread, form), [], "{candidate}");
             assert!(candidate.instruction_count() <= function.instruction_count());
             let [new_uses, new_defs] = undefined_sources(&candidate);
-            assert!(new_uses <= uses && new_defs <= defs, "{function}{candidate}");
+            // An `undef` copy may become an IMPLICIT_DEF.
+            assert!(
+                new_uses <= uses && new_uses + new_defs <= uses + defs,
+                "{function}{candidate}"
+            );
         }
     }
 }
