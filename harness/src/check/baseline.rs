@@ -22,10 +22,14 @@ pub(crate) struct Baseline {
     opened: OnceLock<Option<Checker>>,
 }
 
-/// Whether `verdict` is a failure, and the baseline's is too. A baseline that is only slow excuses nothing else.
+/// Whether `verdict` is a failure, and the baseline's is too. A baseline that runs out of time may only be slow, so
+/// it excuses no wrong result. It does excuse a crash: one wild read ends either way, from run to run.
 pub(crate) fn is_old(verdict: Verdict, baseline: Option<Verdict>) -> bool {
-    verdict.is_failure()
-        && baseline.is_some_and(|own| own == verdict || own.is_failure() && own != Verdict::Hung)
+    let excuses = |own: Verdict| match own {
+        Verdict::Hung => matches!(verdict, Verdict::Hung | Verdict::Crashed),
+        _ => own.is_failure(),
+    };
+    verdict.is_failure() && baseline.is_some_and(excuses)
 }
 
 impl Checker {
@@ -92,5 +96,18 @@ impl Baseline {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_baseline_that_hangs_excuses_only_what_gives_no_result() {
+        use Verdict::{Crashed, Hung, InvalidOutput, Miscompiled};
+        let excused =
+            [Hung, Crashed, InvalidOutput, Miscompiled].map(|own| is_old(own, Some(Hung)));
+        assert_eq!(excused, [true, true, false, false]);
     }
 }
