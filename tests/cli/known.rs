@@ -60,3 +60,20 @@ fn a_known_bug_is_known_in_another_bank_and_excuses_no_other() {
     assert_eq!(known["verdict"], "miscompiled");
     sandbox.run(1, &format!("{fuzz}/join-zero-register-post-index.mir --out other"));
 }
+
+#[test]
+fn many_copies_around_an_undef_copy_are_no_chain_of_spills() {
+    if !has_llc(22) {
+        return;
+    }
+    let case = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $q1
+    dead $q0 = COPY $q1
+    $d1 = COPY undef $d0
+    $s2 = COPY $s1
+    $s0 = COPY $s1
+    $q1 = MOVIv8i16 0, 0
+    $d0 = COPY $d1
+    RET_ReallyLR implicit $q0\n...\n";
+    let known = "corpus/machine-cp/undef-copy-leaves-stale-dead.mir";
+    assert_eq!(finding(&Sandbox::new(), case, known, 0)["known_case"], known);
+}

@@ -41,7 +41,8 @@ const MECHANISMS: &[(Sign, &[Sign])] = &[
         &[("over a live register", |c| c.clobbers_neighbour())],
     ),
     (
-        ("chain", |c| !c.is_virtual() && c.count(is_copy) >= CHAIN_LENGTH),
+        // An undef copy is rarer than many copies.
+        ("chain", |c| !c.is_virtual() && c.count(is_copy) >= CHAIN_LENGTH && !c.has(is_undef_copy)),
         &[("two views", |c| c.views_copied_register())],
     ),
     (("across a call", |c| c.reads_after_call()), &[]),
