@@ -286,25 +286,24 @@ impl Checker {
 }
 
 impl Transformed<'_> {
+    /// What the target did at each stage.
+    fn outcomes(&self) -> &[Outcome] {
+        self.0.as_ref().map_or(&[], |(_, outcomes)| outcomes)
+    }
+
     /// Whether the target gave no result at some stage.
     pub(crate) fn has_failed(&self) -> bool {
-        self.0
-            .iter()
-            .flat_map(|(_, outcomes)| outcomes)
-            .any(|own| matches!(own, Outcome::Failed(_)))
+        self.outcomes().iter().any(|own| matches!(own, Outcome::Failed(_)))
     }
 
     /// Whether it was given up before the target had its say.
     pub(crate) fn is_abandoned(&self) -> bool {
-        self.0
-            .iter()
-            .flat_map(|(_, outcomes)| outcomes)
-            .any(|own| matches!(own, Outcome::Abandoned))
+        self.outcomes().iter().any(|own| matches!(own, Outcome::Abandoned))
     }
 
     /// Whether LLVM's verifier has brought llc down on it.
     pub(crate) fn is_rejected(&self) -> bool {
-        self.0.iter().flat_map(|(_, outcomes)| outcomes).any(|own| match own {
+        self.outcomes().iter().any(|own| match own {
             Outcome::Output(_, remarks) => remarks.objection.is_some(),
             Outcome::Failed(failure) => matches!(failure, Failure::OriginalRejected(_)),
             _ => false,
@@ -313,7 +312,7 @@ impl Transformed<'_> {
 
     /// The result of the last stage that gave one.
     pub(crate) fn result(&self) -> Option<&Function> {
-        self.0.as_ref().ok()?.1.iter().rev().find_map(Outcome::function)
+        self.outcomes().iter().rev().find_map(Outcome::function)
     }
 
     /// Whether the targets of both did the same at each stage. `respell` converts the other's results.
@@ -336,7 +335,7 @@ impl Transformed<'_> {
     }
 
     fn refusal_of_ir(&self) -> Option<&Failure> {
-        match self.0.as_ref().ok()?.1.first()? {
+        match self.outcomes().first()? {
             Outcome::Failed(refusal @ Failure::UnloadableIr(_)) => Some(refusal),
             _ => None,
         }

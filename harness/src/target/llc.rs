@@ -269,8 +269,7 @@ impl Filter for Invocation<'_> {
         with_verifier: bool,
         residents: Option<&Residents>,
     ) -> Result<Finished> {
-        let residents = residents.filter(|_| self.can_reside());
-        resident::run(|| self.command(with_verifier), input, residents)
+        resident::run(self.llc, || self.command(with_verifier), input, residents)
             .map_err(Error::at(&self.llc.path))
     }
 

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::guardian::Group;
-use super::llc::TRIVIAL;
+use super::llc::{Llc, TRIVIAL};
 use super::process::{self, End, Finished, Limits};
 use super::stamp::{Answers, Stamp};
 use super::tools::START_UP_LIMIT;
@@ -82,15 +82,16 @@ pub(super) fn can_reside(path: &Path) -> bool {
     Stamp::of_program(path).is_some() && ABLE.get(path, (), try_it).unwrap_or(false)
 }
 
-/// Runs `command`, an llc that reads standard input and has no `-o`. One of `residents` stands in if it can.
+/// Runs `command`, in which `llc` reads standard input and has no `-o`. One of `residents` stands in if it can.
 pub(super) fn run(
+    llc: &Llc,
     command: impl Fn() -> Command,
     input: Input,
     residents: Option<&Residents>,
 ) -> io::Result<Finished> {
     // A type would be renamed if an earlier input had its name.
     let fits = !input.text.contains(" = type ");
-    if let Some(residents) = residents.filter(|_| fits)
+    if let Some(residents) = residents.filter(|_| fits && llc.can_reside())
         && let Some(finished) = residents.run(command(), input)?
     {
         return Ok(finished);

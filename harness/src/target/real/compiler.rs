@@ -139,8 +139,8 @@ impl Compiler {
         let run = |stop: &str| {
             let flags = [stop, "-simplify-mir", "-verify-machineinstrs"];
             let command = || self.command(&flags[..flags.len() - usize::from(!verifies)]);
-            let residents = self.residents.as_deref().filter(|_| self.llc.can_reside());
-            resident::run(command, input, residents).map_err(Error::at(&self.llc.path))
+            resident::run(&self.llc, command, input, self.residents.as_deref())
+                .map_err(Error::at(&self.llc.path))
         };
         let mut finished = run(&stop)?;
         if let Some(Step { pass, instance }) =
