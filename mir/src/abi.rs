@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::alias::EmbeddedIr;
 use crate::analysis::Footprint;
 use crate::platform::{PLATFORM_REGISTER, reserved_by_features, reserved_by_triple};
 use crate::{
@@ -42,6 +43,8 @@ pub struct Declaration {
     pub(crate) attributes: Arc<[Box<str>]>,
     /// The functions of its module that return twice, each with its `@`.
     pub(crate) returning_twice: Arc<[Box<str>]>,
+    /// That of its whole module.
+    pub(crate) ir: Option<Arc<EmbeddedIr>>,
 }
 
 /// Sums up the numbered metadata nodes of a module.
@@ -77,6 +80,20 @@ impl Declaration {
     /// Whether the triple says so.
     pub fn is_big_endian(&self) -> bool {
         self.triple.as_ref().is_some_and(|triple| triple.starts_with("aarch64_be"))
+    }
+
+    /// Whether the triple may be one with pointers of 32 bits.
+    pub fn has_short_pointers(&self) -> bool {
+        self.triple.as_ref().is_some_and(|own| own.contains("_32") || own.contains("ilp32"))
+    }
+
+    /// Whether any function of its module has these words among its attributes.
+    pub(crate) fn mentions(&self, words: &str) -> bool {
+        self.ir.as_ref().is_some_and(|ir| ir.attributes().contains(words))
+    }
+
+    pub(crate) fn probes_stack(&self) -> bool {
+        self.attributes.iter().any(|own| own.starts_with("\"probe-stack"))
     }
 
     pub(crate) fn has(&self, attribute: &str) -> bool {
@@ -126,7 +143,7 @@ pub struct Abi {
     /// What the command line says of the processor. [`Self::of`] leaves it to its caller.
     pub processor: Processor,
     /// Whether `$fp` is reserved only because the size of the call frame, or the version of LLVM, is not known.
-    is_frame_pointer_provisional: bool,
+    pub(crate) is_frame_pointer_provisional: bool,
 }
 
 impl AbiOptions {

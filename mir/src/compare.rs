@@ -7,6 +7,12 @@ use rustc_hash::FxHashMap;
 use crate::{Block, Function, Instruction, Operand, Operation, Reg, RegOperand, VirtReg};
 
 impl Function {
+    /// Whether both have the same edges between their blocks, which stand in the same order.
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        self.blocks.len() == other.blocks.len()
+            && self.blocks.indices().all(|id| self.successors(id) == other.successors(id))
+    }
+
     /// Whether `other` has the same code, up to the numbers of blocks and virtual registers.
     pub fn same_code_as(&self, other: &Self) -> bool {
         let mut matcher = Matcher { functions: [self, other], partners: Default::default() };

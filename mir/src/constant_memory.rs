@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::name::split_target_flags;
 use crate::opcode::Addressing;
 use crate::{
     Function, Instruction, Location, MemoryBase, MemoryOperand, Operand, Operation, StackRef,
@@ -33,7 +34,8 @@ impl Function {
             let mut accesses = own.memory_operands().peekable();
             accesses.peek().is_some() && accesses.all(&mut is_constant)
         });
-        loads.map(|(at, _)| at).collect()
+        let from_table = self.located().filter(|(_, own)| own.loads_got_entry());
+        loads.chain(from_table).map(|(at, _)| at).collect()
     }
 
     /// A tail call writes its arguments over the function's own, under other names.
@@ -62,6 +64,14 @@ impl Instruction {
             || self.side_effects().is_some_and(|own| own.stores)
     }
 
+    /// LOADgot, and the load that it becomes, say so by their operand alone.
+    fn loads_got_entry(&self) -> bool {
+        let is_entry = |own: &Operand| matches!(own, Operand::Text(text) if split_target_flags(text).0.contains("aarch64-got"));
+        self.operands.iter().any(is_entry)
+            && matches!(self.name(), "LOADgot" | "LDRXui")
+            && !self.may_have_memory_operands()
+    }
+
     /// Whether it loads from the GOT or the constant pool, at a place that it names.
     pub fn loads_named_constant(&self) -> bool {
         let mut accesses = self.memory_operands().peekable();
@@ -70,6 +80,7 @@ impl Instruction {
         };
         let is_name = |own: &Operand| own.is_symbolic() && !own.is_stack_object();
         self.operands.iter().any(is_name) && accesses.peek().is_some() && accesses.all(is_mapped)
+            || self.name() == "LOADgot" && self.loads_got_entry()
     }
 
     /// The stack object that it loads from, and the byte at which the access ends, if both are fixed.

@@ -41,6 +41,7 @@ const RULES: &[(&str, Leeway)] = &[
     ("frameInfo.framePointerPolicy", Leeway::Added),
     ("frameInfo.hasCalls", Leeway::Added),
     ("frameInfo.maxCallFrameSize", Leeway::Added),
+    ("machineFunctionInfo.hasStackFrame", Leeway::Added),
     ("alignment", Leeway::Greater),
     ("frameInfo.maxAlignment", Leeway::Greater),
 ];

@@ -16,6 +16,32 @@ const ABOUT_IR: [&str; 6] = [
 ];
 
 impl Module {
+    /// The least IR with which llc loads `functions`, if they have none but their stack objects have names.
+    /// Each name is that of an `alloca`.
+    pub fn implied_ir<'f>(functions: impl Iterator<Item = &'f Function> + Clone) -> Option<String> {
+        let has_names =
+            |own: &Function| own.attribute("stack").is_some_and(|all| all.contains(" name: "));
+        let allocas = |function: &Function| {
+            let objects =
+                function.tree("stack").map(|all| all.items().to_vec()).unwrap_or_default();
+            let alloca = |object: &Node| {
+                let [name, size] = ["name", "size"].map(|key| object.get(key).and_then(Node::text));
+                Some(format!(
+                    "    %{} = alloca [{} x i8]\n",
+                    name.filter(|own| is_plain(own))?,
+                    size?
+                ))
+            };
+            objects.iter().filter_map(alloca).collect::<String>()
+        };
+        let definition = |own: &Function| {
+            format!("  define void @{}() {{\n{}    unreachable\n  }}\n", own.name, allocas(own))
+        };
+        let is_needed = functions.clone().any(|own| has_names(own) && !allocas(own).is_empty());
+        (is_needed && functions.clone().all(|own| is_plain(&own.name)))
+            .then(|| functions.map(definition).collect())
+    }
+
     /// The same code, with IR that any version of llc reads: it only defines each function, with
     /// the triple, the calling convention and the attributes that it had.
     ///
@@ -56,6 +82,11 @@ impl Function {
             block.instructions.iter_mut().for_each(Instruction::drop_references_to_ir);
         }
     }
+}
+
+/// Whether the IR spells `name` without quotes.
+fn is_plain(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic()) && split_name(name).1.is_empty()
 }
 
 /// `%stack.0.name` becomes `%stack.0`.

@@ -28,8 +28,10 @@ pub struct Frame {
     /// Whether its address is taken, or a stack map describes it.
     pub(crate) is_inspected: bool,
     pub(crate) has_callee_saved_info: bool,
-    /// Whether the prologue is to stand elsewhere than at the entry.
-    pub(crate) is_shrink_wrapped: bool,
+    /// The numbers of the blocks for the prologue and for the epilogue, unless those are the entry and the exits.
+    pub(crate) wrap_points: [Vec<u32>; 2],
+    /// The bytes that the prologue takes.
+    pub(crate) stack_size: u64,
     pub(crate) frame_pointer: Option<FramePointer>,
     /// The stack protector's object, and that of the function's context.
     special: [Option<StackRef>; 2],
@@ -70,7 +72,7 @@ pub struct StackObject {
     /// Whether the prologue saves a register in it, restored or not.
     pub(crate) is_for_prologue: bool,
     /// Its place in the block of local objects, once that has been laid out.
-    local_offset: Option<i64>,
+    pub(crate) local_offset: Option<i64>,
 }
 
 /// The `type` of a stack object.
@@ -189,14 +191,22 @@ impl Frame {
                 | is_set("hasStackMap")?
                 | is_set("hasPatchPoint")?,
             has_callee_saved_info: is_set("isCalleeSavedInfoValid")?,
-            is_shrink_wrapped: info.get("savePoint").is_some_and(|own| {
-                own.text().map_or(!own.items().is_empty(), |text| !text.is_empty())
+            wrap_points: ["savePoint", "restorePoint"].map(|key| {
+                // Since LLVM 22, each is a list.
+                let listed = info.get(key).into_iter().flat_map(Node::items);
+                let points = listed.filter_map(|own| own.get("point")).chain(info.get(key));
+                points.filter_map(|own| Some(numbered(own.text()?, "%bb.")?.0)).collect()
             }),
+            stack_size: info.field("stackSize", Node::number)?.unwrap_or(0),
             special: ["stackProtector", "functionContext"]
                 .map(|key| Some(StackRef::read(info.get(key)?.text()?)?.0)),
             frame_pointer: policy.map(FramePointer::from_name),
             ..frame
         })
+    }
+
+    pub(crate) fn is_shrink_wrapped(&self) -> bool {
+        !self.wrap_points[0].is_empty()
     }
 
     /// Whether `$sp` moves while the function runs, to make room for objects of any size.

@@ -119,7 +119,8 @@ impl InstructionFlags {
     /// `nsw`: no signed overflow.
     pub const NSW: Self = Self(1 << 10);
     /// `frame-setup` and `frame-destroy`.
-    pub(crate) const OF_FRAME: [Self; 2] = [Self(1), Self(2)];
+    pub(crate) const OF_FRAME: [Self; 2] = [Self::FRAME_SETUP, Self::FRAME_DESTROY];
+    pub(crate) const FRAME_DESTROY: Self = Self(2);
     pub(crate) const NO_EXCEPTION: Self = Self(1 << 12);
     /// A `{` follows: the next instructions are in a bundle with this one.
     pub(crate) const OPENS_BUNDLE: Self = Self(1 << 30);

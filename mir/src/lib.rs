@@ -23,8 +23,10 @@
 //! ```
 
 mod abi;
+mod alias;
 pub mod analysis;
 mod assembly;
+pub mod bridge;
 mod compare;
 mod constant_memory;
 mod debug_info;
@@ -57,6 +59,7 @@ mod verify;
 mod yaml;
 
 pub use abi::{Abi, AbiOptions, Declaration};
+pub use alias::{AliasFacts, Aliasing, are_disjoint};
 pub use debug_info::DebugInfo;
 pub use dialect::Dialect;
 pub use fork::Fork;

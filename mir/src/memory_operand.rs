@@ -41,7 +41,7 @@ pub struct MemoryOperand<'t> {
 }
 
 /// What an instruction's memory operands tell later passes, which may move it on their word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AccessPromises {
     /// A hash of what it is said to access. Zero if nothing is said.
     location: u64,
@@ -55,6 +55,37 @@ pub struct AccessPromises {
 const METADATA: [&str; 4] = ["!tbaa", "!alias.scope", "!noalias", "!range"];
 
 impl AccessPromises {
+    /// Those of `accesses` together. `rename` gives each stack object the name by which it is compared.
+    pub fn of<'t>(
+        accesses: impl IntoIterator<Item = MemoryOperand<'t>>,
+        rename: impl Fn(StackRef) -> StackRef,
+    ) -> Self {
+        let mut all = Self::default();
+        let (mut hasher, mut is_telling) = (DefaultHasher::new(), false);
+        for (number, access) in accesses.into_iter().enumerate() {
+            let base = access.base.map(|base| match base {
+                MemoryBase::StackObject(object) => MemoryBase::StackObject(rename(object)),
+                other => other,
+            });
+            // llc prints an alignment that is less than the size, where a person may leave it out.
+            let beyond_size = access.alignment.filter(|bytes| Some(*bytes) > access.size);
+            all.alignment = all.alignment.max(beyond_size.unwrap_or(0));
+            let has_metadata = access.text[2].contains('!');
+            let metadata = METADATA.map(|name| has_metadata && access.text[2].contains(name));
+            let flags =
+                [access.is_invariant, access.is_dereferenceable].into_iter().chain(metadata);
+            let flags =
+                (0..).zip(flags).map(|(bit, is_set): (u8, _)| u8::from(is_set) << bit).sum::<u8>();
+            // Each of several operands speaks of its own part of the access, so they must stay as they are.
+            (base, access.offset, access.size, (number > 0).then_some((all.flags, flags)))
+                .hash(&mut hasher);
+            is_telling |= base.is_some() || number > 0 && all.flags | flags != 0;
+            all.flags |= flags;
+        }
+        all.location = if is_telling { hasher.finish() | 1 } else { 0 };
+        all
+    }
+
     /// Whether it is invariant, or has metadata that may say what it can't overlap.
     pub(crate) fn has_aliasing(self) -> bool {
         const DEREFERENCEABLE: u8 = 2;
@@ -179,7 +210,7 @@ impl<'t> MemoryOperand<'t> {
     }
 
     /// Each kind of metadata that it has, with the number of its node.
-    pub(crate) fn tags(&self) -> impl Iterator<Item = (&'static str, u32)> + use<'t> {
+    pub fn tags(&self) -> impl Iterator<Item = (&'static str, u32)> + use<'t> {
         let text = self.text[2];
         METADATA.into_iter().filter_map(move |kind| {
             Some((kind, numbered(text.split_once(kind)?.1.trim_start(), "!")?.0))
@@ -298,30 +329,7 @@ impl Instruction {
 
     /// `rename` gives each stack object the name by which it is compared.
     pub fn access_promises(&self, rename: impl Fn(StackRef) -> StackRef) -> AccessPromises {
-        let mut all = AccessPromises::default();
-        let (mut hasher, mut is_telling) = (DefaultHasher::new(), false);
-        for (number, access) in self.memory_operands().enumerate() {
-            let base = access.base.map(|base| match base {
-                MemoryBase::StackObject(object) => MemoryBase::StackObject(rename(object)),
-                other => other,
-            });
-            // llc prints an alignment that is less than the size, where a person may leave it out.
-            let beyond_size = access.alignment.filter(|bytes| Some(*bytes) > access.size);
-            all.alignment = all.alignment.max(beyond_size.unwrap_or(0));
-            let has_metadata = access.text[2].contains('!');
-            let metadata = METADATA.map(|name| has_metadata && access.text[2].contains(name));
-            let flags =
-                [access.is_invariant, access.is_dereferenceable].into_iter().chain(metadata);
-            let flags =
-                (0..).zip(flags).map(|(bit, is_set): (u8, _)| u8::from(is_set) << bit).sum::<u8>();
-            // Each of several operands speaks of its own part of the access, so they must stay as they are.
-            (base, access.offset, access.size, (number > 0).then_some((all.flags, flags)))
-                .hash(&mut hasher);
-            is_telling |= base.is_some() || number > 0 && all.flags | flags != 0;
-            all.flags |= flags;
-        }
-        all.location = if is_telling { hasher.finish() | 1 } else { 0 };
-        all
+        AccessPromises::of(self.memory_operands(), rename)
     }
 
     /// Whether a memory operand says `invariant`, and whether one says `dereferenceable`.

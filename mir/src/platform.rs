@@ -21,6 +21,10 @@ pub(crate) fn general(numbers: &[u8]) -> UnitSet {
     numbers.iter().map(|number| Unit::new(Bank::General, *number)).collect()
 }
 
+pub(crate) fn is_windows(triple: &str) -> bool {
+    triple.split('-').any(|part| WINDOWS.iter().any(|name| part.starts_with(name)))
+}
+
 pub(crate) fn reserved_by_triple(triple: &str) -> UnitSet {
     let has = |names: &[&str]| {
         triple.split('-').any(|part| names.iter().any(|name| part.starts_with(name)))

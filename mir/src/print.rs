@@ -12,7 +12,8 @@ use crate::{
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if let Some(ir) = &self.embedded_ir {
+        let implied = || Self::implied_ir(self.functions.iter()).map(Into::into);
+        if let Some(ir) = self.embedded_ir.clone().or_else(implied) {
             writeln!(f, "--- |\n{ir}...")?;
         }
         self.functions.iter().try_for_each(|function| function.fmt(f))

@@ -23,7 +23,7 @@ const CHANGES: &[(&str, Test)] = &[
     ("has other stack objects", |old, new| !new.keeps_stack_objects_of(old)),
     ("has other constants", changes_constants),
     ("has another lane mask on a live-in", changes_lane_masks),
-    ("bundles other instructions", |old, new| bundles(old) != bundles(new)),
+    ("bundles other instructions", changes_bundles),
     ("has its instructions' symbols elsewhere", |old, new| symbols(old) != symbols(new)),
     ("has inline assembly that the original lacks", invents_assembly),
     ("drops an `early-clobber`", drops_early_clobber),
@@ -164,6 +164,22 @@ fn changes_lane_masks(original: &Function, result: &Function) -> bool {
             })
         })
     })
+}
+
+/// Where blocks are moved, merged or duplicated, only the kinds of bundle can be compared.
+fn changes_bundles(original: &Function, result: &Function) -> bool {
+    let [old, new] = [original, result].map(bundles);
+    if old == new || original.has_shape_of(result) {
+        return old != new;
+    }
+    let is_loose = |side: &Function, all: &[Vec<&str>], name: &str| {
+        side.instructions().filter(|own| own.name() == name).count()
+            > all.iter().flatten().filter(|own| **own == name).count()
+    };
+    let [old_kinds, new_kinds] = [&old, &new].map(FxHashSet::from_iter);
+    let mut members = old_kinds.iter().copied().flatten();
+    old_kinds != new_kinds
+        || members.any(|name| is_loose(result, &new, name) && !is_loose(original, &old, name))
 }
 
 /// The opcodes in each bundle. Hardware or a runtime may need them to stand together.

@@ -41,7 +41,19 @@ pub struct SlotAccess {
     pub(crate) is_misdescribed: bool,
 }
 
+impl SlotAccess {
+    /// One at this offset of a slot that is the whole frame.
+    pub(crate) fn in_frame(offset: u32, stores: bool) -> Self {
+        let object = StackRef { is_fixed: false, number: 0 };
+        Self { object, offset, scalable: None, stores, is_placed: false, is_misdescribed: false }
+    }
+}
+
 impl SpillSlots {
+    pub(crate) fn with_accesses(accesses: FxHashMap<Location, SlotAccess>) -> Self {
+        Self { accesses, objects: FxHashSet::default() }
+    }
+
     /// `function` must have a meaning.
     pub fn of(function: &Function) -> Self {
         let has_slots = function.attribute("stack").is_some_and(|list| list.contains("spill-slot"));
@@ -114,7 +126,7 @@ fn has_steady_frame(function: &Function, frame: &Frame) -> bool {
         own.flags.has(InstructionFlags::FRAME_SETUP) || moves_stack && !frame.is_dynamic()
     };
     !frame.has_callee_saved_info
-        && !frame.is_shrink_wrapped
+        && !frame.is_shrink_wrapped()
         && !function.declaration.has("naked")
         && !function.instructions().any(upsets)
 }

@@ -1,11 +1,15 @@
 //! The hazards that come of the prologue, the epilogue and the registers that hold the frame.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 use super::{explicit_reads, gains};
 use crate::abi::{BASE_POINTER, FramePointer, callee_saved, demands_frame_pointer};
 use crate::analysis::{Cfg, Footprint};
 use crate::{
-    Abi, Block, Function, Instruction, Operand, Operation, PhysReg, RegMask, StackObject, Unit,
-    UnitSet,
+    Abi, Block, Function, Instruction, InstructionFlags, Operand, Operation, PhysReg, RegMask,
+    StackObject, Unit, UnitSet,
 };
 
 /// What the prologue may save. For a convention that isn't modelled, that is any register.
@@ -55,7 +59,7 @@ pub(super) fn takes_base_pointer(original: &Function, result: &Function, abi: &A
             || abi.processor.has_sve
             || declaration.has_sve
             || declaration.may_stream())
-        && (named(result) - named(original)).contains(BASE_POINTER)
+        && (named(result) - named(original) - abi.frame_registers).contains(BASE_POINTER)
 }
 
 /// A signal handler may look at a reserved register at any time, and not only where an effect does.
@@ -71,7 +75,33 @@ pub(super) fn borrows_reserved_register(original: &Function, result: &Function, 
         defs.flat_map(|own| (own.units() & reserved).iter())
             .for_each(|unit| gained[unit.index()] += sign);
     }
+    // Blocks that are duplicated bring no new way from one write to the next.
     gained.iter().any(|count| *count > 0)
+        && (original.has_shape_of(result)
+            || !write_pairs(result, reserved).is_subset(&write_pairs(original, reserved)))
+}
+
+/// Each write of one of these registers with each that may be the last before it, by their hashes.
+fn write_pairs(function: &Function, reserved: UnitSet) -> FxHashSet<[u64; 2]> {
+    let hash = |own: &Instruction| {
+        let operands = own.explicit().iter().map(|own| (own.reg().map(|own| own.reg), own.imm()));
+        let of_frame = InstructionFlags::OF_FRAME.map(|flag| own.flags.has(flag));
+        FxBuildHasher.hash_one((own.name(), operands.collect::<Vec<_>>(), of_frame))
+    };
+    let writes = |own: &&Instruction| {
+        own.defs().any(|def| !def.implicit && def.units().intersects(reserved))
+    };
+    let (mut pairs, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    let (cfg, mut pending) = (Cfg::of(function), vec![(Function::ENTRY, 0)]);
+    while let Some((block, mut last)) = pending.pop() {
+        if seen.insert((block, last)) {
+            for next in function.blocks[block].instructions.iter().filter(writes).map(hash) {
+                pairs.insert([std::mem::replace(&mut last, next), next]);
+            }
+            pending.extend(cfg.successors[block].iter().map(|to| (*to, last)));
+        }
+    }
+    pairs
 }
 
 /// A function that is naked gets no prologue.
@@ -98,7 +128,7 @@ pub(super) fn uses_unsaved_register(original: &Function, result: &Function, abi:
 pub(super) fn changes_wrapped_code(original: &Function, result: &Function, abi: &Abi) -> bool {
     abi.restored.is_empty()
         && original.attribute("frameInfo").is_some_and(|info| info.contains("bb."))
-        && original.frame().is_shrink_wrapped
+        && original.frame().is_shrink_wrapped()
         && !result.same_code_as(original)
 }
 
@@ -143,7 +173,9 @@ pub(super) fn misleads_unwinder(original: &Function, result: &Function, abi: &Ab
     let bases = bases.fold(UnitSet::EMPTY, |all, own| all | own.units()) - abi.reserved;
     let [old, new] = [original, result].map(|side| {
         let is_write = |own: &Instruction| own.defs().any(|def| def.units().intersects(bases));
-        let events = side.instructions().filter(|own| frame_base(own).is_some() || is_write(own));
+        let is_event =
+            |own: &&Instruction| !bases.is_empty() && (frame_base(own).is_some() || is_write(own));
+        let events = side.instructions().filter(is_event);
         (events.map(frame_base).collect::<Vec<_>>(), described_lengths(side))
     });
     old != new

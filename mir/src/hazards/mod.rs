@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Cfg, SpillSlots};
 use crate::{
-    Abi, Bank, Block, Function, Instruction, MemoryBase, Opcode, Operand, Operation, PhysReg,
-    RegOperand, Unit, UnitSet,
+    Abi, Bank, Block, Function, Instruction, Location, MemoryBase, Opcode, Operand, Operation,
+    PhysReg, RegOperand, Unit, UnitSet,
 };
 
 type Test = fn(&Function, &Function, &Abi) -> bool;
@@ -177,14 +177,17 @@ fn needs_more_features(original: &Function, result: &Function, abi: &Abi) -> boo
     let raised = result.with_plainest_opcodes();
     let [old, new] = [original, &raised]
         .map(|side| side.instructions().filter(|own| own.operation() == Operation::Unknown));
-    let known: FxHashSet<_> = old.map(Instruction::name).collect();
+    let names = old.map(|own| own.name().trim_end_matches("Tied"));
+    // Every processor has ADRP, and any with vector registers can select between them.
+    let known: FxHashSet<_> = names.chain(["ADRP", "FCSELSrrr", "FCSELDrrr"]).collect();
     // Passes fold a test into the form that sets the flags, and they spill.
     let is_usual = |own: &Instruction| {
         own.regs().any(|def| def.is_def && def.phys() == Some(PhysReg::NZCV))
             || own.name().ends_with("XI")
             || own.side_effects().is_some_and(|effects| effects.is_pseudo)
     };
-    new.into_iter().any(|own| !known.contains(own.name()) && !is_usual(own))
+    new.into_iter()
+        .any(|own| !known.contains(own.name().trim_end_matches("Tied")) && !is_usual(own))
         || has_vectors(result) && !has_vectors(original)
         || result.uses_scalable_registers()
             && !original.uses_scalable_registers()
@@ -279,8 +282,21 @@ fn adds_illegal_neon(original: &Function, result: &Function, abi: &Abi) -> bool 
     added.any(|name| !(name.starts_with("ORRv") && has_tuples()))
 }
 
-/// Any access may clear the monitor, and then the loop around the two never ends.
 fn spills_while_exclusive(function: &Function) -> usize {
+    let between = while_exclusive(function);
+    if between.is_empty() {
+        return 0;
+    }
+    let slots = SpillSlots::of(function);
+    between
+        .into_iter()
+        .filter(|at| slots.at(*at).is_some() || function[*at].name() == "STRQpre")
+        .count()
+}
+
+/// What lies between an exclusive load and its store. Any access there may clear the monitor, and then the
+/// loop around the two never ends.
+pub(crate) fn while_exclusive(function: &Function) -> Vec<Location> {
     let starts =
         |own: &Instruction, names: &[&str]| names.iter().any(|name| own.name().starts_with(name));
     let loads = function
@@ -288,13 +304,8 @@ fn spills_while_exclusive(function: &Function) -> usize {
         .filter(|(_, own)| own.operation() == Operation::Unknown && starts(own, &["LDX", "LDAX"]));
     let loads: Vec<_> = loads.map(|(at, _)| at).collect();
     if loads.is_empty() {
-        return 0;
+        return Vec::new();
     }
     let is_end = |at| starts(&function[at], &["STX", "STLX", "CLREX"]);
-    let (between, slots) =
-        (function.reached_from(&Cfg::of(function), loads, is_end), SpillSlots::of(function));
-    between
-        .into_iter()
-        .filter(|at| slots.at(*at).is_some() || function[*at].name() == "STRQpre")
-        .count()
+    function.reached_from(&Cfg::of(function), loads, is_end).into_iter().collect()
 }

@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::UnitSet;
 use crate::abi::{Declaration, FramePointer, Metadata};
+use crate::alias::EmbeddedIr;
 use crate::name::{escape, numbered, split_name, unescape_name};
 use crate::platform::{general, reserved_by_features};
 use crate::processor::switches_neon_off;
@@ -47,12 +48,14 @@ pub(crate) struct Definition<'t> {
 }
 
 /// What `ir` declares of each function that it defines, by name.
-pub(super) fn declarations(ir: &str) -> FxHashMap<String, Declaration> {
+pub(super) fn declarations(ir: &Arc<str>) -> FxHashMap<String, Declaration> {
+    let whole = Arc::new(EmbeddedIr::new(ir.clone()));
     let (triple, twice, metadata) = (triple(ir).map(Into::into), returning_twice(ir), metadata(ir));
     let declare = |own: &Definition| Declaration {
         triple: triple.clone(),
         returning_twice: twice.clone(),
         metadata,
+        ir: Some(whole.clone()),
         ..own.declaration()
     };
     definitions(ir).map(|own| (unescape_name(own.name), declare(&own))).collect()
@@ -194,6 +197,7 @@ impl<'t> Definition<'t> {
         let attributes: BTreeSet<_> = self.attributes().filter(is_kept).collect();
         Declaration {
             triple: None,
+            ir: None,
             returning_twice: Arc::default(),
             reserved,
             lacks_neon: switches_neon_off(features.unwrap_or_default()),

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::{Flaw, Rule};
-use crate::{BlockId, Function, Location, Position, RegClass, RegOperand};
+use crate::{BlockId, Function, Location, Position, RegClass, RegOperand, StackRef};
 
 /// One thing that is wrong with a function or outside the model, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,6 +88,12 @@ pub enum Problem {
     RenamableReserved(RegOperand),
     /// A `killed` or `dead` register is read later.
     StaleFlag(RegOperand),
+    /// Two stack objects have a byte in common while both are live.
+    OverlappingObjects([StackRef; 2]),
+    /// A stack object's place is too small, not aligned, or outside the frame.
+    MisplacedObject(StackRef),
+    /// An instruction needs the frame before the prologue or after the epilogue.
+    OutsideFrame,
 }
 
 /// What an opcode demands in one place.
@@ -174,9 +180,9 @@ impl Problem {
                 Rule::RegisterClass
             }
             BrokenTie(_) => Rule::Tie,
-            Overlap(_) => Rule::Overlap,
+            Overlap(_) | OverlappingObjects(_) | MisplacedObject(_) => Rule::Overlap,
             UndefinedPhysical(_) | UndefinedVirtual(_) => Rule::UndefinedRead,
-            NotLowered(_) | NotAllocated(_) | NotSsa(_) => Rule::Form,
+            NotLowered(_) | NotAllocated(_) | NotSsa(_) | OutsideFrame => Rule::Form,
             RenamableReserved(_) => Rule::Renamable,
             StaleFlag(operand) if operand.is_def => Rule::StaleDead,
             StaleFlag(_) => Rule::StaleKill,
@@ -219,6 +225,9 @@ impl Problem {
             RenamableReserved(_) => "renamable-reserved",
             StaleFlag(operand) if operand.is_def => "stale-dead",
             StaleFlag(_) => "stale-kill",
+            OverlappingObjects(_) => "overlapping-objects",
+            MisplacedObject(_) => "misplaced-object",
+            OutsideFrame => "outside-frame",
         };
         (name, "")
     }
@@ -285,6 +294,13 @@ impl Problem {
             NotAllocated(_) => format!("{reg} is virtual, after register allocation"),
             NotSsa(_) => format!("{reg} is a second or partial def, in SSA form"),
             RenamableReserved(_) => format!("{reg} is reserved, yet marked renamable"),
+            OverlappingObjects([a, b]) => format!("{a} and {b} overlap while both are live"),
+            MisplacedObject(id) => {
+                format!("the place of {id} is too small, not aligned or outside the frame")
+            }
+            OutsideFrame => {
+                "this needs the frame, but lies outside its prologue and epilogue".into()
+            }
             StaleFlag(operand) => {
                 let flag = if operand.is_def { "dead" } else { "killed" };
                 format!("{reg} is marked {flag}, but is read later or live out")
@@ -373,7 +389,7 @@ impl Display for Feature {
 }
 
 impl Diagnostic {
-    pub(super) fn at(at: Location, problem: Problem) -> Self {
+    pub(crate) fn at(at: Location, problem: Problem) -> Self {
         Self { problem, site: Site::Instruction(at) }
     }
 
