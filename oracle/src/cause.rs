@@ -72,6 +72,8 @@ pub enum Obstacle {
     SolverLimit,
     /// The prover was not asked.
     ProverLeftOut,
+    /// All else is proved, but two accesses have changed places by alias facts that aren't understood.
+    Aliasing,
 }
 
 /// Which oracles disagree.
@@ -107,6 +109,7 @@ impl Cause {
             Self::NoProof(Obstacle::UnmodelledChange) => "unmodelled-change",
             Self::NoProof(Obstacle::SolverLimit) => "solver-limit",
             Self::NoProof(Obstacle::ProverLeftOut) => "prover-left-out",
+            Self::NoProof(Obstacle::Aliasing) => "aliasing",
             Self::Conflict(Conflict::Audit) => "conflict-with-audit",
             Self::Conflict(Conflict::Interpreter) => "conflict-with-interpreter",
             Self::Conflict(Conflict::Unicorn) => "conflict-with-unicorn",

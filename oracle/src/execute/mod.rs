@@ -134,6 +134,7 @@ pub(crate) struct Execution<'w, W: World> {
     seen: usize,
     lost_address: bool,
     is_blind: bool,
+    has_new_frame: bool,
     has_guessed: bool,
     garbage: Option<Garbage>,
     /// How many inputs with undefined bits exact computations have had.
@@ -239,6 +240,7 @@ impl<'w, W: World> Execution<'w, W> {
             seen: 0,
             lost_address: false,
             is_blind: program.is_blind,
+            has_new_frame: program.prepared.placement.is_some(),
             has_guessed: false,
             garbage: program.garbage,
             garbage_used: 0,
@@ -246,7 +248,7 @@ impl<'w, W: World> Execution<'w, W> {
             changes: [0; 3],
         };
         for unit in program.live_units(Function::ENTRY).iter() {
-            let value = Value::defined(machine.world.argument(unit));
+            let value = machine.argument(unit);
             machine.set_slot(unit.into(), Slot { value, rest: Value::undefined(128) });
         }
         program.enter(&mut machine, None, Function::ENTRY);
@@ -336,6 +338,10 @@ impl<W: World> Machine for Execution<'_, W> {
         }
     }
 
+    fn argument(&mut self, unit: Unit) -> Self::Word {
+        Value::defined(self.world.argument(unit))
+    }
+
     fn undefined(&self) -> Self::Word {
         Value::undefined(128)
     }
@@ -417,7 +423,11 @@ impl<W: World> Machine for Execution<'_, W> {
         Value::constant(128, self.changes[state as usize].into())
     }
 
-    fn perform(&mut self, effect: Effect<Self::Word>) {
+    fn perform(&mut self, mut effect: Effect<Self::Word>) {
+        // Whether a pointer may reach the frame is a guess, which must raise no alarm.
+        if self.has_new_frame && !matches!(effect.kind, EffectKind::Control { .. }) {
+            effect.observations.retain(|own| own.place != Place::Unit(Unit::SP));
+        }
         for state in State::ALL {
             self.changes[state as usize] +=
                 u32::from(effect.kind.is_seen() && effect.kind.may_change(state));

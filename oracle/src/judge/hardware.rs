@@ -19,8 +19,11 @@ pub(super) struct Sighting {
 }
 
 impl<'f> Hardware<'f> {
-    /// `None` if either function has no machine code.
+    /// `None` if either function has no machine code, or if the original's objects have the result's places.
     pub(super) fn of(pair: Pair<'f>) -> Option<Self> {
+        if pair[0].prepared.placement.is_some() || pair[0].prepared.local_block.is_some() {
+            return None;
+        }
         Some(Self { pair, lowered: [Lowered::of(pair[0])?, Lowered::of(pair[1])?] })
     }
 

@@ -8,6 +8,9 @@ mod refutation;
 mod undef_aliases;
 mod values;
 
+use std::fmt::Display;
+
+use copyproof_mir::bridge::{Bridge, Refusal};
 use copyproof_mir::{
     Abi, AbiOptions, Diagnostic, Form, Function, Instruction, Problem, Processor, RegOperand, Rule,
     Unit, describe_unmodelled_change, diagnose, diagnose_change,
@@ -163,18 +166,18 @@ impl<'f> Original<'f> {
             };
         }
         let form = self.result_form();
-        let flaws = diagnose(after, &self.abi, form);
-        let judgement = self.blame_input(self.judge_fairly(after, flaws.clone()));
+        let laid_out = self.abi.once_laid_out(self.function, after);
+        let abi = laid_out.as_ref().unwrap_or(&self.abi);
+        let flaws = diagnose(after, abi, form);
+        let judgement = self.blame_input(self.judge_fairly(after, abi, flaws.clone()));
         let next = |forms: [Form; 2]| match forms[0] == form {
             true => {
                 let settings = Settings { forms, ..self.settings.clone() };
-                Original::with_flaws(after, self.abi.clone(), settings, flaws)
+                Original::with_flaws(after, abi.clone(), settings, flaws)
             }
-            false => Original::with_abi(
-                after,
-                self.abi.clone(),
-                Settings { forms, ..self.settings.clone() },
-            ),
+            false => {
+                Original::with_abi(after, abi.clone(), Settings { forms, ..self.settings.clone() })
+            }
         };
         let next = forms.filter(|_| judgement.verdict == Verdict::Proved).map(next);
         (judgement, next)
@@ -228,11 +231,12 @@ impl<'f> Original<'f> {
     /// interpreter tells `after` from the original, if it does, and whether `after` is proved.
     /// Every flaw of `after` must leave it a meaning.
     pub fn cross_examine(&self, after: &Function) -> (Option<String>, bool) {
-        self.with_pair(after, values::cross_examine)
+        let bridge = Bridge::of(self.function, after, &self.abi);
+        bridge.map_or((None, false), |bridge| self.with_pair(&bridge, values::cross_examine))
     }
 
-    fn with_pair<R>(&self, after: &Function, work: impl FnOnce(Pair) -> R) -> R {
-        work(Program::pair(&Prepared::pair([self.function, after], &self.abi), &self.abi))
+    fn with_pair<R>(&self, bridge: &Bridge, work: impl FnOnce(Pair) -> R) -> R {
+        work(Program::pair(&Prepared::pair(bridge, &self.abi), &self.abi))
     }
 
     /// The same as [`Self::blame_input`].
@@ -259,14 +263,15 @@ impl<'f> Original<'f> {
         }
     }
 
-    fn judge_fairly(&self, after: &Function, mut flaws: Vec<Diagnostic>) -> Judgement {
+    /// `abi` is that of `after`.
+    fn judge_fairly(&self, after: &Function, abi: &Abi, mut flaws: Vec<Diagnostic>) -> Judgement {
         if let Some(refusal) = self.unsupported() {
             let is_same = !after.blocks.is_empty()
                 && self.function.is_identical_to(after)
                 && flaws
                     .iter()
                     .all(|flaw| flaw.rule() == Rule::Unsupported || flaw.rule().is_stale_flag())
-                && self.unmodelled_change(after).is_none();
+                && describe_unmodelled_change(self.function, after, abi).is_none();
             return if is_same && self.settings.oracles.contains(&Oracle::Prover) {
                 Judgement::unchanged()
             } else {
@@ -274,9 +279,9 @@ impl<'f> Original<'f> {
             };
         }
         if flaws.iter().all(|flaw| flaw.rule().is_stale_flag()) {
-            flaws.splice(..0, diagnose_change(self.function, after, &self.abi));
+            flaws.splice(..0, diagnose_change(self.function, after, abi));
         }
-        let ill_formed = |flaw| Judgement::of_flaw(Side::Result, after, flaw);
+        let ill_formed = |flaw: &Diagnostic| Judgement::of_flaw(Side::Result, after, flaw);
         // Passes rename registers and delete instructions, so stale flags are matched by count.
         let alike = |all: &[Diagnostic], flaw: &Diagnostic| {
             all.iter().filter(|f| f.rule() == flaw.rule()).count()
@@ -287,17 +292,21 @@ impl<'f> Original<'f> {
         if let Some(flaw) = flaw.filter(|flaw| !flaw.rule().leaves_meaning()) {
             return ill_formed(flaw);
         }
-        let mut judgement = if after.has_new_shared_slot(self.function) {
-            let reason = "the result has a spill slot that is more than a place for a register, which no proof covers";
-            Judgement::because(
-                Verdict::Unproved,
-                Cause::NoProof(Obstacle::UnmodelledChange),
-                reason,
-            )
-        } else if self.settings.spares_unchanged() && self.function.is_repeated_by(after) {
+        let bridge = match Bridge::of(self.function, after, &self.abi) {
+            Ok(bridge) => bridge,
+            Err(Refusal::Flaw(flaw)) => return ill_formed(&flaw),
+            Err(Refusal::Doubt(change)) => {
+                return flaw.map_or_else(|| uncovered("the result", change), ill_formed);
+            }
+        };
+        let [before, result] = bridge.sides();
+        let is_placed = bridge.placement.is_some() || bridge.local_block.is_some();
+        let mut judgement = if bridge.placement.is_none() && result.has_new_shared_slot(before) {
+            uncovered("the result", "has a spill slot that is more than a place for a register")
+        } else if self.settings.spares_unchanged() && !is_placed && before.is_repeated_by(result) {
             Judgement::unchanged()
         } else {
-            self.with_pair(after, |pair| values::compare(pair, &self.settings))
+            self.with_pair(&bridge, |pair| values::compare(pair, &self.settings))
         };
         match (flaw, judgement.verdict) {
             (
@@ -317,20 +326,13 @@ impl<'f> Original<'f> {
             }
             (Some(flaw), _) => judgement.warnings.push(ill_formed(flaw).reason),
             (None, Verdict::Proved) => {
-                if let Some(change) = self.unmodelled_change(after) {
-                    let reason =
-                        format!("no value differs, but the result {change}, which no proof covers");
-                    let cause = Cause::NoProof(Obstacle::UnmodelledChange);
-                    return Judgement::because(Verdict::Unproved, cause, reason);
+                if let Some(change) = bridge.unmodelled_change(&self.abi) {
+                    return uncovered("no value differs, but the result", change);
                 }
             }
             (None, _) => {}
         }
         judgement
-    }
-
-    fn unmodelled_change(&self, after: &Function) -> Option<String> {
-        describe_unmodelled_change(self.function, after, &self.abi)
     }
 
     /// Where no pass is named, an original that shows itself to be in two-address form must stay so.
@@ -347,6 +349,11 @@ impl<'f> Original<'f> {
             [_, form] => form,
         }
     }
+}
+
+fn uncovered(subject: &str, change: impl Display) -> Judgement {
+    let reason = format!("{subject} {change}, which no proof covers");
+    Judgement::because(Verdict::Unproved, Cause::NoProof(Obstacle::UnmodelledChange), reason)
 }
 
 fn allocates_frame_pointer(original: &Function, result: &Function) -> bool {

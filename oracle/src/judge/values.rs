@@ -150,6 +150,10 @@ impl<'f> Judge<'f> {
             if let Some(trial) = found {
                 return self.refute(trial, gap);
             }
+            // The two could differ only on an input that the function may have promised not to get.
+            if let Some(gap) = gap.as_ref().filter(|own| own.obstacle == Obstacle::Aliasing) {
+                return Ok(self.stuck(gap, ""));
+            }
         }
         self.hardware().map(|own| own.run(&tried[..EARLY_TRIALS.min(tried.len())])).transpose()?;
         let Some(gap) = gap else {

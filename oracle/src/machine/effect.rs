@@ -39,15 +39,10 @@ pub(crate) enum EffectKind {
     /// A call, tail call, return or call-frame marker, with its symbols and immediates.
     Control {
         operation: Operation,
-        name: &'static str,
+        /// Its opcode, and the pseudo-instruction that it does the work of.
+        names: [&'static str; 2],
         constants: Vec<Operand>,
-        mask: Option<Arc<RegMask>>,
-        /// What the callee changes although the mask preserves it.
-        spoiled: UnitSet,
-        /// The type that an indirect call checks its target against.
-        cfi_type: Option<Box<str>>,
-        /// The operands that are the zero register, where that has a meaning of its own.
-        zeros: Vec<usize>,
+        convention: Convention,
     },
     /// Inline assembly, or an instruction with a side effect and no exact meaning.
     Opaque {
@@ -65,6 +60,18 @@ pub(crate) enum EffectKind {
         /// Whether it starts or ends the life of a stack object, which no load may cross.
         is_lifetime: bool,
     },
+}
+
+/// What else a call says of its callee.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Convention {
+    mask: Option<Arc<RegMask>>,
+    /// What the callee changes although the mask preserves it.
+    spoiled: UnitSet,
+    /// The type that an indirect call checks its target against.
+    cfi_type: Option<Box<str>>,
+    /// The operands that are the zero register, where that has a meaning of its own.
+    zeros: Vec<usize>,
 }
 
 pub(crate) struct Observation<W> {
@@ -146,6 +153,10 @@ impl EffectKind {
                     && aliases.are_kept_by(*kept)
                     && promises.cover(*p)
             }
+            (
+                Self::Control { names: [name, _], convention, .. },
+                Self::Control { names, convention: kept, .. },
+            ) => names.contains(name) && convention == kept && self.acts_like(result),
             _ => self == result,
         }
     }
@@ -306,25 +317,33 @@ impl Program<'_> {
     /// Runs a call, tail call, return or call-frame marker.
     pub(super) fn step_control<M: Machine>(&self, machine: &mut M, at: Location) {
         let instruction = &self.function[at];
+        let (operation, name) = (instruction.operation(), &*instruction.opcode.facts().name);
+        if operation == Operation::CallFrame && self.borrowed_frame().is_some() {
+            return self.move_stack_pointer(machine, instruction);
+        }
+        let is_usual_return = name == "RET" && instruction.reg(0).phys() == Some(PhysReg::LR);
         let kind = EffectKind::Control {
-            operation: instruction.operation(),
-            name: &instruction.opcode.facts().name,
+            operation,
+            names: [name, if is_usual_return { "RET_ReallyLR" } else { name }],
             constants: instruction
                 .explicit()
                 .iter()
                 .filter(|o| o.reg().is_none())
                 .cloned()
                 .collect(),
-            mask: instruction.operands.iter().find_map(Operand::mask).cloned(),
-            spoiled: match instruction.operation() {
-                Operation::Call | Operation::TailCall => {
-                    let destroyed = instruction.mask().map_or(UnitSet::EMPTY, RegMask::destroyed);
-                    Footprint::of(instruction).defs - destroyed - UnitSet::of(Unit::SP)
-                }
-                _ => UnitSet::EMPTY,
+            convention: Convention {
+                mask: instruction.operands.iter().find_map(Operand::mask).cloned(),
+                spoiled: match instruction.operation() {
+                    Operation::Call | Operation::TailCall => {
+                        let destroyed =
+                            instruction.mask().map_or(UnitSet::EMPTY, RegMask::destroyed);
+                        Footprint::of(instruction).defs - destroyed - UnitSet::of(Unit::SP)
+                    }
+                    _ => UnitSet::EMPTY,
+                },
+                zeros: meaningful_zeros(instruction),
+                cfi_type: instruction.trailing("cfi-type ").map(Into::into),
             },
-            zeros: meaningful_zeros(instruction),
-            cfi_type: instruction.trailing("cfi-type ").map(Into::into),
         };
         let is_call = kind.is_like_call();
         let mut observed = observed_operands(self.function, self.abi, instruction);
@@ -336,7 +355,7 @@ impl Program<'_> {
             );
         }
         self.observe(machine, kind, at, observed);
-        if self.abi.has_dynamic_frame && instruction.operation() == Operation::CallFrame {
+        if operation == Operation::CallFrame {
             self.move_stack_pointer(machine, instruction);
         }
         if !is_call {
@@ -353,6 +372,9 @@ impl Program<'_> {
 
     /// A frame of changing size has no room set aside for arguments, so each call makes its own.
     fn move_stack_pointer<M: Machine>(&self, machine: &mut M, marker: &Instruction) {
+        if !self.abi.has_dynamic_frame {
+            return;
+        }
         let bytes = marker.operands[0].imm().unwrap_or_default().wrapping_add(15) & !15;
         let subtract = marker.name().ends_with("DOWN");
         let sum = Computation {
@@ -388,7 +410,20 @@ impl Program<'_> {
             bits,
             word: slot(machine, cell).value,
         };
-        let observations = observed.into_iter().map(look).collect();
+        let mut observations: Vec<_> = observed.into_iter().map(look).collect();
+        let instruction = &self.function[at];
+        match instruction.operation() {
+            _ if self.borrowed_frame().is_none() => {}
+            Operation::Return | Operation::TailCall => self.leave_frame(machine, &mut observations),
+            Operation::Call => {}
+            _ if instruction.side_effects().is_some_and(|own| own.calls)
+                && !instruction.is_assembly() => {}
+            _ => {
+                let stack =
+                    observations.iter_mut().filter(|own| own.place == Place::Unit(Unit::SP));
+                stack.for_each(|own| own.word = self.stack_pointer_for(machine, at));
+            }
+        }
         machine.perform(Effect { kind, at, observations });
     }
 }

@@ -1,8 +1,11 @@
 //! Opaque opcodes whose results are known all the same, because passes rely on their meaning.
 
-use copyproof_mir::{Instruction, Opcode, Operand};
+use copyproof_mir::opcode::SideEffects;
+use copyproof_mir::{Instruction, Location, Opcode, Operand};
 
-use super::{Input, Machine, Program, UndefAliases};
+use super::opaque::{identity, unknown};
+use super::step::computation;
+use super::{Input, Machine, Program, Reading, UndefAliases};
 use crate::semantics::{Computation, Port};
 
 /// What the exact opcode `name` computes, at this width.
@@ -11,15 +14,24 @@ fn like(name: &str, bits: u8) -> Computation {
     Computation { operation, ..Computation::of_port(Port::Result(0), bits) }
 }
 
+/// The flags that compare two floating-point numbers.
+fn float_compare(instruction: &Instruction) -> Computation {
+    let size = instruction.name().trim_end_matches("rr").chars().last();
+    let compare = unknown(Port::Opaque { output: 0, commutes: false }, 4, identity(("FCMP", size)));
+    Computation { promises: instruction.flags.assumptions(), ..compare }
+}
+
 impl Program<'_> {
     /// The pieces of the result, from those of the operands.
     pub(super) fn exact_results<M: Machine>(
         &self,
         machine: &mut M,
-        instruction: &Instruction,
-        name: &str,
+        at: Location,
+        (name, effects): (&str, SideEffects),
         inputs: &[Input<M::Word>],
     ) -> Option<Vec<M::Word>> {
+        let instruction = &self.function[at];
+        let is_quiet = !effects.may_raise && !effects.is_observed() && !self.may_round_otherwise;
         let (computation, inputs) = match (name, inputs) {
             // With one source twice, an OR is a copy.
             ("ORR_ZZZ", [_, _, _, _]) => return Some(disjunction(machine, inputs)),
@@ -36,11 +48,72 @@ impl Program<'_> {
                 let code = instruction.explicit().last().and_then(Operand::imm)?;
                 let word = self.flags_condition(machine, instruction, code & 15);
                 let inputs = vec![first.clone(), second.clone(), Input { word, bits: 1 }];
-                (like("CSELXr", first.bits), inputs)
+                (Computation::select(first.bits), inputs)
+            }
+            ("FCMPHrr" | "FCMPSrr" | "FCMPDrr", [_, _]) if is_quiet => {
+                (float_compare(instruction), inputs.to_vec())
+            }
+            ("FCCMPHrr" | "FCCMPSrr" | "FCCMPDrr", [_, _, _]) if is_quiet => {
+                let [.., Operand::Imm(flags), Operand::Imm(code)] = *instruction.explicit() else {
+                    return None;
+                };
+                let compared =
+                    machine.compute(&float_compare(instruction), &inputs[..2], UndefAliases::NONE);
+                let otherwise = Computation { immediates: [flags, 0, 0], ..like("MOVi32imm", 32) };
+                let otherwise = machine.compute(&otherwise, &[], UndefAliases::NONE);
+                let holds = self.flags_condition(machine, instruction, code & 15);
+                let inputs = [(compared, 4), (otherwise, 4), (holds, 1)];
+                (Computation::select(4), inputs.map(|(word, bits)| Input { word, bits }).into())
+            }
+            (_, []) if !effects.is_observed() => {
+                return self.address(machine, at).map(|word| vec![word]);
             }
             _ => return None,
         };
         Some(vec![machine.compute(&computation, &inputs, UndefAliases::NONE)])
+    }
+
+    /// What ADRP gives, and the pseudo-instructions that become an ADRP and one instruction more.
+    fn address<M: Machine>(&self, machine: &mut M, at: Location) -> Option<M::Word> {
+        let instruction = &self.function[at];
+        let mut page = |symbol: &Operand| {
+            let page = unknown(
+                Port::Opaque { output: 0, commutes: false },
+                64,
+                identity(("ADRP", symbol)),
+            );
+            [Input { word: machine.compute(&page, &[], UndefAliases::NONE), bits: 64 }]
+        };
+        let real =
+            |name, operands: &[Operand]| Instruction::new(Opcode::named(name), operands.into());
+        match (instruction.name(), instruction.explicit()) {
+            ("ADRP", [_, symbol]) => Some(page(symbol)[0].word.clone()),
+            (name, [_, high @ Operand::Text(text), low])
+                if name.starts_with("MOVaddr") && !text.contains("aarch64-tagged") =>
+            {
+                let (page, sum) = (page(high), real("ADDXri", &[low.clone(), Operand::Imm(0)]));
+                Some(machine.compute(
+                    &computation(&sum, Port::Result(0), 64),
+                    &page,
+                    UndefAliases::NONE,
+                ))
+            }
+            ("LOADgot", [_, Operand::Text(text)])
+                if self.is_constant_load(at) && !self.function.declaration.has_short_pointers() =>
+            {
+                let symbol = text.strip_prefix("target-flags(aarch64-got)")?;
+                let part = |flags| Operand::Text(format!("target-flags({flags}){symbol}").into());
+                let page = page(&part("aarch64-page, aarch64-got"));
+                let load = real("LDRXui", &[part("aarch64-pageoff, aarch64-got, aarch64-nc")]);
+                let entry = machine.compute(
+                    &computation(&load, Port::Address, 64),
+                    &page,
+                    UndefAliases::NONE,
+                );
+                machine.load(&entry, 1, 8, Reading::Constant).pop()
+            }
+            _ => None,
+        }
     }
 }
 

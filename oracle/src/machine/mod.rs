@@ -5,9 +5,11 @@
 //! zeroed the cell's upper bits, and undefined elsewhere. With it, every rule about registers is
 //! plain data flow, built from one operation: [`Machine::splice`].
 
+mod access;
 mod control;
 mod effect;
 mod exact;
+mod frame;
 mod opaque;
 mod predicate;
 mod program;
@@ -17,9 +19,10 @@ mod slots;
 mod step;
 mod widening;
 
-use copyproof_mir::{Cell, Opcode, StackRef, UnitSet};
+use copyproof_mir::{Cell, Opcode, StackRef, Unit, UnitSet};
 use smallvec::SmallVec;
 
+pub(crate) use access::AccessOutline;
 pub(crate) use control::Next;
 pub(crate) use effect::{Effect, EffectKind, Observation, Place, observed_operands};
 #[cfg(feature = "unicorn")]
@@ -116,6 +119,8 @@ pub(crate) trait Machine {
     fn clear(&mut self, cell: Cell);
     /// At least the hardware registers in which any bit is defined.
     fn occupied(&self) -> UnitSet;
+    /// What `unit` held on entry.
+    fn argument(&mut self, unit: Unit) -> Self::Word;
     fn undefined(&self) -> Self::Word;
     fn zero(&self) -> Self::Word;
     /// The low `bits` of `low`, under the other bits of `high`.

@@ -22,7 +22,7 @@ use crate::semantics::{Computation, Port};
 pub(crate) type Identity = [i64; 2];
 
 /// A 128-bit hash.
-fn identity(of: impl Hash) -> Identity {
+pub(super) fn identity(of: impl Hash) -> Identity {
     [0u8, 1].map(|half| {
         let mut hasher = DefaultHasher::new();
         (half, &of).hash(&mut hasher);
@@ -30,9 +30,16 @@ fn identity(of: impl Hash) -> Identity {
     })
 }
 
-fn unknown(port: Port, bits: u8, [first, second]: Identity) -> Computation {
+pub(super) fn unknown(port: Port, bits: u8, [first, second]: Identity) -> Computation {
     let (immediates, promises) = ([first, second, 0], Default::default());
     Computation { operation: Operation::Unknown, port, bits, immediates, promises }
+}
+
+/// The lowest address of the block of local objects, which has so many bytes.
+pub(super) fn local_block_start(size: u64) -> Computation {
+    let mut start = unknown(Port::StackObject, 64, identity("local block"));
+    start.immediates[2] = size as i64;
+    start
 }
 
 /// Opcodes that emit no code, and so zero nothing above their result.
@@ -44,6 +51,14 @@ pub(super) fn with_symbols(exact: Computation, instruction: &Instruction) -> Com
     let identity = identity((Computation { promises: Default::default(), ..exact }, constants));
     let port = Port::Opaque { output: 0, commutes: false };
     Computation { promises: exact.promises, ..unknown(port, exact.bits, identity) }
+}
+
+/// A pseudo-instruction that only ties two operands of a real one goes by the name of that.
+fn real_name(instruction: &Instruction) -> &str {
+    match instruction.name() {
+        name @ ("AESMCrrTied" | "AESIMCrrTied") => name.trim_end_matches("Tied"),
+        name => name,
+    }
 }
 
 /// What a CFI directive says.
@@ -105,8 +120,10 @@ impl Program<'_> {
         instruction: &Instruction,
     ) -> Option<Input<M::Word>> {
         let object = instruction.operands.iter().find(|operand| operand.is_stack_object())?;
-        let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
-        let bases: SmallVec<[_; 2]> = self.abi.frame_registers.iter().map(base).collect();
+        if let Some(word) = object.stack_object().and_then(|id| self.placed_object(machine, id)) {
+            return Some(Input { word, bits: 64 });
+        }
+        let bases = self.frame_bases(machine);
         let is_scalable = |id: &_| self.changes_mode && self.prepared.scalable_objects.contains(id);
         if let Some(id) = object.stack_object().filter(is_scalable) {
             machine.pin(Pin::InMode(ModeUse::Address(id)), &machine.zero());
@@ -115,6 +132,12 @@ impl Program<'_> {
         let size = object.stack_object().and_then(|id| self.prepared.locals.get(&id));
         address.immediates[2] = size.map_or(0, |size| *size as i64);
         Some(Input { word: machine.compute(&address, &bases, UndefAliases::NONE), bits: 64 })
+    }
+
+    /// The registers that the address of a stack object depends on.
+    pub(super) fn frame_bases<M: Machine>(&self, machine: &M) -> SmallVec<[Input<M::Word>; 2]> {
+        let base = |unit: Unit| Input { word: machine.slot(unit.into()).value, bits: 64 };
+        self.abi.frame_registers.iter().map(base).collect()
     }
 
     fn aliases(&self, uses: &[RegOperand]) -> UndefAliases {
@@ -145,7 +168,7 @@ impl Program<'_> {
             return self.mark(machine, at, EffectKind::Marker { identity, is_lifetime });
         }
         let recipe = Recipe::of(self.function, instruction);
-        let name = recipe.as_ref().map_or(instruction.name(), |recipe| &recipe.name);
+        let name = recipe.as_ref().map_or(real_name(instruction), |recipe| &recipe.name);
         // The form that also sets the flags is the same instruction.
         let own_defs: SmallVec<[_; 4]> =
             defs.iter().copied().filter(|def| recipe.is_none() || !def.implicit).collect();
@@ -155,7 +178,7 @@ impl Program<'_> {
                 inputs.push(self.read_piece(machine, instruction, operand, piece));
             }
         }
-        let exact = self.exact_results(machine, instruction, name, &inputs);
+        let exact = self.exact_results(machine, at, (name, effects), &inputs);
         let mut values = match exact {
             _ if effects.is_observed() => {
                 self.perform_opaque(machine, at, (name, effects), [&uses, &own_defs])

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use copyproof_mir::analysis::SpillSlots;
+use copyproof_mir::bridge::{Bridge, LocalBlock, Placement};
 use copyproof_mir::{
     Abi, AccessPromises, BlockId, Cell, Function, Instruction, Location, Operand, Operation, Reg,
     StackRef,
@@ -25,6 +26,11 @@ pub(crate) struct Prepared<'f> {
     /// that mean the same on both sides.
     function: Cow<'f, Function>,
     pub(crate) slots: SlotCells,
+    /// The frame, if the result of its pair has laid that out. The same for the block of local objects.
+    pub(crate) placement: Option<&'f Placement>,
+    pub(crate) local_block: Option<&'f LocalBlock>,
+    /// The original's name for each of its stack objects, unless all have the same.
+    partners: Option<FxHashMap<StackRef, StackRef>>,
     /// The promises and the ordering of each instruction with memory operands. Those are text, and slow to read.
     accesses: FxHashMap<Location, (AccessPromises, Option<Arc<str>>)>,
     /// The size of each object that is gone once the function returns, by its name in `function`.
@@ -92,31 +98,40 @@ pub(crate) struct Program<'f> {
 
 impl<'f> Prepared<'f> {
     pub(crate) fn alone(function: &'f Function) -> Self {
-        Self::new(
-            function,
-            function,
-            SpillSlots::of(function),
-            function.declaration.is_big_endian(),
-        )
+        let is_big_endian = function.declaration.is_big_endian();
+        Self::new([function; 2], SpillSlots::of(function), None, is_big_endian)
     }
 
     /// The original and the result.
-    pub(crate) fn pair([before, after]: [&'f Function; 2], abi: &Abi) -> [Self; 2] {
-        let [mut old, mut new] = [before, after].map(SpillSlots::of);
+    pub(crate) fn pair(bridge: &'f Bridge, abi: &Abi) -> [Self; 2] {
+        let ([before, after], placement) = (bridge.sides(), bridge.placement.as_ref());
+        let mut old = SpillSlots::of(before);
+        let mut new = placement.map_or_else(|| SpillSlots::of(after), |own| own.private.clone());
         // A placed slot's spills are matched one for one, so it is private on both sides or neither.
         let is_alike = after.has_stack_objects_of(before);
         old.retain_placed(|object| is_alike && new.contains(object));
         new.retain_placed(|object| is_alike && old.contains(object));
         let is_big_endian = abi.processor.is_big_endian
             || [before, after].iter().any(|side| side.declaration.is_big_endian());
-        [(before, old), (after, new)]
-            .map(|(side, slots)| Self::new(side, before, slots, is_big_endian))
+        let partners = match placement {
+            Some(placement) => Some(placement.partners.clone()),
+            None => (!is_alike).then(|| after.stack_partners(before)),
+        };
+        [(before, old, None), (after, new, partners)].map(|(side, slots, partners)| Self {
+            placement,
+            local_block: bridge.local_block.as_ref(),
+            ..Self::new([before, side], slots, partners, is_big_endian)
+        })
+    }
+
+    pub(super) fn partner(&self, id: StackRef) -> StackRef {
+        partner(self.partners.as_ref(), id)
     }
 
     fn new(
-        given: &'f Function,
-        original: &Function,
+        [original, given]: [&'f Function; 2],
         slots: SpillSlots,
+        partners: Option<FxHashMap<StackRef, StackRef>>,
         is_big_endian: bool,
     ) -> Self {
         let mut function = given.with_stack_names_of(original);
@@ -144,15 +159,16 @@ impl<'f> Prepared<'f> {
                 phi_inputs.extend((0..).zip(phi.incoming()).map(|(n, (_, from))| ([from, to], n)));
             }
         }
-        let partners =
-            (!given.has_stack_objects_of(original)).then(|| given.stack_partners(original));
-        let partner = |id| partners.as_ref().and_then(|all| all.get(&id)).copied().unwrap_or(id);
+        let partner = |id| partner(partners.as_ref(), id);
         let described = function.located().filter(|(_, own)| own.may_have_memory_operands());
         let accesses = described
             .map(|(at, own)| (at, (own.access_promises(partner), own.ordering())))
             .collect();
         Self {
             slots: SlotCells::new(given, slots, is_big_endian),
+            placement: None,
+            local_block: None,
+            partners,
             constant_loads: given.constant_loads(),
             accesses,
             locals,
@@ -175,6 +191,10 @@ impl<'f> Prepared<'f> {
             function,
         }
     }
+}
+
+fn partner(partners: Option<&FxHashMap<StackRef, StackRef>>, id: StackRef) -> StackRef {
+    partners.and_then(|all| all.get(&id)).copied().unwrap_or(id)
 }
 
 /// As ADRP does for the block that a funclet returns to.
@@ -234,14 +254,23 @@ impl<'f> Program<'f> {
             may_round_otherwise,
             is_result: side == 1,
             is_widened_later: side == 0 && prepared[1].widened_moves > prepared[0].widened_moves,
-            is_spilled_later: side == 0 && prepared[1].slots.len() > prepared[0].slots.len(),
-            ..Self::new(&prepared[side], abi)
+            is_spilled_later: side == 0
+                && prepared[1].slots.len() > prepared[0].slots.len()
+                && prepared[0].placement.is_none(),
+            ..Self::new(
+                &prepared[side],
+                prepared[side].placement.map_or(abi, |own| &own.abis[side]),
+            )
         })
     }
 
     /// The number of steps that a path without a loop takes at most.
     pub(crate) fn length(&self) -> usize {
         self.function.instruction_count() + self.function.blocks.len()
+    }
+
+    pub(crate) fn is_big_endian(&self) -> bool {
+        self.prepared.slots.is_big_endian
     }
 
     pub(crate) fn is_constant_load(&self, at: Location) -> bool {
@@ -254,7 +283,9 @@ impl<'f> Program<'f> {
             self.prepared.sizes.get(&object).is_some_and(|size| end <= *size)
         };
         let load = &self.prepared.given[at];
-        load.loaded_object().is_some_and(is_within) || load.loads_named_constant()
+        // A result with a laid-out frame no longer names its objects.
+        load.loaded_object().is_some_and(is_within) && self.prepared.placement.is_none()
+            || load.loads_named_constant()
     }
 
     /// What the memory operands at `at` tell later passes.

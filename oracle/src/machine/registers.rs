@@ -54,6 +54,8 @@ impl Program<'_> {
             if self.function.blocks[to].is_landing_pad() {
                 self.unwind(machine, from, to);
             }
+        } else {
+            self.enter_frame(machine);
         }
         let live_bits = self.live_bits(to);
         let above_live = self.uppers_of_live(&live_bits);

@@ -22,7 +22,7 @@ const MIRROR: u32 = 1 << 30;
 
 #[derive(Default)]
 pub(crate) struct SlotCells {
-    is_big_endian: bool,
+    pub(super) is_big_endian: bool,
     slots: SpillSlots,
     /// Each cell, and whether it belongs to an SVE register.
     cells: BTreeMap<(StackRef, u32), (Cell, bool)>,

@@ -7,7 +7,6 @@ use copyproof_mir::{
 use smallvec::SmallVec;
 
 use super::opaque::{directive, with_symbols};
-use super::registers::slot;
 use super::scalable::pieces;
 use super::{
     Effect, EffectKind, Input, Machine, ModeUse, Observation, Pieces, Pin, Place, Program, Reading,
@@ -266,7 +265,7 @@ impl Program<'_> {
                 let pieces = self.reload(machine, at);
                 self.place_loaded(machine, op, instruction, (&pieces, &data), &mut results);
             }
-            if !access.is_placed {
+            if !access.is_placed && !op.writes_back() {
                 return results;
             }
         }
@@ -295,6 +294,9 @@ impl Program<'_> {
                 aliases,
             );
             results.push((self.function.lanes(def).cells()[0], Shape::X, advanced));
+        }
+        if private.is_some_and(|access| !access.is_placed) {
+            return results;
         }
         let (count, bytes, ordering) = (op.registers, op.bytes, self.ordering(at));
         let kind = if op.store {
@@ -333,12 +335,11 @@ impl Program<'_> {
         };
         if let Some(kind) = kind {
             let seen = |place, cell, bits, word| Observation { place, cell, bits, word };
-            let stack = seen(
-                Place::Unit(Unit::SP),
-                Some(Unit::SP.into()),
-                64,
-                slot(machine, Unit::SP.into()).value,
-            );
+            // A push makes its own room.
+            let is_push = matches!(op.addressing, Addressing::PreIndex { .. })
+                && instruction.reg(0).phys() == Some(PhysReg::SP);
+            let top = if is_push { address.clone() } else { self.stack_pointer_for(machine, at) };
+            let stack = seen(Place::Unit(Unit::SP), Some(Unit::SP.into()), 64, top);
             let pieces = (0..)
                 .zip(stored)
                 .map(|(piece, word)| seen(Place::Piece(piece), None, 8 * bytes, word));
@@ -404,14 +405,28 @@ fn relevant<T>(op: MemoryOp, all: &[T], index: u8) -> &[T] {
     }
 }
 
-fn computation(instruction: &Instruction, port: Port, bits: u8) -> Computation {
+/// Whether it does the work of two instructions of the IR. LLVM gives it the flags of both, such as `nsw`,
+/// which then say nothing of it, and which no pass reads.
+fn is_fused(instruction: &Instruction) -> bool {
+    match instruction.operation() {
+        Operation::Memory(_) => true,
+        Operation::Integer(IntegerOp::MultiplyAdd { .. }) => {
+            !instruction.reg(3).phys().is_some_and(PhysReg::is_zero)
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn computation(instruction: &Instruction, port: Port, bits: u8) -> Computation {
     let mut immediates = [0; 3];
     for (slot, value) in
         immediates.iter_mut().zip(instruction.operands.iter().filter_map(Operand::imm))
     {
         *slot = value;
     }
-    let (operation, promises) = (instruction.operation(), instruction.flags.promises());
+    let operation = instruction.operation();
+    let promises =
+        if is_fused(instruction) { Default::default() } else { instruction.flags.promises() };
     let exact = Computation { operation, port, bits, immediates, promises };
     let takes_immediates = port == Port::Address || !matches!(operation, Operation::Memory(_));
     let is_symbol = |operand: &Operand| operand.is_symbolic() && !operand.is_stack_object();

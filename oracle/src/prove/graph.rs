@@ -6,7 +6,7 @@
 use copyproof_mir::opcode::IntegerOp;
 use copyproof_mir::{Cell, Operation, Unit};
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::pairing::{ROOT, SegmentId, Sides};
@@ -61,7 +61,10 @@ impl Version {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Access {
     pub(super) version: Version,
+    /// Zero, unless plain stores have followed that version. The read then has a number of its own.
+    pub(super) serial: u32,
     pub(super) offset: u8,
+    /// Zero for all of memory, as an opaque load sees it.
     pub(super) bytes: u8,
 }
 
@@ -78,15 +81,19 @@ pub(super) struct DefPoint {
 struct Entry {
     node: Node,
     def_point: DefPoint,
-    /// Whether it depends on a PHI of the result, so that the original can't have it.
+    /// Whether it depends on a PHI of the result or on a load that only the result makes, so that the original can't have it.
     result_only: bool,
 }
 
 pub(super) struct Graph {
     entries: IndexVec<NodeId, Entry>,
     numbers: FxHashMap<Node, NodeId>,
+    /// Pairs of the original's and the result's reads that find the same in memory at equal addresses.
+    same_memory: FxHashSet<Sides<NodeId>>,
     /// What each side's cells held, which is where PHIs get their inputs.
     pub(super) cells: Sides<Timeline<Slot<NodeId>>>,
+    /// Whether all the original's loads are there by now.
+    pub(super) has_original: bool,
 }
 
 impl Graph {
@@ -96,7 +103,9 @@ impl Graph {
         let mut graph = Self {
             entries: IndexVec::with_capacity(2 * nodes),
             numbers: FxHashMap::with_capacity_and_hasher(nodes, Default::default()),
+            same_memory: FxHashSet::default(),
             cells: Default::default(),
+            has_original: false,
         };
         graph.derive(Node::Undefined);
         graph.derive(Node::Zero);
@@ -122,12 +131,13 @@ impl Graph {
 
     /// A node that takes a value at `def_point`, or later if its inputs do.
     pub(super) fn add(&mut self, node: Node, def_point: DefPoint) -> NodeId {
-        let entries = &mut self.entries;
+        let (entries, is_new_load) =
+            (&mut self.entries, self.has_original && matches!(node, Node::Load(..)));
         *self.numbers.entry(node).or_insert_with_key(|node| {
             let inputs = node.inputs();
             let def_point =
                 inputs.iter().map(|input| entries[*input].def_point).fold(def_point, DefPoint::max);
-            let result_only = inputs.iter().any(|input| entries[*input].result_only);
+            let result_only = is_new_load || inputs.iter().any(|input| entries[*input].result_only);
             entries.push(Entry { node: node.clone(), def_point, result_only })
         })
     }
@@ -175,6 +185,40 @@ impl Graph {
         }
     }
 
+    pub(super) fn offset(&mut self, address: NodeId, bytes: i64) -> NodeId {
+        let input = [Input { word: address, bits: 64 }];
+        if bytes == 0 {
+            address
+        } else {
+            self.compute(Computation::offset(bytes), &input, UndefAliases::NONE)
+        }
+    }
+
+    pub(super) fn note_same_memory(&mut self, before: NodeId, after: NodeId) {
+        self.same_memory.insert([before, after]);
+    }
+
+    /// Whether both read as many bytes, and find the same at equal addresses.
+    pub(super) fn read_alike(&self, before: NodeId, after: NodeId) -> bool {
+        match (&self[before], &self[after]) {
+            (Node::Load(ours, _), Node::Load(theirs, _))
+                if *ours == Access { offset: ours.offset, ..*theirs } =>
+            {
+                true
+            }
+            (Node::Load(..), _) | (_, Node::Load(..)) => {
+                self.same_memory.contains(&[before, after])
+            }
+            _ => false,
+        }
+    }
+
+    /// What the PHI `id` gets on the edge from `from`.
+    pub(super) fn phi_input(&self, id: NodeId, from: SegmentId) -> Option<NodeId> {
+        let Node::Phi { cell, is_rest, side } = self[id] else { return None };
+        self.cells[side].at_end(cell, from).map(|own| if is_rest { own.rest } else { own.value })
+    }
+
     /// Opcodes that only move bits, or that take another's inputs in a new order, get no node of
     /// their own.
     pub(super) fn compute(
@@ -217,9 +261,7 @@ impl Graph {
         }
         *budget = budget.checked_sub(1)?;
         match self[id].clone() {
-            Node::Phi { cell, is_rest, side } => self.cells[side]
-                .at_end(cell, from)
-                .map(|own| if is_rest { own.rest } else { own.value }),
+            Node::Phi { .. } => self.phi_input(id, from),
             Node::Splice { low, bits, high } => {
                 let (low, high) = (
                     self.carry_back(low, join, from, budget)?,
@@ -239,7 +281,7 @@ impl Graph {
 }
 
 impl Node {
-    fn inputs(&self) -> SmallVec<[NodeId; 4]> {
+    pub(super) fn inputs(&self) -> SmallVec<[NodeId; 4]> {
         match self {
             Self::Load(_, address) => [*address].into_iter().collect(),
             Self::Computed(_, inputs, _) => inputs.iter().map(|input| input.word).collect(),

@@ -26,13 +26,15 @@ pub(super) fn merged_cells(
     let mut only_def: Vec<Option<Option<Location>>> = vec![None; function.virtuals.len()];
     let mut owners = FxHashMap::default();
     for (id, segment) in layout.segments.iter_enumerated() {
-        if let Some(blocks) = segment.join {
-            merged[id].extend(program.carried_units(blocks[side]).iter().map(Cell::from));
+        if let Some(Location { block, index }) = segment.join.map(|places| places[side]) {
+            let carried = if index == 0 { program.carried_units(block) } else { program.units() };
+            merged[id].extend(carried.iter().map(Cell::from));
         }
         for step in &segment.moves[side] {
             let (instructions, at) = match *step {
                 Move::Run(at) => (std::slice::from_ref(&function[at]), Some(at)),
-                Move::Enter { to, .. } => (function.blocks[to].phis(), None),
+                Move::Enter { to, .. } | Move::Settle(to) => (function.blocks[to].phis(), None),
+                Move::Test(_) | Move::Arrive { .. } | Move::Outcome(_) | Move::Choose => continue,
             };
             let mut define = |cell| definers.entry(cell).or_default().push(id);
             at.into_iter().flat_map(|at| program.spilled_cells(at)).for_each(&mut define);

@@ -10,6 +10,7 @@
 //!
 #![doc = include_str!("soundness.md")]
 
+mod algebra;
 mod audit;
 mod build;
 mod claim;
@@ -22,8 +23,11 @@ mod locate;
 mod merges;
 mod obligations;
 mod pairing;
+mod plan;
 mod provenance;
 mod relation;
+mod samples;
+mod schedule;
 mod search;
 mod solve;
 mod timeline;
@@ -39,7 +43,9 @@ use self::locate::Locator;
 pub(crate) use self::locate::Parting;
 use self::obligations::{Obligation, Subject, obligations};
 use self::pairing::{Ending, Segments, Sides};
+use self::plan::Pairing;
 use self::provenance::Provenance;
+use self::schedule::{Forwarded, Schedule};
 use self::search::Search;
 pub(crate) use self::search::Solving;
 use self::twins::Twins;
@@ -92,20 +98,35 @@ impl Gap {
 /// A proof, or why there is none.
 pub(crate) fn prove(programs: Sides<Program>, effort: Effort) -> Result<Proof, Gap> {
     let functions = programs.map(|program| program.function);
-    let (segments, gap) = pairing::pair(functions, &[]);
-    let doubtful = doubtful_branches(&segments);
-    let gap = match gap.map_or_else(|| prove_paired(programs, segments, effort), Err) {
-        Ok(proof) => return Ok(proof),
-        Err(gap) => gap,
+    let attempt = |pairing: Pairing| {
+        let segments = pairing.pair(functions, &[]).map_err(|gap| (false, gap))?;
+        let doubtful = doubtful_branches(&segments);
+        prove_paired(programs, segments, effort).or_else(|gap| {
+            let mut flips: Vec<_> = doubtful.iter().take(MOST_FLIPS).map(|at| vec![*at]).collect();
+            flips.extend((doubtful.len() > 1).then_some(doubtful));
+            let flipped =
+                flips.iter().filter(|_| effort.solving == Solving::All).find_map(|flipped| {
+                    prove_paired(programs, pairing.pair(functions, flipped).ok()?, effort).ok()
+                });
+            flipped.ok_or((true, gap))
+        })
     };
-    let mut flips: Vec<Vec<Location>> =
-        doubtful.iter().take(MOST_FLIPS).map(|at| vec![*at]).collect();
-    flips.extend((doubtful.len() > 1).then_some(doubtful));
-    let flipped = flips.iter().filter(|_| effort.solving == Solving::All).find_map(|flipped| {
-        let (segments, gap) = pairing::pair(functions, flipped);
-        gap.is_none().then(|| prove_paired(programs, segments, effort).ok())?
-    });
-    flipped.ok_or(gap)
+    let (is_paired, mut gap) = match attempt(Pairing::Joins) {
+        Ok(proof) => return Ok(proof),
+        Err(failed) => failed,
+    };
+    // These know better where graphs of different shapes part. The first that pairs them has the last word.
+    let mut is_settled = false;
+    for pairing in Pairing::others(functions, is_paired) {
+        match attempt(pairing) {
+            Ok(proof) => return Ok(proof),
+            Err((pairs, own)) if !is_settled && pairs >= is_paired => {
+                (is_settled, gap) = (pairs, own)
+            }
+            Err(_) => {}
+        }
+    }
+    Err(gap)
 }
 
 fn doubtful_branches(segments: &Segments) -> Vec<Location> {
@@ -119,40 +140,66 @@ fn doubtful_branches(segments: &Segments) -> Vec<Location> {
 pub(crate) fn locate(programs: Sides<Program>, budget: &Budget) -> Option<Parting> {
     let functions = programs.map(|program| program.function);
     let at_gap = |gap: Gap| Some(Parting { at: gap.at, route: vec![gap.at[0]], is_in_step: false });
-    let layout = match pairing::pair(functions, &[]) {
-        (segments, None) => Layout::of(segments),
-        (_, Some(gap)) => return at_gap(gap),
-    };
-    let (mut graph, behaviours, sides) = build_both(
-        programs,
-        &layout,
-        Notes { provenance: true, facts: facts::may_matter(functions), ..Notes::default() },
-    );
-    let obligations = match obligations(functions, &graph, &layout, &behaviours) {
-        Ok(obligations) => obligations,
+    let joins = Pairing::Joins.pair(functions, &[]);
+    let mut others = Pairing::others(functions, joins.is_ok()).into_iter();
+    let layout = match others.find_map(|own| own.pair(functions, &[]).ok()).map_or(joins, Ok) {
+        Ok(segments) => Layout::of(segments),
         Err(gap) => return at_gap(gap),
     };
+    let notes = Notes { provenance: true, facts: facts::may_matter(functions), ..Notes::default() };
+    let Built { mut graph, behaviours, provenances: sides, obligations, doubt } =
+        match build_both(programs, &layout, notes, schedule::may_matter(programs, &layout)) {
+            Ok(built) => built,
+            Err(gap) => return at_gap(gap),
+        };
     let mut search = Search::new(&mut graph, &layout.segments, Solving::Needed, budget);
     let is_open = |own: &&Obligation| {
         !own.alternatives.iter().any(|all| all.iter().all(|claim| search.prove(*claim)))
     };
     let failed: Vec<_> = obligations.iter().filter(is_open).collect();
-    let first = gap_at(failed.first()?, &layout, functions[0], &behaviours[0][failed[0].segment]);
+    let Some(first) = failed.first() else { return at_gap(doubt?) };
+    let first = gap_at(first, &layout, functions[0], &behaviours[0][first.segment]);
     let sides = [sides[0].as_ref()?, sides[1].as_ref()?];
     let locator = Locator::new(&mut search, &layout, sides, Twins::of(functions, sides));
     locator.locate(&failed).or_else(|| at_gap(first))
 }
 
+/// Both functions in one graph, and what must be shown of them.
+struct Built {
+    graph: Graph,
+    behaviours: Sides<Behaviours>,
+    provenances: Sides<Option<Provenance>>,
+    obligations: Vec<Obligation>,
+    /// What is left open even if all of those are met.
+    doubt: Option<Gap>,
+}
+
+/// With `reorders`, plain accesses may have changed places.
 fn build_both(
     programs: Sides<Program>,
     layout: &Layout,
     notes: Notes,
-) -> (Graph, Sides<Behaviours>, Sides<Option<Provenance>>) {
-    let mut graph = Graph::new(programs[0].function.instruction_count());
-    let states = merges::merged_states(programs[0], layout);
-    let [(before, ours), (after, theirs)] =
-        [0, 1].map(|side| build(programs[side], side, (layout, &states), &mut graph, notes));
-    (graph, [before, after], [ours, theirs])
+    reorders: bool,
+) -> Result<Built, Gap> {
+    let (states, mut forwarded) =
+        (merges::merged_states(programs[0], layout), Forwarded::default());
+    loop {
+        let mut graph = Graph::new(programs[0].function.instruction_count());
+        let notes = Notes { reorders: reorders.then_some(&forwarded), ..notes };
+        let [(before, ours), (after, theirs)] =
+            [0, 1].map(|side| build(programs[side], side, (layout, &states), &mut graph, notes));
+        let behaviours = [before, after];
+        let mut schedule = Schedule::of(programs, &mut graph, layout, &behaviours);
+        // Only the schedule tells which loads need their values from stores, so those take a second round.
+        if forwarded.is_empty() && !schedule.forwarded.is_empty() {
+            forwarded = schedule.forwarded;
+            continue;
+        }
+        schedule.mismatch.take().map_or(Ok(()), Err)?;
+        let doubt = schedule.doubt.take();
+        let obligations = obligations(programs, &graph, layout, &behaviours, schedule)?;
+        return Ok(Built { graph, behaviours, provenances: [ours, theirs], obligations, doubt });
+    }
 }
 
 fn prove_paired(
@@ -161,31 +208,32 @@ fn prove_paired(
     effort: Effort,
 ) -> Result<Proof, Gap> {
     let layout = Layout::of(segments);
-    let attempt = |facts| {
-        prove_with(
-            programs,
-            &layout,
-            Notes { states: effort.relation, facts, ..Notes::default() },
-            effort,
-        )
+    let attempt = |facts, reorders| {
+        let notes = Notes { states: effort.relation, facts, ..Notes::default() };
+        prove_with(programs, &layout, build_both(programs, &layout, notes, reorders)?, effort)
     };
-    // Facts may hide that two registers agree, so a pair that fails with them gets a try without.
+    // Facts may hide that two registers agree, and a schedule that a load has only left its block. So a
+    // pair that fails with either gets a try without.
     let has_branch = layout.segments.iter().any(|own| own.arm.is_some());
-    match has_branch && facts::may_matter(programs.map(|side| side.function)) {
-        true => attempt(true).or_else(|gap| attempt(false).map_err(|_| gap)),
-        false => attempt(false),
-    }
+    let has_facts = has_branch && facts::may_matter(programs.map(|side| side.function));
+    let reorders = schedule::may_matter(programs, &layout);
+    let mut ways =
+        vec![(has_facts, reorders), (false, reorders), (has_facts, false), (false, false)];
+    ways.sort_by_key(|(facts, reorders)| (!reorders, !facts));
+    ways.dedup();
+    attempt(ways[0].0, ways[0].1).or_else(|gap| {
+        ways.extend((!reorders && schedule::may_forward(programs)).then_some((false, true)));
+        ways[1..].iter().find_map(|(facts, reorders)| attempt(*facts, *reorders).ok()).ok_or(gap)
+    })
 }
 
 fn prove_with(
     programs: Sides<Program>,
     layout: &Layout,
-    notes: Notes,
+    Built { mut graph, behaviours, obligations, doubt, .. }: Built,
     effort: Effort,
 ) -> Result<Proof, Gap> {
     let original = programs[0].function;
-    let (mut graph, behaviours, _) = build_both(programs, layout, notes);
-    let obligations = obligations(programs.map(|side| side.function), &graph, layout, &behaviours)?;
     let meet_all = |search: &mut Search| {
         let mut roots = Vec::new();
         for obligation in &obligations {
@@ -207,6 +255,7 @@ fn prove_with(
         roots = meet_all(&mut search);
     }
     let roots: Vec<_> = roots?;
+    doubt.map_or(Ok(()), Err)?;
     let end_of = |segment: pairing::SegmentId| place(original, layout.segments[segment].last[0]);
     let audit = match effort.audit.map(|budget| audit::audit(&search, layout, &roots, budget)) {
         None | Some(Ok(())) => Audit::NoObjection,
@@ -234,6 +283,9 @@ fn gap_at(
         }
         Subject::Load => {
             (Obstacle::Load, "no proof that the original also makes each load of the result".into())
+        }
+        Subject::Store => {
+            (Obstacle::Value, "no proof that both store the same to one address".into())
         }
         Subject::Pinned(_, pin) => {
             let problem = match pin {

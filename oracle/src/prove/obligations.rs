@@ -12,8 +12,9 @@ use super::claim::{Claim, Claims};
 use super::dominance::Layout;
 use super::graph::{Graph, NodeId, UNDEFINED, Version};
 use super::pairing::{Ending, Move, ROOT, SegmentId, Sides};
+use super::schedule::Schedule;
 use crate::Obstacle;
-use crate::machine::Pin;
+use crate::machine::{Pin, Program};
 
 /// How many of the original's instructions are tried as the twin of one of the result's.
 const MOST_TRIED: usize = 16;
@@ -36,6 +37,8 @@ pub(super) enum Subject {
     },
     Condition,
     Load,
+    /// The address and the value of a plain store, where those may have changed places.
+    Store,
     /// This side has a pinned instruction, for which the other needs one.
     Pinned(usize, Pin),
 }
@@ -50,6 +53,7 @@ impl Obligation {
 type Loads<'c> = SmallVec<[(SegmentId, &'c Load); 1]>;
 
 struct Collector<'c> {
+    programs: Sides<Program<'c>>,
     graph: &'c Graph,
     layout: &'c Layout,
     behaviours: &'c Sides<Behaviours>,
@@ -62,13 +66,14 @@ struct Collector<'c> {
 
 /// Everything that must be shown, or the first difference that no values could make up for.
 pub(super) fn obligations(
-    functions: Sides<&Function>,
+    programs: Sides<Program>,
     graph: &Graph,
     layout: &Layout,
     behaviours: &Sides<Behaviours>,
+    Schedule { obligations: all, matched, .. }: Schedule,
 ) -> Result<Vec<Obligation>, Gap> {
-    let (loads, by_version, all) = Default::default();
-    let mut collector = Collector { graph, layout, behaviours, loads, by_version, all };
+    let (loads, by_version) = Default::default();
+    let mut collector = Collector { programs, graph, layout, behaviours, loads, by_version, all };
     for (segment, own) in behaviours[0].iter_enumerated() {
         for load in &own.loads {
             collector.loads.entry((load.version, load.address)).or_default().push((segment, load));
@@ -78,7 +83,7 @@ pub(super) fn obligations(
     let modes: FxHashSet<_> = pins.map(|own| (own.pin, own.version)).collect();
     for (segment, contents) in layout.segments.iter_enumerated() {
         let pair = behaviours.each_ref().map(|side| &side[segment]);
-        keeps_arrival(functions, layout, segment)?;
+        keeps_arrival(programs.map(|side| side.function), layout, segment)?;
         collector.add_effects(segment, pair)?;
         if let Some((ours, theirs)) = pair[0].condition.zip(pair[1].condition) {
             let claims = [Claim::low_bits(ours, theirs, 1)].into_iter().collect();
@@ -89,7 +94,9 @@ pub(super) fn obligations(
                 [claims].into(),
             );
         }
-        (0..pair[1].loads.len()).for_each(|number| collector.add_load(segment, number));
+        let loads = pair[1].loads.iter().enumerate();
+        let unmatched = loads.filter(|(_, own)| !matched.contains(&(segment, own.at)));
+        unmatched.for_each(|(number, _)| collector.add_load(segment, number));
         for (side, behaviour) in pair.iter().enumerate() {
             for (number, own) in behaviour.pins.iter().enumerate() {
                 match (own.pin, side) {
@@ -109,6 +116,7 @@ pub(super) fn obligations(
             }
         }
     }
+    collector.all.sort_by_key(|own| own.segment);
     Ok(collector.all)
 }
 
@@ -172,11 +180,13 @@ impl<'c> Collector<'c> {
     fn add_load(&mut self, segment: SegmentId, number: usize) {
         let (layout, before) = (self.layout, &self.behaviours[0]);
         let load = &self.behaviours[1][segment].loads[number];
+        let [original, result] = self.programs;
         let alike = |earlier: &&Load| {
             earlier.version == load.version
                 && earlier.size >= load.size
                 && (earlier.size == 0) == (load.size == 0)
-                && earlier.promises.cover(load.promises)
+                && (earlier.promises.cover(load.promises)
+                    || original.tells_no_less(earlier.at, (result, load.at)))
                 && earlier.is_constant >= load.is_constant
         };
         let same = self.loads.get(&(load.version, load.address)).into_iter().flatten();

@@ -71,7 +71,7 @@ impl Provenance {
         match next {
             Move::Run(at)
                 if matches!(function[at].operation(), Operation::Debug | Operation::Phi) => {}
-            Move::Run(at) => {
+            Move::Run(at) | Move::Test(at) => {
                 let moves = moves(program, at);
                 self.add(
                     program,
@@ -80,8 +80,8 @@ impl Provenance {
                     cells,
                 );
             }
-            Move::Enter { from: None, .. } => {}
-            Move::Enter { from: Some(from), to } => {
+            Move::Enter { from: None, .. } | Move::Settle(_) | Move::Outcome(_) | Move::Choose => {}
+            Move::Enter { from: Some(from), to } | Move::Arrive { from, to } => {
                 for (index, phi) in function.blocks[to].phis().iter().enumerate() {
                     let copy = Transfers::copy(
                         function,
@@ -152,7 +152,10 @@ fn cell_pairs(transfers: &Transfers) -> Moves {
 fn moves(program: Program, at: Location) -> Option<Moves> {
     let (function, instruction) = (program.function, &program.function[at]);
     if let Some(access) = program.prepared.slots.at(at) {
-        let data = instruction.regs().filter(|own| !own.implicit && own.is_def != access.stores);
+        let writes_back =
+            matches!(instruction.operation(), Operation::Memory(op) if op.writes_back());
+        let data = instruction.regs().skip(writes_back.into());
+        let data = data.filter(|own| !own.implicit && own.is_def != access.stores);
         let pairs = data.flat_map(|own| pieces(function, own)).zip(program.slot_pieces(at));
         let each = |(piece, slot): (crate::machine::Piece, Cell)| match access.stores {
             true => (slot, piece.cell, piece.bits),

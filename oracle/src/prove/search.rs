@@ -10,12 +10,14 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::algebra;
 use super::claim::{Claim, Claims};
-use super::graph::{Graph, Node, NodeId, UNDEFINED};
+use super::graph::{Access, Graph, Node, NodeId, UNDEFINED};
 use super::pairing::Segments;
+use super::samples::Samples;
 use super::solve::Query;
 use crate::budget::Budget;
-use crate::machine::{Input, UndefAliases};
+use crate::machine::{Input, Place, UndefAliases};
 
 index_vec::define_index_type! {
     pub(super) struct GoalId = u32;
@@ -26,6 +28,9 @@ const REWRITES_PER_SPLIT: u32 = 12;
 
 /// Through how many joins operations may be carried, one after another. Each join multiplies them.
 const MOST_CARRIES: u8 = 2;
+
+/// How often a constant may change sides, one after another. A loop would move it for ever.
+const MOST_SHIFTS: u8 = 6;
 
 /// What it costs to find the guesses about one claim, in the units of a [`Budget`].
 const COST_OF_GUESSING: usize = 30;
@@ -38,6 +43,8 @@ pub(super) enum Step {
     Commuted,
     /// The claim holds on every edge into the latest join that it depends on.
     Split,
+    /// Both are the same sum of terms that refine, or the same constant.
+    Algebraic,
     /// The original's value is never defined.
     NeverDefined,
     /// Z3 derives it from claims about its parts.
@@ -65,6 +72,8 @@ struct Origin {
     is_guess: bool,
     /// How many splits on the way here have rewritten an operation.
     carries: u8,
+    /// How many algebraic steps on the way here have moved a constant from one side to the other.
+    shifts: u8,
 }
 
 pub(super) struct Goal {
@@ -84,6 +93,9 @@ pub(super) struct Search<'p> {
     /// A claim that fails as a guess gets a second goal if it turns out to be needed.
     known: FxHashMap<(Claim, bool), GoalId>,
     solving: Solving,
+    samples: Samples<'p>,
+    /// Whether the latest algebraic step has moved a constant.
+    has_shifted: bool,
     /// Goals whose step has yet to be taken.
     pending: Vec<GoalId>,
     /// Goals that wait for Z3, the one about the earliest nodes first.
@@ -98,7 +110,8 @@ impl Step {
         match self {
             Self::Congruent => Self::Commuted,
             Self::Commuted => Self::Split,
-            Self::Split => Self::NeverDefined,
+            Self::Split => Self::Algebraic,
+            Self::Algebraic => Self::NeverDefined,
             Self::NeverDefined => Self::Solved,
             Self::Solved => Self::LateSplit,
             Self::LateSplit | Self::Failed => Self::Failed,
@@ -115,6 +128,8 @@ impl<'p> Search<'p> {
     ) -> Self {
         Self {
             solving,
+            samples: Samples::new(segments),
+            has_shifted: false,
             most_goals: 2000 + (50 * graph.len()).min(100_000) + 4 * graph.len(),
             budget,
             goals: IndexVec::with_capacity(graph.len() / 4),
@@ -184,6 +199,7 @@ impl<'p> Search<'p> {
         let is_split = matches!(step, Step::Split | Step::LateSplit);
         Origin {
             carries: origin.carries + u8::from(is_split && self.carries_operation(claim)),
+            shifts: origin.shifts + u8::from(step == Step::Algebraic && self.has_shifted),
             is_unrolled: origin.is_unrolled || step == Step::LateSplit,
             is_guess: origin.is_guess || step == Step::Solved && self.solving != Solving::All,
         }
@@ -231,6 +247,13 @@ impl<'p> Search<'p> {
                 Step::Split if has_phi => self.split(claim),
                 Step::LateSplit if !has_phi && !origin.is_unrolled && may_solve => {
                     self.split(claim)
+                }
+                Step::Algebraic => {
+                    let found = algebra::premises(self.graph, &mut self.samples, claim);
+                    self.has_shifted = found.as_ref().is_some_and(|(_, shifts)| *shifts);
+                    found
+                        .filter(|(_, shifts)| !shifts || origin.shifts < MOST_SHIFTS)
+                        .map(|(claims, _)| claims)
                 }
                 Step::NeverDefined if claim.after != UNDEFINED => {
                     Some([Claim { after: UNDEFINED, ..claim }].into_iter().collect())
@@ -295,10 +318,16 @@ impl<'p> Search<'p> {
 }
 
 /// The claims about inputs from which `claim` follows, because operations are monotone.
-fn congruence(graph: &Graph, claim: Claim, commuted: bool) -> Option<Claims> {
+fn congruence(graph: &mut Graph, claim: Claim, commuted: bool) -> Option<Claims> {
     match (&graph[claim.before], &graph[claim.after]) {
-        (Node::Load(ours, before), Node::Load(theirs, after)) if ours == theirs && !commuted => {
-            Some([Claim::low_bits(*before, *after, 64)].into_iter().collect())
+        _ if commuted && !matches!(graph[claim.before], Node::Computed(..)) => None,
+        (&Node::Load(ours, before), &Node::Load(theirs, after)) if ours.bytes > 0 => {
+            let common = ours.offset.min(theirs.offset);
+            let is_alike = graph.read_alike(claim.before, claim.after);
+            let mut start = |address, offset: u8| graph.offset(address, (offset - common).into());
+            let same_address =
+                || Claim::low_bits(start(before, ours.offset), start(after, theirs.offset), 64);
+            is_alike.then(same_address).map(|claim| [claim].into_iter().collect())
         }
         (Node::Computed(ours, before, aliases), Node::Computed(theirs, after, kept)) => {
             if !ours.is_refined_by(theirs)
@@ -317,6 +346,10 @@ fn congruence(graph: &Graph, claim: Claim, commuted: bool) -> Option<Claims> {
                 (a.bits == b.bits).then(|| Claim::low_bits(a.word, b.word, a.bits))
             };
             before.iter().zip(&after).map(refines).collect()
+        }
+        // All of memory, as two opaque loads see it.
+        (Node::Load(Access { bytes: 0, .. }, _) | Node::CallResult(_, Place::State(_)), _) => {
+            graph.read_alike(claim.before, claim.after).then(Claims::new)
         }
         _ => None,
     }

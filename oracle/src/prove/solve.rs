@@ -82,7 +82,7 @@ impl<'g> Query<'g> {
             (Node::Phi { .. }, Node::Phi { .. }) => true,
             (Node::Phi { .. }, _) => self.graph.def_point(before) > self.graph.def_point(after),
             (_, Node::Phi { .. }) => self.graph.def_point(before) < self.graph.def_point(after),
-            (Node::Load(ours, _), Node::Load(theirs, _)) => ours == theirs,
+            (Node::Load(..), Node::Load(..)) => self.graph.read_alike(before, after),
             (Node::Computed(ours, ..), Node::Computed(theirs, ..)) => ours.is_refined_by(theirs),
             _ => false,
         }
@@ -201,7 +201,9 @@ fn cone(graph: &Graph, root: NodeId, start: u8, end: u8) -> Cone {
             && !computation.is_beyond_solver()
             && !std::mem::replace(&mut member.has_inputs_here, true)
         {
-            pending.extend(inputs.iter().map(|input| (input.word, 0, input.bits, depth + 1)));
+            // What only chooses among flags costs Z3 next to nothing.
+            let depth = depth + u8::from(inputs.iter().any(|input| input.bits > 4));
+            pending.extend(inputs.iter().map(|input| (input.word, 0, input.bits, depth)));
         }
     }
     cone

@@ -55,6 +55,8 @@ pub(crate) enum Port {
     },
     /// Its one input, moved up by so many bits, or down if they are negative.
     Shifted(i8),
+    /// The first of two bits if a third is set, where a branch chooses: it is undefined if the third is.
+    Decision,
     /// The address of the stack object that the first two immediates identify. The third is its size if
     /// it is gone once the function returns.
     StackObject,
@@ -76,9 +78,28 @@ impl Computation {
         Self::of_port(Port::Shifted(bits), 128)
     }
 
+    /// An address plus so many bytes.
+    pub(crate) fn offset(bytes: i64) -> Self {
+        let operation =
+            IntegerOp::Arithmetic { subtract: false, second: SecondOperand::Immediate }.into();
+        Self { operation, immediates: [bytes, 0, 0], ..Self::of_port(Port::Result(0), 64) }
+    }
+
+    /// The first of two inputs if a third, of one bit, is set.
+    pub(crate) fn select(bits: u8) -> Self {
+        let operation = IntegerOp::Select { invert: false, increment: false }.into();
+        Self { operation, ..Self::of_port(Port::Result(0), bits) }
+    }
+
     pub(crate) fn evaluate<B: Bits>(&self, inputs: &[Value<B>]) -> Value<B> {
         match self.port {
             Port::Predicate(op) => return predicate::evaluate(op, inputs),
+            Port::Decision => {
+                let [taken, other, test] = inputs else {
+                    unreachable!("a decision has three inputs")
+                };
+                return test.and(taken).or(&test.not().and(other)).xor(&test.xor(test));
+            }
             Port::Shifted(bits) => {
                 let direction = if bits < 0 { ShiftOp::Right } else { ShiftOp::Left };
                 return inputs[0].resize(128, false).shift(direction, bits.unsigned_abs());
@@ -143,8 +164,15 @@ impl Computation {
     /// Whether it has carries. Masks of undefined bits are exact for one such operation, but may call
     /// a bit undefined after two in a row that is the same whatever the undefined bits are.
     pub(crate) fn mixes_bits(&self) -> bool {
-        matches!(self.operation, Operation::Integer(IntegerOp::Arithmetic { .. }))
-            || matches!(self.port, Port::Address)
+        use {IntegerOp::*, LaneOp::*, VectorKind::*};
+        match self.operation {
+            Operation::Integer(op) => matches!(op, Arithmetic { .. } | MultiplyAdd { .. }),
+            Operation::Vector(op) => matches!(
+                op.kind,
+                Lanewise(Add | Subtract | Multiply | Negate) | Accumulate { op: Multiply, .. }
+            ),
+            _ => matches!(self.port, Port::Address | Port::NewBase),
+        }
     }
 
     /// Whether it is opaque, or multiplies or divides, which Z3 can't reason about in useful time.

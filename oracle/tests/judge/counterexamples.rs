@@ -62,7 +62,8 @@ fn testing_alone_never_proves() {
 fn z3_is_spared_arithmetic_that_is_too_deep_for_it() {
     let chain = "$x0 = EORXrr $x0, $x1; $x1 = ADDXri $x0, 1, 0;".repeat(150);
     unproved(&format!(
-        "liveins: $x0, $x1; {{$x0 = MADDXrrr $x0, $x1, $xzr|$x0 = MSUBXrrr $x0, $x1, $xzr; $x0 = SUBXrr $xzr, $x0}};
+        "liveins: $x0, $x1; {{$x0 = MADDXrrr $x0, $x1, $xzr|$x0 = ADDXri $x0, 1, 0;
+         $x0 = MADDXrrr $x0, $x1, $xzr; $x0 = SUBXrr $x0, $x1}};
          {chain} RET_ReallyLR implicit $x0"
     ));
 }

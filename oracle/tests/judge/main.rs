@@ -1,13 +1,18 @@
 //! Pairs of small functions, and the verdicts that they must get.
 
+mod accesses;
+mod aliasing;
 mod control_flow;
 mod counterexamples;
 mod effects;
+mod expansions;
 mod first_difference;
 mod forks;
+mod frames;
 mod motion;
 mod opaque;
 mod registers;
+mod reshaped;
 mod scalable;
 mod undefined;
 mod unusual;
@@ -17,13 +22,19 @@ use copyproof_mir::{Function, parse};
 use copyproof_oracle::{Judgement, Settings, SolverUse, Verdict, judge};
 
 /// The function with these lines, which `;` may part too. The entry block needs no label. A line
-/// that starts with `yaml` is a key of the function, with `<` and `>` for braces.
+/// that starts with `yaml` is a key of the function, with `<` and `>` for braces. One that starts with
+/// `ir` is a line of the module's IR, in the same way.
 fn function(lines: &str) -> Function {
     let lines = lines.split([';', '\n']).map(str::trim);
-    let keys = lines.clone().filter_map(|line| Some(format!("{}\n", line.strip_prefix("yaml ")?)));
-    let keys = keys.collect::<String>().replace('<', "{").replace('>', "}");
-    let mut text = format!("---\nname: f\ntracksRegLiveness: true\n{keys}body: |\n  bb.0:\n");
-    for line in lines.filter(|line| !line.starts_with("yaml ")) {
+    let [keys, ir] = [("yaml ", ""), ("ir ", "  ")].map(|(prefix, indent)| {
+        let own = lines
+            .clone()
+            .filter_map(|line| Some(format!("{indent}{}\n", line.strip_prefix(prefix)?)));
+        own.collect::<String>().replace('<', "{").replace('>', "}")
+    });
+    let ir = if ir.is_empty() { ir } else { format!("--- |\n{ir}...\n") };
+    let mut text = format!("{ir}---\nname: f\ntracksRegLiveness: true\n{keys}body: |\n  bb.0:\n");
+    for line in lines.filter(|line| !line.starts_with("yaml ") && !line.starts_with("ir ")) {
         text += &format!("  {}{line}\n", if line.starts_with("bb.") { "" } else { "  " });
     }
     parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).functions.remove(0)
@@ -67,4 +78,9 @@ fn miscompiled(pair: &str) -> Judgement {
 #[track_caller]
 fn unproved(pair: &str) -> Judgement {
     expect(Verdict::Unproved, pair)
+}
+
+#[track_caller]
+fn ill_formed(pair: &str) -> Judgement {
+    expect(Verdict::InvalidOutput, pair)
 }

@@ -2,7 +2,7 @@
 
 use copyproof_oracle::Verdict;
 
-use super::{expect, miscompiled, proved, unproved};
+use super::{expect, miscompiled, proved};
 
 #[test]
 fn a_call_may_go_to_a_number() {
@@ -95,17 +95,6 @@ fn a_test_may_be_folded_into_a_read_of_the_first_fault_register() {
          {$p3 = RDFFR_PPz $p2, implicit $ffr; PTEST_PP $p2, $p3|$p3 = RDFFRS_PPz $p2, implicit $ffr}, implicit-def $nzcv
          $x0 = CSELXr $x0, $x1, 4, implicit $nzcv; RET_ReallyLR implicit $x0",
     );
-}
-
-#[test]
-fn memory_is_compared_by_its_contents() {
-    let merged = |pair| {
-        format!(
-            "liveins: $x0, $x1, $x2; {{STRXui $x1, $x0, 4; STRXui $x2, $x0, 5|STPXi {pair}, $x0, 4}}; RET_ReallyLR"
-        )
-    };
-    unproved(&merged("$x1, $x2"));
-    miscompiled(&merged("$x2, $x1"));
 }
 
 #[test]

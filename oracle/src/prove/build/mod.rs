@@ -1,17 +1,23 @@
 //! Runs one function over the segments, with nodes of the graph as its words.
 
-use copyproof_mir::{AccessPromises, Bank, Cell, Function, Location, Unit, UnitSet};
+mod pieces;
+mod selects;
+
+use copyproof_mir::{AccessPromises, Bank, Cell, Function, Location, Operation, Unit, UnitSet};
 use index_vec::IndexVec;
 
+use self::selects::Choice;
 use super::dominance::Layout;
 use super::facts::implied;
-use super::graph::{Access, DefPoint, Graph, Node, NodeId, UNDEFINED, Version, ZERO};
+use super::graph::{DefPoint, Graph, Node, NodeId, UNDEFINED, Version, ZERO};
 use super::merges::merged_cells;
 use super::pairing::{Ending, Move, ROOT, SegmentId};
 use super::provenance::Provenance;
+use super::schedule::{Forwarded, Piece};
 use super::timeline::Timeline;
 use crate::machine::{
-    Effect, Input, Machine, Pieces, Pin, Place, Program, Reading, Slot, State, UndefAliases, pieces,
+    Effect, EffectKind, Input, Machine, Pieces, Pin, Place, Program, Reading, Slot, State,
+    UndefAliases, pieces,
 };
 use crate::semantics::Computation;
 use crate::value::low_mask;
@@ -21,6 +27,8 @@ use crate::value::low_mask;
 pub(super) struct Behaviour {
     pub(super) effects: Vec<Effect<NodeId>>,
     pub(super) loads: Vec<Load>,
+    /// Its plain accesses, where those may have changed places. Its plain stores are then no effects.
+    pub(super) pieces: Vec<Piece>,
     pub(super) pins: Vec<Pinned>,
     /// Whether the original's branch is taken, as this function computes it.
     pub(super) condition: Option<NodeId>,
@@ -62,11 +70,13 @@ pub(super) struct DebugValue {
 
 /// What to note besides the behaviour.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Notes {
+pub(super) struct Notes<'n> {
     pub(super) states: bool,
     pub(super) provenance: bool,
     /// Whether registers get the constants that a branch has shown them to hold.
     pub(super) facts: bool,
+    /// With this, plain accesses are noted as pieces for a [`schedule`](super::schedule).
+    pub(super) reorders: Option<&'n Forwarded>,
 }
 
 struct Builder<'g> {
@@ -84,6 +94,21 @@ struct Builder<'g> {
     events: u32,
     at: Location,
     behaviour: Behaviour,
+    side: usize,
+    reorders: Option<&'g Forwarded>,
+    stretch: Stretch,
+    /// It goes up at each plain store, and at each read of all memory.
+    serials: u32,
+    /// What an opaque load at hand has read.
+    memory_read: Option<NodeId>,
+    /// See [`Move::Test`].
+    choices: Vec<Choice>,
+}
+
+#[derive(Default)]
+struct Stretch {
+    number: u32,
+    has_stores: bool,
 }
 
 const EMPTY: Slot<NodeId> = Slot { value: UNDEFINED, rest: UNDEFINED };
@@ -116,9 +141,15 @@ pub(super) fn build(
         events: 0,
         at: Location { block: Function::ENTRY, index: 0 },
         behaviour: Behaviour::default(),
+        side,
+        reorders: notes.reorders,
+        stretch: Stretch::default(),
+        serials: 0,
+        memory_read: None,
+        choices: Vec::new(),
     };
     for unit in builder.occupied.iter() {
-        let value = builder.graph.derive(Node::Argument(unit));
+        let value = builder.argument(unit);
         builder.cells.set(unit.into(), Slot { value, ..EMPTY });
     }
     let mut behaviours: Behaviours = segments.iter().map(|_| Behaviour::default()).collect();
@@ -131,8 +162,8 @@ pub(super) fn build(
             builder.provenance.iter_mut().for_each(|own| own.writers.rewind(writers));
             builder.versions = versions;
         }
-        (builder.segment, builder.events) = (id, 0);
-        if let Some(blocks) = segments[id].join {
+        (builder.segment, builder.events, builder.stretch) = (id, 0, Stretch::default());
+        if let Some(places) = segments[id].join {
             (builder.occupied & program.units()).iter().for_each(|unit| builder.clear(unit.into()));
             merged[id]
                 .iter()
@@ -143,7 +174,7 @@ pub(super) fn build(
                 .into_iter()
                 .filter(|own| merged_states[id][*own as usize])
                 .for_each(|own| builder.change(own));
-            builder.keep_state(Location { block: blocks[side], index: 0 }, notes.states);
+            builder.keep_state(places[side], notes.states && places.iter().all(|at| at.index == 0));
         }
         if let Some(is_taken) = segments[id].arm.filter(|_| notes.facts)
             && let Some(condition) = behaviours[layout.parent(id)].condition
@@ -155,7 +186,7 @@ pub(super) fn build(
         let writers = builder.provenance.as_ref().map_or(0, |own| own.writers.mark());
         above.push((builder.cells.mark(), writers, builder.versions));
     }
-    builder.graph.cells[side] = builder.cells;
+    (builder.graph.cells[side], builder.graph.has_original) = (builder.cells, true);
     (behaviours, builder.provenance)
 }
 
@@ -177,10 +208,15 @@ impl Builder<'_> {
                         && count + 1 == segment.moves[side].len();
                     self.keep_state(Location { block: to, index: 0 }, keeps_states && !is_join);
                 }
+                choice => self.choose(choice),
             }
         }
+        self.end_stretch();
         match segment.end {
             Ending::Stop | Ending::Fork => {}
+            Ending::Branch { .. } if !self.choices.is_empty() => {
+                self.behaviour.condition = self.choices.pop().map(|own| own[0].0.value);
+            }
             Ending::Branch { crossed, .. } => {
                 let at = segment.last[side];
                 self.provenance
@@ -236,7 +272,7 @@ impl Builder<'_> {
     }
 
     fn note_load(&mut self, address: NodeId, size: u8) {
-        let (at, stack_pointer) = (self.at, self.slot(Unit::SP.into()).value);
+        let (at, stack_pointer) = (self.at, self.program.stack_pointer_for(self, self.at));
         let promises = self.program.promises(at);
         let is_constant = self.program.is_constant_load(at);
         let is_safe_to_speculate = self.program.is_safe_to_speculate(at);
@@ -304,6 +340,10 @@ impl Machine for Builder<'_> {
         self.cells.set(cell, EMPTY);
     }
 
+    fn argument(&mut self, unit: Unit) -> NodeId {
+        self.graph.derive(Node::Argument(unit))
+    }
+
     fn undefined(&self) -> NodeId {
         UNDEFINED
     }
@@ -328,19 +368,28 @@ impl Machine for Builder<'_> {
     fn load(&mut self, address: &NodeId, count: u8, bytes: u8, reading: Reading) -> Pieces<NodeId> {
         if reading == Reading::Ordered {
             // It gets a version of its own: no other load is known to see what it sees.
+            self.end_stretch();
             self.events += 1;
             self.change(State::Memory);
         } else {
             self.note_load(*address, count * bytes);
         }
-        let version = self.version_read();
-        let piece =
-            |index: u8| Node::Load(Access { version, offset: index * bytes, bytes }, *address);
-        (0..count).map(|index| self.add(piece(index), version)).collect()
+        let piece = |index: u8| {
+            let (offset, is_plain) = (index * bytes, reading != Reading::Ordered);
+            let forwarded = is_plain.then(|| self.forwarded()).flatten();
+            let value = forwarded.unwrap_or_else(|| self.read(*address, offset, bytes));
+            if is_plain {
+                self.note_piece(*address, offset, bytes, Some(value));
+            }
+            value
+        };
+        (0..count).map(piece).collect()
     }
 
     fn touch(&mut self, access: &NodeId) {
         self.note_load(*access, 0);
+        let read = self.memory_read.take();
+        self.note_piece(*access, 0, 0, read);
     }
 
     fn pin(&mut self, pin: Pin, word: &NodeId) {
@@ -350,10 +399,23 @@ impl Machine for Builder<'_> {
 
     fn state(&mut self, state: State) -> NodeId {
         let version = self.versions[state as usize];
-        self.add(Node::CallResult(version, Place::State(state)), version)
+        let word = match state == State::Memory && self.stretch.has_stores {
+            true => self.read(ZERO, 0, 0),
+            false => self.add(Node::CallResult(version, Place::State(state)), version),
+        };
+        self.memory_read = self.memory_read.or((state == State::Memory).then_some(word));
+        word
     }
 
     fn perform(&mut self, effect: Effect<NodeId>) {
+        match effect.kind {
+            EffectKind::Store { ordering: None, .. } if self.reorders.is_some() => {
+                return self.note_store(&effect);
+            }
+            // The unwinder's directives say nothing of memory.
+            _ if self.program.function[effect.at].operation() == Operation::Annotation => {}
+            _ => self.end_stretch(),
+        }
         self.events += 1;
         for state in State::ALL.into_iter().filter(|own| effect.kind.may_change(*own)) {
             debug_assert!(self.program.may_change(state, effect.at), "joins would miss it");

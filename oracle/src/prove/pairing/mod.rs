@@ -2,7 +2,11 @@
 //!
 //! A *segment* is a stretch that both functions run in step. It ends at a branch or fork, at a
 //! block where paths join, or at an exit. Blocks with one way in are walked through, so splitting
-//! an edge changes nothing. Which way a branch corresponds is a guess, which the proof then checks.
+//! an edge changes nothing. Where the joins don't match one to one, [`product`] takes over.
+//! Which way a branch corresponds is a guess, which the proof then checks.
+
+mod product;
+mod regions;
 
 use std::collections::BTreeSet;
 
@@ -10,6 +14,8 @@ use copyproof_mir::opcode::BranchOp;
 use copyproof_mir::{BlockId, Fork, Function, Instruction, Location, Operand, Operation};
 use index_vec::{IndexVec, index_vec};
 
+pub(super) use self::product::pair as pair_decisions;
+pub(super) use self::regions::Guide;
 use super::Gap;
 use crate::Obstacle;
 use crate::machine::{Next, Program};
@@ -28,8 +34,8 @@ pub(super) type Segments = IndexVec<SegmentId, Segment>;
 pub(super) struct Segment {
     /// More than one only at a join.
     pub(super) predecessors: Vec<SegmentId>,
-    /// The block that each side is in when it starts, if it starts at a join.
-    pub(super) join: Option<Sides<BlockId>>,
+    /// Where each side is when it starts, if it starts at a join.
+    pub(super) join: Option<Sides<Location>>,
     /// Whether the original's branch was taken, if it starts with an arm of one.
     pub(super) arm: Option<bool>,
     pub(super) moves: Sides<Vec<Move>>,
@@ -40,8 +46,24 @@ pub(super) struct Segment {
 
 #[derive(Clone, Copy)]
 pub(super) enum Move {
-    Enter { from: Option<BlockId>, to: BlockId },
+    Enter {
+        from: Option<BlockId>,
+        to: BlockId,
+    },
     Run(Location),
+    /// The rest go through the [`regions`] of the original, with a stack. This pushes the condition of a branch.
+    Test(Location),
+    /// Pushes what the PHIs of `to` would get on this edge.
+    Arrive {
+        from: BlockId,
+        to: BlockId,
+    },
+    /// Pushes whether the branches so far, as one, are taken.
+    Outcome(bool),
+    /// Pops a condition with what its two arms have pushed, and pushes a select.
+    Choose,
+    /// Pops the values of this block's PHIs, and is at its top.
+    Settle(BlockId),
 }
 
 #[derive(Clone, Copy)]
@@ -74,14 +96,21 @@ enum Stop {
 }
 
 /// Pairs the functions. The original's branches in `flipped` get the other guess.
-pub(super) fn pair(functions: Sides<&Function>, flipped: &[Location]) -> (Segments, Option<Gap>) {
-    match pair_folding(functions, flipped, false) {
-        (segments, Some(gap)) => match pair_folding(functions, flipped, true) {
-            (folded, None) => (folded, None),
-            _ => (segments, Some(gap)),
-        },
-        paired => paired,
-    }
+pub(super) fn pair_joins(
+    functions: Sides<&Function>,
+    flipped: &[Location],
+) -> Result<Segments, Gap> {
+    pair_folding(functions, flipped, false)
+        .or_else(|gap| pair_folding(functions, flipped, true).map_err(|_| gap))
+}
+
+fn parting(at: Sides<Location>) -> Gap {
+    Gap { at, obstacle: Obstacle::ControlFlow, problem: "the two control-flow graphs part".into() }
+}
+
+/// Where the branch at `at` goes on if it is taken, and if it isn't.
+fn arms(at: Location, target: BlockId) -> [Start; 2] {
+    [Start::Edge(Some(at.block), target), Start::At(Location { index: at.index + 1, ..at })]
 }
 
 /// With `folds`, a branch whose outcome is fixed needs no partner.
@@ -89,7 +118,7 @@ fn pair_folding(
     functions: Sides<&Function>,
     flipped: &[Location],
     folds: bool,
-) -> (Segments, Option<Gap>) {
+) -> Result<Segments, Gap> {
     let joins = functions.map(|function| joins(function, folds));
     let mut partners = functions.map(|function| index_vec![None; function.blocks.len()]);
     let mut segments = Segments::new();
@@ -105,8 +134,7 @@ fn pair_folding(
             (Stop::Exit, Stop::Exit) | (Stop::Unreachable, Stop::Unreachable) => Some(Ending::Stop),
             (Stop::Join(ours), Stop::Join(theirs)) => {
                 if partners[0][ours].is_none() && partners[1][theirs].is_none() {
-                    let tops = [ours, theirs].map(|block| Start::At(Location { block, index: 0 }));
-                    let join = Some(starts.push((tops, Some([ours, theirs]))));
+                    let join = Some(starts.push((last.map(Start::At), Some(last))));
                     (partners[0][ours], partners[1][theirs]) = (join, join);
                 }
                 let join: Option<SegmentId> =
@@ -118,12 +146,6 @@ fn pair_folding(
                 let (guess, doubtful) = guess_polarity(functions, last);
                 let crossed =
                     guess != flipped.contains(&at) && has_opposite(&functions[1][after_at]);
-                let arms = |at: Location, to| {
-                    [
-                        Start::Edge(Some(at.block), to),
-                        Start::At(Location { index: at.index + 1, ..at }),
-                    ]
-                };
                 let (ours, theirs) = (arms(at, ours), arms(after_at, theirs));
                 for arm in 0..2 {
                     let next = starts.push(([ours[arm], theirs[arm ^ usize::from(crossed)]], None));
@@ -138,29 +160,12 @@ fn pair_folding(
             }),
             _ => None,
         };
-        let moves = [before, after];
-        segments.push(Segment {
-            predecessors: Vec::new(),
-            join,
-            arm: None,
-            moves,
-            last,
-            end: end.unwrap_or(Ending::Stop),
-        });
-        if end.is_none() {
-            return (
-                segments,
-                Some(Gap {
-                    at: last,
-                    obstacle: Obstacle::ControlFlow,
-                    problem: "the two control-flow graphs part".into(),
-                }),
-            );
-        }
+        let (moves, end) = ([before, after], end.ok_or_else(|| parting(last))?);
+        segments.push(Segment { predecessors: Vec::new(), join, arm: None, moves, last, end });
     }
     edges.into_iter().for_each(|(from, to)| segments[to].predecessors.push(from));
     arms_taken.into_iter().for_each(|(id, is_taken)| segments[id].arm = Some(is_taken));
-    (segments, None)
+    Ok(segments)
 }
 
 /// Where the two sides go on from their forks, unless these have different ways.
@@ -251,10 +256,10 @@ fn has_opposite(branch: &Instruction) -> bool {
     branch.operation() != Operation::Branch(BranchOp::Flags) || Program::has_condition_code(branch)
 }
 
-/// Whether the branches seem to be opposites, and whether that is in doubt.
-fn guess_polarity(functions: Sides<&Function>, at: Sides<Location>) -> (bool, bool) {
+/// Whether the branches are opposites, if they test the same and their opcodes tell.
+fn polarity_by_opcode(functions: Sides<&Function>, at: Sides<Location>) -> Option<bool> {
     let [ours, theirs] = [0, 1].map(|side| &functions[side][at[side]]);
-    let by_opcode = match (ours.operation(), theirs.operation()) {
+    match (ours.operation(), theirs.operation()) {
         (Operation::Branch(a), Operation::Branch(b)) => match (a, b) {
             (BranchOp::Flags, BranchOp::Flags) => Some(immediate(ours) ^ immediate(theirs))
                 .filter(|bits| *bits < 2)
@@ -266,7 +271,13 @@ fn guess_polarity(functions: Sides<&Function>, at: Sides<Location>) -> (bool, bo
             _ => None,
         },
         _ => None,
-    };
+    }
+}
+
+/// Whether the branches seem to be opposites, and whether that is in doubt.
+fn guess_polarity(functions: Sides<&Function>, at: Sides<Location>) -> (bool, bool) {
+    let [ours, theirs] = [0, 1].map(|side| &functions[side][at[side]]);
+    let by_opcode = polarity_by_opcode(functions, at);
     if by_opcode == Some(false) {
         return (false, false);
     }

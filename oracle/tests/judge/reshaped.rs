@@ -1,0 +1,109 @@
+//! Results whose control-flow graph has another shape.
+
+use copyproof_oracle::Verdict;
+
+use crate::{expect, miscompiled, proved};
+
+#[test]
+fn a_tail_is_shared_or_duplicated() {
+    let ret = "RET_ReallyLR implicit $x0";
+    let apart = |amount| {
+        format!(
+            "CBZX $x1, %bb.2; bb.1:; liveins: $x0; STRXui $xzr, $x0, 0; $x0 = ADDXri $x0, 1, 0; {ret}
+             bb.2:; liveins: $x0; $x0 = ADDXri $x0, {amount}, 0; {ret}"
+        )
+    };
+    let shared = format!(
+        "CBZX $x1, %bb.2; bb.1:; liveins: $x0; STRXui $xzr, $x0, 0; bb.2:; liveins: $x0; $x0 = ADDXri $x0, 1, 0; {ret}"
+    );
+    for (amount, check) in [(1, proved as fn(&str) -> _), (2, miscompiled)] {
+        check(&format!("liveins: $x0, $x1; {{{}|{shared}}}", apart(amount)));
+        check(&format!("liveins: $x0, $x1; {{{shared}|{}}}", apart(amount)));
+    }
+}
+
+#[test]
+fn a_loop_is_rotated() {
+    let rotated = |first: &str| {
+        let (top, work) = ("liveins: $x0, $x1", "$x1 = ADDXrr $x1, $x0; $x0 = SUBXri $x0, 1, 0");
+        format!(
+            "{top}; {{|{first}}}; bb.1:; {top}
+             {{CBZX $x0, %bb.3; bb.2:; {top}; {work}; B %bb.1|{work}; CBNZX $x0, %bb.1}}
+             bb.3:; liveins: $x1; RET_ReallyLR implicit $x1"
+        )
+    };
+    proved(&rotated("CBZX $x0, %bb.3"));
+    miscompiled(&rotated("CBZX $x1, %bb.3"));
+}
+
+#[test]
+fn a_far_branch_goes_round_a_jump() {
+    let relaxed = |branch| {
+        format!(
+            "liveins: $x0; {{TBZX $x0, 40, %bb.2|{branch}, %bb.1; bb.3:; B %bb.2}}
+             bb.1:; liveins: $x0; STRXui $xzr, $x0, 0; bb.2:; RET_ReallyLR"
+        )
+    };
+    proved(&relaxed("TBNZX $x0, 40"));
+    miscompiled(&relaxed("TBZX $x0, 40"));
+    miscompiled(&relaxed("TBNZX $x0, 41"));
+}
+
+const ARGUMENTS: &str = "liveins: $x0, $x1; %0:gpr64common = COPY $x0; %1:gpr64common = COPY $x1
+                         %2:gpr64 = SUBSXri %0, 5, 0, implicit-def $nzcv";
+
+#[test]
+fn a_triangle_becomes_a_select() {
+    let converted = |arm: &str, condition: u8| {
+        format!(
+            "{ARGUMENTS}; {{Bcc 0, %bb.2, implicit $nzcv; bb.1:|}}; %3:gpr64common = {arm}
+             {{bb.2:; %4:gpr64 = PHI %0, %bb.0, %3, %bb.1|%4:gpr64 = CSELXr %0, %3, {condition}, implicit $nzcv}}
+             $x0 = COPY %4; RET_ReallyLR implicit $x0"
+        )
+    };
+    proved(&converted("ADDXri %1, 1, 0", 0));
+    miscompiled(&converted("ADDXri %1, 1, 0", 1));
+    miscompiled(&converted("LDRXui %1, 0", 0));
+}
+
+#[test]
+fn two_compares_become_a_conditional_one() {
+    let joined = |flags: u8, condition: u8| {
+        format!(
+            "{ARGUMENTS}
+             {{Bcc 0, %bb.3, implicit $nzcv; bb.1:; %3:gpr64 = SUBSXri %1, 7, 0, implicit-def $nzcv|\
+               CCMPXi %1, 7, {flags}, {condition}, implicit-def $nzcv, implicit $nzcv}}
+             Bcc 0, %bb.3, implicit $nzcv; bb.2:; STRXui %0, %1, 0; bb.3:; RET_ReallyLR"
+        )
+    };
+    proved(&joined(4, 1));
+    miscompiled(&joined(0, 1));
+    miscompiled(&joined(4, 0));
+}
+
+#[test]
+fn two_floating_point_compares_become_a_conditional_one() {
+    let joined = |flags: u8| {
+        format!(
+            "liveins: $d0, $d1; %0:fpr64 = COPY $d0; %1:fpr64 = COPY $d1
+             nofpexcept FCMPDrr %0, %1, implicit-def $nzcv, implicit $fpcr
+             {{Bcc 5, %bb.2, implicit $nzcv; bb.1:; nofpexcept FCMPDrr %1, %0, implicit-def $nzcv, implicit $fpcr|\
+               FCCMPDrr %1, %0, {flags}, 4, implicit-def $nzcv, implicit $nzcv}}
+             Bcc 12, %bb.3, implicit $nzcv; bb.2:; STRXui $xzr, $sp, 0; bb.3:; RET_ReallyLR"
+        )
+    };
+    proved(&joined(4));
+    expect(Verdict::Suspect, &joined(0));
+}
+
+#[test]
+fn a_compare_takes_in_its_constant() {
+    let adjusted = |constant: u8| {
+        format!(
+            "liveins: $x0; $xzr = SUBSXri $x0, {{5|{constant}}}, 0, implicit-def $nzcv; Bcc {{12|10}}, %bb.2, implicit $nzcv
+             bb.1:; liveins: $x0; STRXui $xzr, $x0, 0; bb.2:; RET_ReallyLR"
+        )
+    };
+    proved(&adjusted(6));
+    miscompiled(&adjusted(5));
+}
