@@ -34,6 +34,22 @@ pub enum Aim {
     Tests,
     /// Constants that a branch has just shown a register to hold.
     BranchFacts,
+    /// Loads and stores next to each other, which say what they access.
+    Accesses,
+    /// Blocks that end alike or start alike, and small ones that many lead to.
+    Tails,
+    /// Compares one after another, and short arms without effects.
+    Conditions,
+    /// Chains of sums, products and logic.
+    Sums,
+    /// Pseudo-instructions that become several real ones.
+    Pseudos,
+    /// Stack objects with lifetimes, and far apart.
+    Objects,
+    /// Stack objects, calls and callee-saved registers that only some paths need.
+    Frames,
+    /// Jumps through tables.
+    Tables,
 }
 
 /// Each step, how many functions in a hundred use it, and its greatest weight as a percentage of all
@@ -46,6 +62,10 @@ pub(crate) struct Emphasis {
     pub(crate) is_branchy: bool,
     /// The chance that a block which could end in a conditional branch forwards does.
     pub(crate) branches: u8,
+    /// How many blocks it has at least, if it has several.
+    pub(crate) fewest_blocks: u8,
+    /// The chance that a block has hardly any steps.
+    pub(crate) short_blocks: u8,
     /// The chances, of which one is drawn, that a block ends a loop.
     pub(crate) loopiness: &'static [u8],
     /// How many functions in a hundred have tuples, and how many have many undefined values.
@@ -67,6 +87,8 @@ impl Aim {
             steps: &[],
             is_branchy: false,
             branches: 75,
+            fewest_blocks: 0,
+            short_blocks: 0,
             loopiness: &[0, 30, 60],
             tuples: 0,
             undefined: 0,
@@ -122,6 +144,38 @@ impl Aim {
                 branches: 95,
                 ..usual
             },
+            Self::Accesses => {
+                Emphasis { steps: &[(Step::Neighbours, 100, 100), (Step::Frame, 30, 30)], ..usual }
+            }
+            Self::Tails => Emphasis {
+                is_branchy: true,
+                fewest_blocks: 5,
+                short_blocks: 40,
+                loopiness: &[0, 0, 30],
+                ..usual
+            },
+            Self::Conditions => Emphasis {
+                is_branchy: true,
+                branches: 70,
+                fewest_blocks: 6,
+                short_blocks: 75,
+                loopiness: &[0, 0, 0, 30],
+                unusual: 15,
+                ..usual
+            },
+            Self::Sums => Emphasis { steps: &[(Step::Sums, 100, 80)], unusual: 15, ..usual },
+            Self::Pseudos => Emphasis { steps: &[(Step::Pseudo, 100, 80)], ..usual },
+            Self::Objects => Emphasis { steps: &[(Step::Frame, 100, 100)], ..usual },
+            Self::Frames => Emphasis {
+                steps: &[(Step::Frame, 70, 25), (Step::Call, 50, 10)],
+                is_branchy: true,
+                short_blocks: 40,
+                loopiness: &[0, 0, 30],
+                ..usual
+            },
+            Self::Tables => {
+                Emphasis { is_branchy: true, branches: 95, loopiness: &[0, 0, 30], ..usual }
+            }
             Self::BranchFacts => Emphasis {
                 steps: &[(Step::Restate, 100, 8)],
                 is_branchy: true,

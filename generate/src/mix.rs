@@ -58,6 +58,8 @@ pub(crate) struct Mix {
     pub(crate) moves_frame: bool,
     /// Whether an allocator gets it, which takes `$fp` for any other register unless the frame needs it.
     pub(crate) is_allocated_later: bool,
+    /// Whether it is yet to get its prologue. It then leaves `$sp` alone, and returns nothing in a saved register.
+    pub(crate) awaits_frame: bool,
     /// How many members a tuple of predicates may have.
     pub(crate) most_predicates: u8,
 }
@@ -121,6 +123,12 @@ pub(crate) enum Step {
     Restate,
     /// An SVE predicate is made, copied or used.
     Predicate,
+    /// Accesses from one base, and perhaps a step of that base.
+    Neighbours,
+    /// A chain of operations that could be grouped in another way.
+    Sums,
+    /// A pseudo-instruction with several expansions.
+    Pseudo,
 }
 
 /// Each step, how many functions in a hundred use it, and its greatest weight in them.
@@ -216,6 +224,9 @@ const SCALABLE_PALETTES: [&[Shape]; 5] = {
 /// Each shape as often as the palettes have it.
 static EVERY_SHAPE: LazyLock<Vec<Shape>> = LazyLock::new(|| PALETTES.concat());
 
+/// The palettes before this one have general registers.
+const FIRST_WITHOUT_GENERAL: usize = 7;
+
 /// The palettes from this one on have vector tuples.
 const FIRST_WITH_TUPLES: usize = 9;
 
@@ -225,7 +236,10 @@ impl Step {
         let config = &generator.config;
         match self {
             Self::Debug => generator.is_for_copies(),
-            Self::Idiom => config.form == Form::Ssa,
+            // These passes run once the frame is laid out, and take every base for a register.
+            Self::Frame => config.has_virtuals() || !generator.aims.contains(&Aim::Accesses),
+            Self::ReservedCopy => !generator.aims.contains(&Aim::Frames),
+            Self::Idiom | Self::Sums => config.form == Form::Ssa,
             Self::Clobber => config.has_virtuals() && config.llvm_version.is_some(),
             Self::Assemble | Self::Permute | Self::Idle | Self::Test | Self::Refill => {
                 config.has_virtuals()
@@ -247,6 +261,7 @@ impl Step {
                 | Self::LoweredTie
                 | Self::Address
                 | Self::Idiom
+                | Self::Neighbours
         )
     }
 }
@@ -270,10 +285,6 @@ impl Mix {
     fn adapt(&mut self, generator: &Generator, dice: &mut Dice) {
         let (emphasis, usual) = (self.aim.emphasis(), self.total());
         self.add(emphasis.steps, usual, dice);
-        self.steps
-            .iter_mut()
-            .filter(|(step, _)| !step.suits(generator))
-            .for_each(|(step, _)| *step = Step::Copy);
         if dice.chance(emphasis.tuples) {
             self.shapes = dice.pick(&PALETTES[FIRST_WITH_TUPLES..]);
         }
@@ -286,6 +297,9 @@ impl Mix {
                 (self.memory_operands, self.renamable) = (dice.pick(&[0, 100, 100]), 100);
                 self.returned = dice.pick(&[0, 0, 30]);
             }
+            Aim::Accesses => self.memory_operands = dice.pick(&[0, 100, 100, 100]),
+            // Only what is in single registers can be selected, and a compare needs a general one.
+            Aim::Conditions => self.shapes = dice.pick(&PALETTES[..FIRST_WITHOUT_GENERAL]),
             Aim::BranchFacts => self.implicit = dice.pick(&[0, 40, 80]),
             _ => {}
         }
@@ -297,6 +311,12 @@ impl Mix {
                 self.most_predicates = if generator.has_feature("sve2p1") { 2 } else { 1 };
                 self.add(&[(Step::Predicate, 60, 40)], usual, dice);
             }
+        }
+        let unsuited = self.steps.iter_mut().filter(|(step, _)| !step.suits(generator));
+        unsuited.for_each(|(step, _)| *step = Step::Copy);
+        self.awaits_frame = generator.aims.contains(&Aim::Frames);
+        if self.awaits_frame {
+            self.special = 0;
         }
         self.moves_frame = generator.is_for_copies() && !self.uses(Step::Frame);
         self.is_allocated_later = generator.aims.contains(&Aim::Pressure);
@@ -366,6 +386,7 @@ impl Mix {
             forks: 0,
             moves_frame: true,
             is_allocated_later: false,
+            awaits_frame: false,
             most_predicates: 1,
         };
         // The bugs of `undef` flags are common, and would hide those of IMPLICIT_DEF.
@@ -405,6 +426,7 @@ impl Mix {
             forks: 0,
             moves_frame: true,
             is_allocated_later: false,
+            awaits_frame: false,
             most_predicates: 1,
         }
     }

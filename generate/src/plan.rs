@@ -5,14 +5,16 @@
 
 use copyproof_mir::{BlockId, Form};
 
-use crate::Config;
 use crate::dice::Dice;
 use crate::mix::Mix;
+use crate::{Aim, Config};
 
 pub(crate) struct PlannedBlock {
     pub(crate) steps: u8,
     pub(crate) exit: Exit,
     pub(crate) heads_loop: bool,
+    /// Whether its steps have no effects, so that a pass may run them in any case.
+    pub(crate) is_harmless: bool,
     /// How each branch to it is made, if they aren't plain ones. Nothing else leads to it then.
     pub(crate) arrival: Option<Arrival>,
 }
@@ -66,7 +68,9 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
         6
     };
     let count = usize::from(if dice.chance(branchy) {
-        dice.between(if form == Form::Ssa || is_branchy { 3 } else { 2 }, most)
+        let fewest =
+            emphasis.fewest_blocks.max(if form == Form::Ssa || is_branchy { 3 } else { 2 });
+        dice.between(fewest, most.max(fewest + 1))
     } else {
         1
     });
@@ -76,7 +80,12 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
     let mut targeted = vec![false; count];
     for index in 0..count {
         let beyond_next = count.saturating_sub(index + 2);
-        let forward = |dice: &mut Dice| BlockId::new(index + 2 + dice.below(beyond_next));
+        let forward = |dice: &mut Dice| {
+            let is_near = mix.aim == Aim::Conditions && dice.chance(50);
+            BlockId::new(
+                index + 2 + dice.below(if is_near { beyond_next.min(2) } else { beyond_next }),
+            )
+        };
         let exit = if index + 1 == count {
             Exit::Return
         } else if index > 0 && dice.chance(loopiness) {
@@ -88,7 +97,14 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
                 Exit::Return
             }
         } else if beyond_next > 0 && dice.chance(emphasis.branches) {
-            Exit::Branch(forward(dice))
+            // Two tests with one way out are what `a && b` becomes.
+            let earlier = blocks
+                .last()
+                .map(|own| own.exit)
+                .filter(|own| matches!(own, Exit::Branch(to) if to.index() > index + 1));
+            earlier
+                .filter(|_| mix.aim == Aim::Conditions && dice.chance(60))
+                .unwrap_or_else(|| Exit::Branch(forward(dice)))
         } else if dice.chance(4) {
             // Both sides of the branch are one block.
             Exit::Branch(BlockId::new(index + 1))
@@ -97,7 +113,14 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
         };
         let share = steps / count as u8;
         let steps = if count == 1 { steps } else { dice.between(share / 3, share + share / 3) };
-        blocks.push(PlannedBlock { steps, exit, heads_loop: false, arrival: None });
+        let is_short = emphasis.short_blocks > 0
+            && (index > 0 || mix.awaits_frame)
+            && dice.chance(emphasis.short_blocks);
+        let (steps, is_harmless) = (
+            if is_short { dice.pick(&[0, 0, 1, 2]) } else { steps },
+            is_short && mix.aim == Aim::Conditions,
+        );
+        blocks.push(PlannedBlock { steps, exit, heads_loop: false, is_harmless, arrival: None });
         match exit {
             Exit::Jump(target) | Exit::Branch(target) => targeted[target.index()] = true,
             Exit::Loop(head) => blocks[head.index()].heads_loop = true,

@@ -31,10 +31,10 @@ impl Builder<'_> {
             return self.access_scalable(direction, place);
         }
         // A tuple's access has no offset, so only another base gives it other data.
-        let varied = shape.count > 1 && self.dice.chance(75);
+        let varied = self.mix.awaits_frame || shape.count > 1 && self.dice.chance(75);
         let is_address = |this: &Self, base: &Storage| this.state.is_defined(&base.lanes);
         let base = if varied { self.find(Shape::X, is_address) } else { None };
-        let base = base.unwrap_or(Storage::physical(PhysReg::SP));
+        let base = base.unwrap_or_else(|| self.spare_base());
         let mut operands = vec![place.operand.into(), base.operand.into()];
         let name = if shape.count == 1 {
             operands.push(Operand::Imm(self.dice.below(32) as i64));
@@ -47,6 +47,17 @@ impl Builder<'_> {
             return members.into_iter().for_each(|member| self.access(direction, member));
         };
         self.emit_fitted(Instruction::complete(Opcode::named(&name), operands));
+    }
+
+    /// An address that is there whatever the pool holds.
+    fn spare_base(&mut self) -> Storage {
+        if !self.mix.awaits_frame {
+            return Storage::physical(PhysReg::SP);
+        }
+        let base = self.find(Shape::X, |this, own| !this.state.is_defined(&own.lanes));
+        let base = base.expect("no general register of the pool is defined");
+        self.produce("MOVZXi", base, &[Operand::Imm(0x4000), Operand::Imm(16)]);
+        base
     }
 
     pub(super) fn add_memory_operand(&mut self, instruction: &mut Instruction) {

@@ -111,6 +111,16 @@ impl Builder<'_> {
                 }));
             }
         }
+        if self.mix.awaits_frame {
+            let saved: Vec<_> = values
+                .extract_if(.., |own| {
+                    own.operand.phys().is_some_and(|reg| MASKS[0].kept_bits(reg.unit(0)) > 0)
+                })
+                .collect();
+            saved
+                .into_iter()
+                .for_each(|own| _ = self.state.is_defined(&own.lanes).then(|| self.store(own)));
+        }
         let mut exit = if let Some(target) =
             self.dice.chance(5).then(|| self.tail_callee()).flatten()
         {

@@ -20,6 +20,8 @@ impl Builder<'_> {
         let mut entries: Vec<Option<State>> = vec![None; blocks.len()];
         let dominators = (self.config.form == Form::NoPhis).then(|| dominators(blocks));
         let mut compared_in = vec![None; blocks.len()];
+        let mut bodies = Vec::new();
+        let shares_code = self.mix.aim == Aim::Tails && !self.config.has_virtuals();
         for (index, planned) in blocks.iter().enumerate() {
             self.block = BlockId::new(index);
             let mut closing = Dice::take(u);
@@ -42,21 +44,38 @@ impl Builder<'_> {
                 self.restate_after_branch();
             }
             let follows_branch = index > 0 && matches!(blocks[index - 1].exit, Exit::Branch(_));
-            if follows_branch && self.mix.uses(Step::Test) && closing.chance(70) {
+            if follows_branch
+                && !planned.is_harmless
+                && self.mix.uses(Step::Test)
+                && closing.chance(70)
+            {
                 self.leave_trace();
             }
             if follows_branch && self.mix.aim == Aim::Sinking && closing.chance(60) {
                 self.dice = Dice::peek(u);
                 self.reread();
             }
+            let start = self.function.blocks[self.block].instructions.len();
+            if shares_code && closing.chance(50) {
+                self.dice = Dice::peek(u);
+                self.share_head(blocks, &bodies);
+            }
             for _ in 0..planned.steps {
                 if !u.is_empty() {
                     self.dice = Dice::take(u);
-                    let step = self.mix.step(&mut self.dice);
+                    let step = if planned.is_harmless {
+                        self.harmless_step()
+                    } else {
+                        self.mix.step(&mut self.dice)
+                    };
                     self.step(step);
                 }
             }
             self.dice = closing;
+            if shares_code {
+                self.dice.chance(80).then(|| self.share_tail(blocks, &bodies));
+                bodies.push(start..self.function.blocks[self.block].instructions.len());
+            }
             self.feed_joins(planned.exit);
             if self.mix.aim == Aim::Sinking && matches!(planned.exit, Exit::Branch(_)) {
                 (0..self.dice.below(3)).for_each(|_| self.fresh_copy());
@@ -71,6 +90,20 @@ impl Builder<'_> {
                 }
                 Exit::Branch(to) if blocks[to.index()].arrival == Some(Arrival::Goto) => {
                     self.go_to(to)
+                }
+                Exit::Branch(to)
+                    if self.mix.aim == Aim::Conditions
+                        && self.config.has_virtuals()
+                        && self.dice.chance(75) =>
+                {
+                    self.compare_again(to)
+                }
+                Exit::Branch(to)
+                    if self.mix.aim == Aim::Tables
+                        && !self.config.has_virtuals()
+                        && to != self.block + 1 =>
+                {
+                    self.jump_through_table(to)
                 }
                 Exit::Branch(to) if self.mix.uses(Step::Restate) && self.dice.chance(90) => {
                     self.compare_and_branch(to);

@@ -1,6 +1,8 @@
-//! Edges that no plain branch makes: to a landing pad, and from `asm goto`.
+//! Edges that no plain branch makes: to a landing pad, from `asm goto`, and through a table.
 
-use copyproof_mir::{BlockId, Instruction, Opcode, Operand, RegMask, Shape};
+use copyproof_mir::{
+    Attribute, Bank, BlockId, Instruction, Opcode, Operand, RegMask, RegOperand, Shape, Unit,
+};
 
 use super::Builder;
 use crate::plan::Arrival;
@@ -17,6 +19,46 @@ impl Builder<'_> {
     pub(super) fn go_to(&mut self, target: BlockId) {
         self.assembly(Some(target));
         self.finish_fork(target, " (machine-block-address-taken, inlineasm-br-indirect-target)");
+    }
+
+    /// Ends the block with a jump through a table, to `target` or to the next block. It is for allocated code.
+    pub(super) fn jump_through_table(&mut self, target: BlockId) {
+        let (next, number) = (self.block + 1, self.function.jump_tables().len());
+        let [table, place] =
+            [16, 17].map(|own| Storage::physical(Unit::new(Bank::General, own).whole()));
+        let (value, index) =
+            (self.source(Shape::X, &[]), self.destination(Shape::X, &[table, place]));
+        // The mask is 3.
+        self.produce("ANDXri", index, &[value.operand.into(), Operand::Imm(0x1001)]);
+        let name = |flags: &str| Operand::Text(format!("{flags}%jump-table.{number}").into());
+        let halves = ["target-flags(aarch64-page) ", "target-flags(aarch64-pageoff, aarch64-nc) "];
+        self.produce("MOVaddrJT", table, &halves.map(name));
+        let scratch = self.destination(Shape::X, &[table, place, index]);
+        let defs = [place, scratch].map(|own| RegOperand { early_clobber: true, ..self.def(own) });
+        let operands = defs.into_iter().chain([table.operand, index.operand]).map(Operand::from);
+        self.emit(Instruction::new(
+            Opcode::named("JumpTableDest32"),
+            operands.chain([name("")]).collect(),
+        ));
+        self.state.forget(scratch.first());
+        self.emit_named("BR", [place.operand.into()]);
+        self.state.forget(place.first());
+        self.state.forget(table.first());
+
+        let mut entries =
+            [target, next, self.dice.pick(&[target, next]), self.dice.pick(&[target, next])];
+        entries.rotate_left(self.dice.below(4));
+        let blocks = entries.map(|own| format!("'%bb.{}'", own.index())).join(", ");
+        if number == 0 {
+            let value = "\n  kind: label-difference32\n  entries:".into();
+            self.function.attributes.push(Attribute { key: "jumpTable".into(), value });
+        }
+        let tables = self.function.attributes.iter_mut().filter(|own| own.key == "jumpTable");
+        tables.for_each(|own| {
+            own.value += &format!("\n    - {{ id: {number}, blocks: [ {blocks} ] }}")
+        });
+        self.function.blocks[self.block].listed_successors =
+            Some(vec![(next, None), (target, None)]);
     }
 
     fn finish_fork(&mut self, target: BlockId, attributes: &str) {

@@ -5,6 +5,7 @@ use copyproof_mir::{
 };
 
 use super::{Builder, letter};
+use crate::Aim;
 use crate::pool::Storage;
 
 /// The size of each object.
@@ -21,6 +22,8 @@ impl Builder<'_> {
         // Without PHIs, loops count their trips in the frame pointer.
         if self.config.form == Form::NoPhis {
             return self.invariant_load();
+        } else if self.mix.aim == Aim::Objects {
+            return self.live_object();
         }
         self.declare_objects();
         let (shape, number) = (self.plain_shape(), self.dice.below(VARIABLES));
@@ -53,18 +56,24 @@ impl Builder<'_> {
         if self.function.attribute("stack").is_some() {
             return;
         }
-        let entry = |id: usize, more: &str| {
-            format!("\n  - {{ id: {id}, size: {BYTES}, alignment: 16{more} }}")
+        let entry = |id: usize, (size, alignment): (u32, u32), more: &str| {
+            format!("\n  - {{ id: {id}, size: {size}, alignment: {alignment}{more} }}")
         };
+        let usual = (u32::from(BYTES), 16);
         let count = if self.config.has_virtuals() { VARIABLES } else { 2 * VARIABLES };
         let kind = |id| if id < VARIABLES { "" } else { ", type: spill-slot" };
-        self.function.attributes.extend([
-            Attribute { key: "fixedStack".into(), value: entry(0, ", isImmutable: true") },
-            Attribute {
-                key: "stack".into(),
-                value: (0..count).map(|id| entry(id, kind(id))).collect(),
-            },
-        ]);
+        let is_varied = self.mix.aim == Aim::Frames;
+        let mut own = |id| {
+            entry(
+                id,
+                if is_varied && id < VARIABLES { self.object_extent() } else { usual },
+                kind(id),
+            )
+        };
+        let stack = Attribute { key: "stack".into(), value: (0..count).map(&mut own).collect() };
+        let fixed =
+            Attribute { key: "fixedStack".into(), value: entry(0, usual, ", isImmutable: true") };
+        self.function.attributes.extend([fixed, stack]);
     }
 
     /// Reloads from a spill slot if that has been written, and else spills to it.
@@ -81,7 +90,13 @@ impl Builder<'_> {
         *written = Some(shape.bits).max(*written);
     }
 
-    fn access_object(&mut self, direction: &str, place: Storage, object: &str, index: u8) {
+    pub(super) fn access_object(
+        &mut self,
+        direction: &str,
+        place: Storage,
+        object: &str,
+        index: u8,
+    ) {
         let (bits, base) = (place.shape().bits, Operand::Text(object.into()));
         let (verb, word) = if direction == "LD" { ("load", "from") } else { ("store", "into") };
         let offset = if index > 0 { format!(" + {}", index * (bits / 8)) } else { String::new() };

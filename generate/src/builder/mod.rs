@@ -6,6 +6,7 @@ mod boundary;
 mod calls;
 mod chains;
 mod choose;
+mod conditions;
 mod control;
 mod copies;
 mod facts;
@@ -14,12 +15,17 @@ mod forks;
 mod frame;
 mod idioms;
 mod lanes;
+mod lives;
 mod loops;
 mod machine;
 mod markers;
+mod neighbours;
+mod pseudos;
 mod repeats;
 mod resume;
 mod scalable;
+mod sums;
+mod tails;
 mod ties;
 mod trips;
 mod views;
@@ -63,12 +69,16 @@ pub(crate) struct Builder<'a> {
     computed: Vec<Instruction>,
     /// The latest place that a branch has compared with a constant, and that constant.
     compared: Option<(Storage, i64)>,
+    /// Which of the strict orderings that branch tests for. Opposites differ in the lowest bit.
+    ordering: usize,
     /// Sums that are meant for addresses.
     addresses: Vec<Storage>,
     /// The results of each `asm goto` that its target has yet to take.
     arriving: Vec<(BlockId, Storage)>,
     /// SVE's predicates, which lie outside the pool.
     predicates: Vec<Storage>,
+    /// A bit for each stack object whose latest marker has started its life.
+    live_objects: u8,
 }
 
 impl<'a> Builder<'a> {
@@ -99,7 +109,11 @@ impl<'a> Builder<'a> {
 
     fn new(function: Function, config: &'a Config, mix: &'a Mix, dice: Dice) -> Self {
         let mut state = State::default();
-        for unit in Unit::all().filter(|unit| *unit != Unit::NZCV) {
+        // A prologue takes every register but those of the arguments to be free.
+        let has_value = |unit: &Unit| {
+            *unit != Unit::NZCV && (!mix.awaits_frame || unit.number() < 8 || *unit == Unit::ZERO)
+        };
+        for unit in Unit::all().filter(has_value) {
             let is_scalable = mix.is_scalable() && unit.bank() == Bank::Vector;
             state.of_mut(unit.into()).bits =
                 Some(if is_scalable { Shape::Z.bits } else { unit.bank().bits() });
@@ -120,9 +134,11 @@ impl<'a> Builder<'a> {
             favourite: None,
             computed: Vec::new(),
             compared: None,
+            ordering: 0,
             addresses: Vec::new(),
             arriving: Vec::new(),
             predicates: Vec::new(),
+            live_objects: 0,
         }
     }
 
@@ -139,7 +155,7 @@ impl<'a> Builder<'a> {
         let least = match self.mix.aim {
             // What a loop computes can only leave it if nothing else there writes that register.
             Aim::Hoisting => 8,
-            Aim::Sinking | Aim::Repeats => 5,
+            Aim::Sinking | Aim::Repeats | Aim::Accesses | Aim::Tables => 5,
             _ if roomy => 5,
             _ => 3,
         };
@@ -185,6 +201,9 @@ impl<'a> Builder<'a> {
             Step::Idiom => self.idiom(),
             Step::Restate => self.restate(),
             Step::Predicate => self.predicate(),
+            Step::Neighbours => self.neighbours(),
+            Step::Sums => self.chain_of_sums(),
+            Step::Pseudo => self.pseudo(),
         }
     }
 

@@ -25,7 +25,11 @@ impl Renamer<'_> {
             phis.push(Phi { block, result, incoming: incoming.collect() });
         }
         // Loop-closed form and simplified branches leave PHIs that have nothing to choose.
-        let chances = if aim == Aim::IdlePhis { [0, 30, 60, 100] } else { [0, 0, 0, 30] };
+        let chances = match aim {
+            Aim::IdlePhis => [0, 30, 60, 100],
+            Aim::Conditions => [0; 4],
+            _ => [0, 0, 0, 30],
+        };
         let idle = if dominators.is_none() { self.dice.pick(&chances) } else { 0 };
         // LLVM keeps the results of `asm goto` out of PHIs, since no copy fits on that edge.
         let is_plain = |phi: &Phi| self.function.blocks[phi.block].label.is_none();

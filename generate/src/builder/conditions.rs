@@ -1,0 +1,66 @@
+//! Compares in a row, between which there is little but arithmetic.
+
+use copyproof_mir::{BlockId, Operand, RegClass};
+
+use super::{Builder, letter};
+use crate::catalog::Family;
+use crate::immediate::edgy;
+use crate::mix::Step;
+
+impl Builder<'_> {
+    /// One that could be taken whether or not control gets here.
+    pub(super) fn harmless_step(&mut self) -> Step {
+        let families = [Family::Integer, Family::Integer, Family::Constant, Family::Vector];
+        if self.dice.chance(30) { Step::Copy } else { Step::Machine(self.dice.pick(&families)) }
+    }
+
+    /// Often it compares what the branch before it did, with a constant close by.
+    pub(super) fn compare_again(&mut self, target: BlockId) {
+        let earlier = self.compared.filter(|(tested, _)| self.state.is_defined(&tested.lanes));
+        // Higher, lower, less and greater each have a form that includes the constant.
+        let orderings = [8, 3, 11, 12];
+        let (tested, constant) = match earlier.filter(|_| self.dice.chance(65)) {
+            Some((tested, constant)) => {
+                let turns = self.dice.chance(50);
+                self.ordering ^= usize::from(turns);
+                let step = if self.dice.chance(80) {
+                    1 + i64::from(turns)
+                } else {
+                    self.dice.below(4) as i64
+                };
+                (tested, constant + self.dice.pick(&[step, -step]))
+            }
+            None => {
+                let (shape, most) = (self.general_shape(), self.dice.pick(&[2, 32, 4095]));
+                self.ordering = self.dice.below(orderings.len());
+                (self.source(shape, &[]), edgy(-most, most, &mut self.dice))
+            }
+        };
+        self.compared = Some((tested, constant));
+        let (shape, stem) = (tested.shape(), if constant < 0 { "ADDS" } else { "SUBS" });
+        let result = self.temporary(RegClass::of(shape));
+        if self.dice.chance(20) {
+            let inputs = [tested.operand.into(), self.source(shape, &[]).operand.into()];
+            self.produce(&format!("{stem}{}rr", letter(shape)), result, &inputs);
+        } else {
+            let shift = if self.dice.chance(8) { 12 } else { 0 };
+            let inputs = [
+                tested.operand.into(),
+                Operand::Imm(constant.abs().min(4095)),
+                Operand::Imm(shift),
+            ];
+            self.produce(&format!("{stem}{}ri", letter(shape)), result, &inputs);
+        }
+        if self.dice.chance(12) {
+            self.machine_step(Family::Conditional);
+            self.ensure_flags();
+        }
+        let ordering = self.dice.chance(75).then(|| Operand::Imm(orderings[self.ordering]));
+        let condition = ordering.unwrap_or_else(|| self.condition());
+        let mut arms = [target, self.block + 1].map(Operand::Block);
+        arms.rotate_left(self.dice.below(2));
+        let [taken, other] = arms;
+        self.emit_named("Bcc", [condition, taken]);
+        self.emit_named("B", [other]);
+    }
+}
