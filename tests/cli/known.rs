@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, has_llc};
+use crate::sandbox::{Sandbox, function, has_llc};
 
 /// The finding that llc-22 has on `case`, where `known` are the known cases.
 fn finding(sandbox: &Sandbox, case: &str, known: &str, code: i32) -> Value {
@@ -76,4 +76,21 @@ fn many_copies_around_an_undef_copy_are_no_chain_of_spills() {
     RET_ReallyLR implicit $q0\n...\n";
     let known = "corpus/machine-cp/undef-copy-leaves-stale-dead.mir";
     assert_eq!(finding(&Sandbox::new(), case, known, 0)["known_case"], known);
+}
+
+#[test]
+fn a_call_that_only_shows_the_damage_is_no_new_cause() {
+    if !has_llc(22) || !has_llc(23) {
+        return;
+    }
+    let body = "liveins: $x0, $q0; %0:fpr128 = COPY $q0; %1:gpr64 = COPY $x0; $d0 = COPY %0.dsub;
+                BLR %1, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $d0;
+                %0:fpr128 = COPY %0; $q0 = COPY %0; RET_ReallyLR";
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mir", function("f", body));
+    let fuzz = "fuzz --pass register-coalescer --llc llc-23 --llc-arg=-enable-subreg-liveness \
+                --from in.mir --count 1 --seed 1 --known corpus/register-coalescer";
+    let known = sandbox.json(0, &format!("{fuzz}/identity-copy-loses-lane.mir")).0.remove(0);
+    assert_eq!(known["known"], true);
+    sandbox.run(1, &format!("{fuzz}/join-zero-register-post-index.mir --out other"));
 }

@@ -2,8 +2,8 @@
 //!
 //! A case that the llc under test gets right excuses nothing. Of the others, one with the finding's id is its
 //! cause. But one mistake can end in several verdicts and messages, each with an id of its own. So a case also
-//! counts if it needs the same options and fails on the same versions, and either has a trigger that the finding
-//! can't do without, or breaks the same rule and holds everything unusual that the finding holds.
+//! counts if it needs the same options and fails on the same versions, and has a trigger that the finding
+//! can't do without, or fails in the same way and holds everything unusual that the finding holds.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
@@ -14,7 +14,7 @@ use copyproof_generate::shrink_candidates;
 use copyproof_mir::{Function, Module};
 use copyproof_oracle::{Settings, Verdict};
 
-use super::signature::{trigger_of, triggers_of};
+use super::signature::{shows_trigger, trigger_of, triggers_of};
 use super::{
     Case, Checker, Header, Symptom, is_artifact, is_wrong_value, replayable_files, verdict_on,
 };
@@ -177,12 +177,24 @@ impl Known {
             let shows_no_more = same_symptom
                 && !is_wrong_value(ours.expect)
                 && triggers(found).is_subset(&triggers(known));
-            let is_candidate = (same_trigger || shows_no_more)
+            // Something more unusual may only be what lets the damage show.
+            let function = &found.module.functions[0];
+            let has_trigger_too = same_symptom
+                && trigger(known).is_some_and(|own| {
+                    !same_trigger
+                        && shows_trigger(
+                            ours.guilty_pass(),
+                            function,
+                            found.result_of(function),
+                            &own,
+                        )
+                });
+            let is_candidate = (same_trigger || shows_no_more || has_trigger_too)
                 && switches(known) == switches(found)
                 && self.fails(known, target, target) == Some(true);
             is_candidate
                 && match self.have_one_history([known, found], target) {
-                    Some(agree) => agree && (shows_no_more || *is_needed),
+                    Some(agree) => agree && (shows_no_more || has_trigger_too || *is_needed),
                     None => same_trigger && same_symptom && *is_needed,
                 }
         };

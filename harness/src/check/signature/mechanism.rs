@@ -37,7 +37,11 @@ const MECHANISMS: &[(Sign, &[Sign])] = &[
     (("compare folded", |c| c.folds_compare()), COMPARE_SIGNS),
     (("copy annotated", |c| c.gains(|i| i.opcode == Opcode::COPY && i.operands.len() > 2)), &[]),
     (
-        ("rematerialised", |c| c.is_virtual() && c.gains(|i| implicit_def(i).is_some())),
+        // An IMPLICIT_DEF that is made again only shows that a value was lost before.
+        ("rematerialised", |c| {
+            c.is_virtual()
+                && c.gains(|i| implicit_def(i).is_some() && i.opcode != Opcode::IMPLICIT_DEF)
+        }),
         &[("over a live register", |c| c.clobbers_neighbour())],
     ),
     (
@@ -99,6 +103,12 @@ const COMPARE_SIGNS: &[Sign] = &[
     ("no overflow", |c| c.has(|i| i.flags.has(InstructionFlags::NSW))),
 ];
 
+const COPY_TO_ITSELF: Sign = ("copy to itself", |c| {
+    c.has(|i| {
+        i.opcode == Opcode::COPY && i.defs().any(|def| i.reads().any(|read| read.reg == def.reg))
+    })
+});
+
 /// Weaker signs, for a case with no mechanism. They leave several causes together.
 const HINTS: &[Sign] = &[
     ("debug value", |c| c.has(|i| i.is_debug())),
@@ -108,12 +118,7 @@ const HINTS: &[Sign] = &[
         c.has(|i| i.opcode == Opcode::IMPLICIT_DEF || i.regs().any(|o| o.undef && !o.is_def))
     }),
     ("early clobber", |c| c.has(|i| i.defs().any(|def| def.early_clobber))),
-    ("copy to itself", |c| {
-        c.has(|i| {
-            i.opcode == Opcode::COPY
-                && i.defs().any(|def| i.reads().any(|read| read.reg == def.reg))
-        })
-    }),
+    COPY_TO_ITSELF,
     ("widened", |c| c.has(|i| i.opcode == Opcode::SUBREG_TO_REG)),
     ("def retargeted", |c| !c.is_virtual() && c.changes_real_operands(|operand| operand.is_def)),
     ("use forwarded", |c| !c.is_virtual() && c.changes_real_operands(|operand| !operand.is_def)),
@@ -135,6 +140,17 @@ pub(super) fn describe(change: &Change, message: &str) -> String {
 /// Every mechanism that `change` shows.
 pub(super) fn all(change: &Change) -> BTreeSet<&'static str> {
     MECHANISMS.iter().filter(|((_, shows), _)| shows(change)).map(|((name, _), _)| *name).collect()
+}
+
+/// Whether `change` has what [`describe`] calls `trigger`, if only beside something more unusual. Of the hints, only
+/// one is rare enough to tell.
+pub(super) fn shows(change: &Change, trigger: &str) -> bool {
+    let (name, detail) = trigger.split_once(", ").unwrap_or((trigger, ""));
+    let has = |sign: &Sign, wanted: &str| sign.0 == wanted && sign.1(change);
+    let has_detail =
+        |details: &[Sign]| detail.is_empty() || details.iter().any(|own| has(own, detail));
+    has(&COPY_TO_ITSELF, name)
+        || MECHANISMS.iter().any(|(own, details)| has(own, name) && has_detail(details))
 }
 
 /// As the offset of a post-indexed access, the zero register means the size of the access.

@@ -42,6 +42,21 @@ pub(super) fn triggers_of(
     if pass.aim == Some(Aim::Copies) { mechanism::all(&change) } else { trigger::all(&change) }
 }
 
+/// Whether it has `trigger`, even if that isn't the most unusual thing about it.
+pub(super) fn shows_trigger(
+    pass: PassRef,
+    before: &Function,
+    after: Option<&Function>,
+    trigger: &str,
+) -> bool {
+    let change = Change { before, after: after.unwrap_or(before) };
+    if pass.aim == Some(Aim::Copies) {
+        mechanism::shows(&change, trigger)
+    } else {
+        trigger::all(&change).contains(trigger)
+    }
+}
+
 impl Symptom {
     /// The id of the finding that a failure belongs to, if that can be told before it is shrunk.
     pub(crate) fn id_without_case(&self, chain: &Chain) -> Option<String> {
