@@ -1,7 +1,7 @@
 # With `dev`, the demo uses the libraries that the tests have built.
 PROFILE ?= release
 COPYPROOF := target/$(PROFILE:dev=debug)/copyproof
-PYTHON := ci/pin-api.py mir/tables/merge.py
+PYTHON := ci/inject-faults.py ci/pin-api.py mir/tables/merge.py
 
 # Where rustup puts cargo, should ci/setup have to install it.
 export PATH := $(PATH):$(HOME)/.cargo/bin

@@ -119,6 +119,12 @@ impl TargetArgs {
     pub(crate) fn choice(&self) -> TargetChoice {
         self.others.choice(self.llc.clone())
     }
+
+    /// The words that choose the same llc in another command.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let llc = self.llc.iter().flat_map(|path| ["--llc".into(), path.display().to_string()]);
+        llc.chain(self.others.llc_arg.iter().map(|arg| format!("--llc-arg={arg}"))).collect()
+    }
 }
 
 impl OtherTargetArgs {
@@ -139,6 +145,17 @@ impl BaselineArgs {
 }
 
 impl FrontendArgs {
+    /// The words that compile in the same way in another command.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let clang =
+            self.clang.iter().flat_map(|path| ["--clang".into(), path.display().to_string()]);
+        let lists = self.cflags.iter().map(|flags| format!("--cflags={flags}"));
+        clang
+            .chain(lists)
+            .chain(self.clang_arg.iter().map(|arg| format!("--clang-arg={arg}")))
+            .collect()
+    }
+
     pub(crate) fn frontend(&self) -> Result<Frontend> {
         let mut frontend = Frontend::default();
         for flags in &self.cflags {

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod output;
+mod pipeline;
 mod progress;
 mod real_code;
 mod summary;

@@ -207,7 +207,9 @@ impl Entry<'_> {
     /// With `lead` before the verdict.
     pub(crate) fn print(&self, reporter: &Reporter, lead: &str, with_evidence: bool) {
         let judgement = &self.checked.judgement;
-        let instance = self.checked.instance.map(|n| format!(", instance {n}")).unwrap_or_default();
+        let instance =
+            self.checked.instance.filter(|_| !self.chain.is_some_and(Chain::is_pipeline));
+        let instance = instance.map(|n| format!(", instance {n}")).unwrap_or_default();
         let pass = self.chain.map(|chain| format!(" ({chain}{instance})")).unwrap_or_default();
         let reason = if judgement.reason.is_empty() {
             String::new()
@@ -227,6 +229,12 @@ impl Entry<'_> {
             say(format!("  at           {instruction}"));
         }
         self.checked.baseline.iter().for_each(|verdict| say(format!("  baseline     {verdict}")));
+        let deciding = self.checked.stage().zip(self.checked.instance);
+        for own in
+            self.checked.open_stages.iter().filter(|own| Some((own.pass, own.instance)) != deciding)
+        {
+            say(format!("  also         {} in {}: {}", own.verdict, own.pass, own.reason));
+        }
         self.checked.in_dump.iter().for_each(|place| say(format!("  in the dump  {place}")));
         if let Some(first) = &judgement.first_difference {
             let source = first.source.as_ref().map(|line| format!(", from {line}"));
@@ -263,8 +271,12 @@ impl Entry<'_> {
             .relation
             .iter()
             .map(|block| json!({"blocks": block.blocks, "registers": block.pairs}));
+        let open_stages = self.checked.open_stages.iter().map(|own| {
+            json!({"pass": own.pass, "instance": own.instance, "verdict": own.verdict.name(), "reason": own.reason})
+        });
         let optional = [
             ("stage", self.checked.stage().map(|name| json!(name))),
+            ("open_stages", (!self.checked.open_stages.is_empty()).then(|| open_stages.collect())),
             ("baseline", self.checked.baseline.map(|verdict| json!(verdict.name()))),
             ("instance", self.checked.instance.map(|instance| json!(instance))),
             ("block", judgement.block.map(|number| json!(number))),

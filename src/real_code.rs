@@ -5,9 +5,12 @@ use copyproof_harness::{JudgedStage, Request, Source, Stage, Tally};
 use rayon::prelude::*;
 
 use crate::output::{Entry, Reporter, counted, remark, say, summed_up, verdict_counts};
+use crate::pipeline::Outcome;
 use crate::progress::Progress;
 
-pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Reporter) {
+/// It gives what there is to say of the whole pipeline, if that was asked for.
+pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Reporter) -> Outcome {
+    let mut whole = Outcome::default();
     if !sources.is_empty()
         && !request.passes.is_empty()
         && !request.target_for_sources().is_explicit()
@@ -24,15 +27,21 @@ pub(crate) fn report(request: &Request, sources: &[Source], reporter: &mut Repor
         drop(progress);
         for (source, outcome) in some.iter().zip(outcomes) {
             match outcome {
-                Ok((_, stages)) => report_unit(source, stages, reporter),
+                Ok((_, stages)) => report_unit(source, stages, reporter, &mut whole),
                 Err(error) => reporter.reject(&error),
             }
         }
     }
+    whole
 }
 
 /// As text, a function that is proved is only counted, unless it has a warning of its own.
-fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporter) {
+fn report_unit(
+    source: &Source,
+    stages: Vec<JudgedStage>,
+    reporter: &mut Reporter,
+    whole: &mut Outcome,
+) {
     let (file, mut complaints) = (source.path(), Vec::new());
     for (Stage { chain, instance, .. }, outcome) in stages {
         let (module, verdicts) = match outcome {
@@ -49,6 +58,9 @@ fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporte
         for (function, checked) in module.functions.iter().zip(&verdicts) {
             let judgement = &checked.judgement;
             tally.count(function, checked);
+            if chain.is_pipeline() {
+                whole.add(file, function, checked);
+            }
             let is_routine = judgement.verdict == Verdict::Proved
                 && checked.other_warnings().next().is_none()
                 && (!reporter.has_all_warnings || judgement.warnings.is_empty())
@@ -62,8 +74,10 @@ fn report_unit(source: &Source, stages: Vec<JudgedStage>, reporter: &mut Reporte
         }
         if !reporter.json {
             let (functions, changed) = (counted(tally.functions, "function"), tally.changed);
+            let instance =
+                if chain.is_pipeline() { String::new() } else { format!(", instance {instance}") };
             let line = format!(
-                "{} ({chain}, instance {instance}): {functions}, {changed} changed: {}",
+                "{} ({chain}{instance}): {functions}, {changed} changed: {}",
                 file.display(),
                 verdict_counts(&tally)
             );

@@ -46,8 +46,8 @@ pub mod fuzz_targets;
 pub use campaign::{Campaign, Finding, InputKind, Limit, Progress, Summary, Tally, generate};
 pub use check::{
     Case, Checked, Checker, Evidence, Failing, FailingPair, Header, Judged, JudgedStage, KnownCase,
-    Listener, PassChoice, Pipeline, Replayed, Request, Stage, Standing, Versions, check_pair,
-    reduce, reduce_with_progress, replay, replayable_files, stale_variables_warning,
+    Listener, OpenStage, PassChoice, Pipeline, Replayed, Request, Stage, Standing, Versions,
+    check_pair, reduce, reduce_with_progress, replay, replayable_files, stale_variables_warning,
 };
 pub use copyproof_mir as mir;
 pub use copyproof_oracle as oracle;

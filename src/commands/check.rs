@@ -16,7 +16,7 @@ pub(crate) struct Check {
     /// compile_commands.json. `-` is standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A pass, a chain such as `a,b`, or `all`; repeat it for several
+    /// A pass, a chain such as `a,b`, `all`, or `pipeline` for every machine pass; repeat it for several
     #[arg(long)]
     pass: Vec<PassChoice>,
     /// Print the register relation that was proved for each block
@@ -79,12 +79,16 @@ impl Check {
             // One complaint says it for all the units of a database.
             sources.truncate(1);
         }
-        real_code::report(&request, &sources, &mut reporter);
+        let whole = real_code::report(&request, &sources, &mut reporter);
         errors.iter().for_each(|error| reporter.reject(error));
         if !reporter.has_rejected() {
             request.ensure_found(reporter.tally.functions)?;
         }
-        Ok(reporter.finish(Value::Null))
+        let (is_text, exit) = (!reporter.json, reporter.finish(Value::Null));
+        if is_text {
+            whole.print(&[self.target.words(), self.frontend.words()].concat());
+        }
+        Ok(exit)
     }
 }
 

@@ -132,7 +132,7 @@ impl Fuzz {
         let mut chains = Vec::new();
         let usual = [if self.source.is_ir() { PassChoice::Everything } else { PassChoice::All }];
         let choices = if self.pass.is_empty() { &usual } else { &self.pass[..] };
-        for chain in choices.iter().flat_map(|choice| choice.chains(&target)) {
+        for chain in choices.iter().flat_map(|choice| choice.fuzzed_chains(&target)) {
             chains.extend((!chains.contains(&chain)).then_some(chain));
         }
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());

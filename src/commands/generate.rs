@@ -76,9 +76,9 @@ impl Generate {
             seed
         });
         let target = self.source.target(self.target.choice());
-        let chains = match &self.pass {
+        let chains = match self.pass.as_ref().filter(|own| !own.is_pipeline()) {
             None if self.source.is_ir() => PassChoice::Everything.chains(&target),
-            pass => vec![pass.clone().context("name a pass with --pass, or say --source ir")?],
+            pass => vec![pass.cloned().context("name a pass with --pass, or say --source ir")?],
         };
         let mut campaign = Campaign::new(target, chains, seed, PathBuf::new());
         self.source.apply_to(&mut campaign);

@@ -16,6 +16,7 @@ mod llvm;
 mod manual;
 mod nightly;
 mod nothing_checked;
+mod pipeline;
 mod programs;
 mod real_code;
 mod report;

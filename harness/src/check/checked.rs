@@ -30,6 +30,8 @@ pub struct Checked {
     pub baseline: Option<Verdict>,
     /// The variable of each of the judgement's stale debug values, where the module names it.
     pub stale_variables: Vec<Option<String>>,
+    /// For the whole pipeline: each pass that isn't proved, in order.
+    pub open_stages: Vec<OpenStage>,
     pub(crate) stage: Option<PassRef>,
     /// How many instructions the original has, where only its name is kept.
     pub(crate) size: Option<usize>,
@@ -43,9 +45,27 @@ pub struct Checked {
     pub(crate) unrepeated: Option<(Failure, String)>,
 }
 
+/// One run of a pass in llc's pipeline, with a verdict other than a proof.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OpenStage {
+    /// The pass.
+    pub pass: &'static str,
+    /// How many times it has run before.
+    pub instance: usize,
+    /// The verdict on that run alone.
+    pub verdict: Verdict,
+    /// Why.
+    pub reason: String,
+}
+
 impl Checked {
     pub(crate) fn new(judgement: Judgement, before: &Function, after: Option<Function>) -> Self {
-        let changed = after.as_ref().is_some_and(|after| !before.same_code_as(after));
+        let is_wrapped =
+            |own: &Function| own.attribute("frameInfo").is_some_and(|info| info.contains("bb."));
+        let changed = after.as_ref().is_some_and(|after| {
+            !before.same_code_as(after) || is_wrapped(after) && !is_wrapped(before)
+        });
         Self { after, changed, ..Self::bare(judgement) }
     }
 
@@ -60,6 +80,7 @@ impl Checked {
             in_dump: None,
             baseline: None,
             stale_variables: Vec::new(),
+            open_stages: Vec::new(),
             stage: None,
             size: None,
             is_about_original: true,
@@ -76,6 +97,16 @@ impl Checked {
 
     pub(crate) fn is_proved(&self) -> bool {
         self.judgement.verdict == Verdict::Proved
+    }
+
+    /// Of the verdicts on several stages, the least decides: a failure before a doubt, and the graver failure first.
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let verdict = self.judgement.verdict;
+        (
+            verdict == Verdict::Proved,
+            !verdict.is_failure(),
+            Some(verdict).filter(|own| own.is_failure()),
+        )
     }
 
     /// Whether it stands whatever LLVM's verifier says of the result.
@@ -169,19 +200,19 @@ pub fn stale_variables_warning(variables: &[Option<String>]) -> Option<String> {
     }
 }
 
-/// `judgement`, unless it holds something against passes of which one is outside the model.
+/// `judgement`, unless it holds something against passes of which one does more than the model knows.
 pub(super) fn within_model(passes: &[PassRef], judgement: Judgement) -> Judgement {
-    let is_accusation = matches!(
-        judgement.verdict,
-        Verdict::Miscompiled | Verdict::Suspect | Verdict::InvalidOutput
-    );
-    let Some(pass) = passes.iter().find(|pass| is_accusation && !pass.is_modelled()) else {
-        return judgement;
+    let excuse = |pass: &PassRef| match judgement.verdict {
+        Verdict::Miscompiled | Verdict::Suspect | Verdict::InvalidOutput if !pass.is_modelled() => {
+            Some(format!("{} is outside the model", pass.name))
+        }
+        Verdict::Suspect if pass.knows_opaque && judgement.guessed.is_some() => {
+            Some(format!("{} knows more of opaque instructions than the model does", pass.name))
+        }
+        _ => None,
     };
-    let reason = format!(
-        "{} is outside the model, so this may well be right: {}",
-        pass.name, judgement.reason
-    );
+    let Some(excuse) = passes.iter().find_map(excuse) else { return judgement };
+    let reason = format!("{excuse}, so this may well be right: {}", judgement.reason);
     let mut doubt =
         Judgement::because(Verdict::Unproved, Cause::NoProof(Obstacle::UnmodelledChange), reason);
     (doubt.first_difference, doubt.warnings) = (judgement.first_difference, judgement.warnings);

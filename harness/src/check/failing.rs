@@ -190,6 +190,7 @@ impl Search<'_> {
                     if !self.fails(&seen) && (!self.is_doubtful(&seen) || doubtful.is_some()) {
                         continue;
                     }
+                    let stage = stage.deciding(&seen);
                     let (file, function) = (source.path().display(), &module.functions[index].name);
                     let remark = |news: &str| {
                         self.listener

@@ -18,6 +18,7 @@ mod reduce_pair;
 mod replay;
 mod request;
 mod signature;
+mod spans;
 mod stored;
 mod versions;
 
@@ -25,7 +26,7 @@ pub(crate) use self::artifact::{decode_input, is_artifact, read_any};
 pub(crate) use self::baseline::{Baseline, is_old};
 pub use self::case::{Case, Header};
 pub(crate) use self::case::{PROGRAM, TEST, beside};
-pub use self::checked::{Checked, stale_variables_warning};
+pub use self::checked::{Checked, OpenStage, stale_variables_warning};
 pub use self::checker::Checker;
 pub(crate) use self::checker::{Transformed, alone};
 pub use self::failing::Failing;

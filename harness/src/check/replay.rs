@@ -10,7 +10,7 @@ use super::case::ensure_harmless;
 use super::{Checked, Checker, Header, Pipeline, TEST, is_artifact, read_any};
 use crate::error::{Error, Result};
 use crate::files::read_text;
-use crate::target::{Chain, Frontend, Llc, Source, Span, TargetChoice, flag_parts};
+use crate::target::{Chain, Frontend, Llc, PIPELINE, Source, Span, TargetChoice, flag_parts};
 
 /// One function of a case, on one target.
 #[derive(Debug)]
@@ -197,7 +197,10 @@ fn replay_source(
     if !choice.is_explicit() {
         choice.llc = Some(Llc::find(&[]).map_or("llc".into(), |llc| llc.path));
     }
-    let every_pass = || choice.passes().into_iter().map(Chain::from).collect();
+    let every_pass = || match choice.llc {
+        Some(_) => vec![Chain::of(&[&PIPELINE])],
+        None => choice.passes().into_iter().map(Chain::from).collect(),
+    };
     let chains: Vec<Chain> = chain.map_or_else(every_pass, |chain| vec![chain.clone()]);
     let target = choice.llc.as_ref().map(|llc| llc.display().to_string());
     let pipeline = match Pipeline::open(source, &Frontend::default(), &choice) {

@@ -12,7 +12,7 @@ use super::cache::Cache;
 use super::dumps::Wanted;
 use super::{Case, Checked, Checker, Pipeline, Stage, check_pair};
 use crate::error::{Error, Result};
-use crate::target::{Chain, Frontend, Source, TargetChoice};
+use crate::target::{Chain, Frontend, Llc, Source, TargetChoice};
 
 /// What `--pass` names.
 #[derive(Clone, Debug)]
@@ -80,6 +80,14 @@ impl PassChoice {
             Self::All => target.passes().into_iter().map(Chain::from).collect(),
             Self::Chain(chain) => vec![chain.clone()],
             Self::Everything => target.every_fuzzed_pass(),
+        }
+    }
+
+    /// The same for a campaign, which judges each pass of the pipeline by itself.
+    pub fn fuzzed_chains(&self, target: &TargetChoice) -> Vec<Chain> {
+        match self {
+            Self::Chain(chain) if chain.is_pipeline() => Self::Everything.chains(target),
+            _ => self.chains(target),
         }
     }
 }
@@ -209,7 +217,7 @@ impl Request {
             listener.remark(&format!("{name}: {} of {count} stages are as they were when they were proved; --no-cache redoes them", count - open.len()));
         }
         let check = |stage: &Stage| {
-            let wanted = Wanted { only, drops_proved: self.drops_proved };
+            let wanted = Wanted { only, among: None, drops_proved: self.drops_proved };
             let (module, mut verdicts) = pipeline.check_wanted(stage, &self.settings, wanted)?;
             verdicts.iter_mut().filter(|own| own.is_proved()).for_each(|own| own.after = None);
             cache.iter().for_each(|cache| cache.put(stage, &module, &verdicts));
@@ -222,10 +230,18 @@ impl Request {
         stages.into_iter().zip(outcomes).collect()
     }
 
-    /// What runs the passes on real code. Where only a clang is named, that is its own back end.
+    /// What runs the passes on real code. Where only a clang is named, that is its own back end. The whole
+    /// pipeline is the newest llc's, unless another is named.
     pub fn target_for_sources(&self) -> TargetChoice {
         let clang = self.frontend.clang.clone().filter(|_| !self.target.is_explicit());
-        TargetChoice { llc: self.target.llc.clone().or(clang), ..self.target.clone() }
+        let is_whole =
+            |own: &PassChoice| matches!(own, PassChoice::Chain(chain) if chain.is_pipeline());
+        let needs_llc = !self.target.is_explicit() && self.passes.iter().any(is_whole);
+        let newest = || Some(needs_llc.then(|| Llc::find(&[]))??.path);
+        TargetChoice {
+            llc: self.target.llc.clone().or(clang).or_else(newest),
+            ..self.target.clone()
+        }
     }
 
     /// Fails if nothing was judged.

@@ -106,6 +106,12 @@ pub(super) fn run(
     limits: Limits,
     options: RunOptions,
 ) -> Result<Vec<Outcome>> {
+    let implied = options
+        .embedded_ir
+        .is_none()
+        .then(|| Module::implied_ir(functions.iter().copied()))
+        .flatten();
+    let options = RunOptions { embedded_ir: options.embedded_ir.or(implied.as_deref()), ..options };
     let texts = functions.iter().map(ToString::to_string).collect();
     let outcomes = functions.iter().map(|_| Outcome::Abandoned).collect();
     let mut batch = Batch {

@@ -46,11 +46,11 @@ pub(crate) use self::llc::{pass_flags, run_line, tracks_lanes};
 pub use self::pass::{Chain, PassKind};
 pub(crate) use self::pass::{PassInfo, PassRef};
 use self::process::Limits;
-pub(crate) use self::real::{Compiler, Dump, Listing, Step, Unit, is_aarch64, is_ir};
+pub(crate) use self::real::{Compiler, Crash, Dump, Listing, Step, Unit, is_aarch64, is_ir};
 pub use self::real::{Frontend, Source};
 pub(crate) use self::resident::Residents;
 pub(crate) use self::stamp::Stamp;
-pub(crate) use self::table::{MOVES_ARE_COPIES, UNNAMED};
+pub(crate) use self::table::{MOVES_ARE_COPIES, PIPELINE, UNNAMED};
 pub use self::tools::installed_clangs;
 pub use self::usage::fit_address_space;
 use crate::error::{Error, Result};
@@ -189,6 +189,11 @@ impl TargetChoice {
 impl Target {
     /// Finds the program, and makes sure that it can run `chain` with these flags.
     pub fn open(choice: &TargetChoice, chain: &Chain) -> Result<Self> {
+        if chain.is_pipeline() {
+            return Err(Error::Usage(
+                "--pass pipeline takes LLVM IR, C or C++, since it has llc compile that; a campaign on all passes is `fuzz --source ir`".into(),
+            ));
+        }
         let args = choice.llc_args.clone();
         let program = match (&choice.llc, &choice.exec, &choice.custom) {
             (None, None, Some(pass)) if chain.passes() == [pass.kind()] => {

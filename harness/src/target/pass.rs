@@ -8,7 +8,7 @@ use copyproof_generate::Aim;
 use copyproof_mir::Form;
 use copyproof_passes::BuiltinPass;
 
-use super::table::{PASSES, REWRITER};
+use super::table::{PASSES, PIPELINE, REWRITER};
 
 /// The passes that are built in. [`Chain::names`] tells the others apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,7 +64,7 @@ pub(crate) struct PassInfo {
     pub(super) prelude: Option<&'static str>,
     /// For a pass that llc's pipeline lacks: the flag that puts it in the place of this other one.
     pub(crate) selected_by: Option<(&'static str, &'static str)>,
-    /// Options without which it does nothing. Campaigns add them.
+    /// Options without which it does nothing, or next to nothing. Campaigns add them.
     pub(crate) needs: &'static [&'static str],
     /// What `-run-pass` must name before it, for it to work as it does in the pipeline.
     pub(super) analyses: &'static [Analysis],
@@ -74,6 +74,10 @@ pub(crate) struct PassInfo {
     pub(crate) knobs: &'static [&'static [&'static str]],
     /// The run of it in llc's pipeline, counted from 0, that acts as if it had this flag.
     pub(crate) instance_flag: Option<(usize, &'static str)>,
+    /// Whether one proof seldom covers both it and the passes before it.
+    pub(crate) starts_span: bool,
+    /// Whether it rewrites or reorders opaque instructions by what they mean, so that made-up values show nothing.
+    pub(crate) knows_opaque: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -151,6 +155,8 @@ impl PassInfo {
             switches: &[],
             knobs: &[],
             instance_flag: None,
+            starts_span: false,
+            knows_opaque: false,
         }
     }
 
@@ -230,6 +236,11 @@ impl Chain {
         self.rows.iter().map(|pass| pass.name)
     }
 
+    /// Whether it is `pipeline`, which stands for all that llc runs after instruction selection.
+    pub fn is_pipeline(&self) -> bool {
+        self.rows == [&PIPELINE]
+    }
+
     pub(crate) fn rows(&self) -> &[PassRef] {
         &self.rows
     }
@@ -261,6 +272,9 @@ impl FromStr for Chain {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim() == PIPELINE.name {
+            return Ok(Self::of(&[&PIPELINE]));
+        }
         let mut rows: Vec<PassRef> = Vec::new();
         for name in text.split(',').map(str::trim) {
             if name != REWRITER || !rows.last().is_some_and(|last| last.is_rewritten) {

@@ -27,6 +27,7 @@ const RESERVE_MOST: &str = "-mattr=+reserve-x2,+reserve-x3,+reserve-x4,+reserve-
 /// What all three allocators have in common.
 const fn allocator(name: &'static str) -> PassInfo {
     PassInfo {
+        starts_span: true,
         switches: &[RESERVE_MOST, SVE],
         knobs: &[&["-mtriple=aarch64_be-linux-gnu"], &["-mattr=+sve2p1"]],
         ..PassInfo::aimed(name, [TwoAddress, Allocated], Aim::Pressure)
@@ -36,11 +37,34 @@ const fn allocator(name: &'static str) -> PassInfo {
 /// Stands for whatever made a result that came without the name of its pass.
 pub(crate) static UNNAMED: PassInfo = PassInfo::new("unnamed", [Any, Any]);
 
+/// Stands for all that llc runs after instruction selection.
+pub(crate) static PIPELINE: PassInfo = PassInfo::new("pipeline", [Ssa, Allocated]);
+
 /// In the order of LLVM's pipeline.
 pub(super) static PASSES: &[PassInfo] = &[
+    PassInfo {
+        switches: &["-tail-dup-size=8"],
+        ..PassInfo::aimed("early-tailduplication", [Ssa, Ssa], Aim::Tails)
+    },
     PassInfo::aimed("opt-phis", [Ssa, Ssa], Aim::IdlePhis),
+    PassInfo::aimed("stack-coloring", [Ssa, Ssa], Aim::Objects),
+    PassInfo::aimed("localstackalloc", [Ssa, Ssa], Aim::Objects),
+    PassInfo {
+        starts_span: true,
+        ..PassInfo::aimed("aarch64-condopt", [Ssa, Ssa], Aim::Conditions)
+    },
+    PassInfo {
+        needs: &["-aarch64-stress-ccmp"],
+        ..PassInfo::aimed("aarch64-ccmp", [Ssa, Ssa], Aim::Conditions)
+    },
+    PassInfo { knows_opaque: true, ..PassInfo::aimed("machine-combiner", [Ssa, Ssa], Aim::Sums) },
     PassInfo::aimed("aarch64-cond-br-tuning", [Ssa, Ssa], Aim::Tests),
     PassInfo {
+        needs: &["-stress-early-ifcvt"],
+        ..PassInfo::aimed("early-ifcvt", [Ssa, Ssa], Aim::Conditions)
+    },
+    PassInfo {
+        starts_span: true,
         switches: &["-hoist-cheap-insts", SVE],
         knobs: &[&["-avoid-speculation=false"], &["-disable-hoisting-to-hotter-blocks=none"]],
         ..PassInfo::aimed("early-machinelicm", [Ssa, Ssa], Aim::Hoisting)
@@ -77,6 +101,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     },
     PassInfo {
         kind: PassKind::PhiElimination,
+        starts_span: true,
         // Only with these does it split edges.
         analyses: &[LiveVariables, Loops],
         switches: &["-phi-elim-split-all-critical-edges"],
@@ -119,6 +144,13 @@ pub(super) static PASSES: &[PassInfo] = &[
     },
     PassInfo {
         analyses: &[LaneIntervals],
+        knows_opaque: true,
+        switches: &[TRACK_LANES],
+        knobs: &[&["-misched=ilpmax", "-misched=ilpmin"]],
+        ..PassInfo::aimed("machine-scheduler", [TwoAddress, TwoAddress], Aim::Accesses)
+    },
+    PassInfo {
+        analyses: &[LaneIntervals],
         is_rewritten: true,
         knobs: &[
             &["-mtriple=aarch64_be-linux-gnu"],
@@ -142,6 +174,7 @@ pub(super) static PASSES: &[PassInfo] = &[
         // Only the allocator can tell it where each slot is live.
         prelude: Some("greedy"),
         forms: [Allocated, Allocated],
+        starts_span: false,
         ..allocator("stack-slot-coloring")
     },
     PassInfo {
@@ -161,10 +194,26 @@ pub(super) static PASSES: &[PassInfo] = &[
         ..PassInfo::aimed("postra-machine-sink", [Allocated, Allocated], Aim::Sinking)
     },
     PassInfo {
-        former_name: Some(("prologepilog", 22)),
-        ..PassInfo::outside_model("prolog-epilog")
+        starts_span: true,
+        ..PassInfo::aimed("shrink-wrap", [Allocated, Allocated], Aim::Frames)
     },
-    PassInfo::aimed("machine-latecleanup", [Allocated, Allocated], Aim::Repeats),
+    PassInfo {
+        former_name: Some(("prologepilog", 22)),
+        knobs: &[&["-frame-pointer=all"]],
+        ..PassInfo::aimed("prolog-epilog", [Allocated, Allocated], Aim::Frames)
+    },
+    PassInfo {
+        starts_span: true,
+        ..PassInfo::aimed("machine-latecleanup", [Allocated, Allocated], Aim::Repeats)
+    },
+    PassInfo {
+        switches: &["-tail-merge-size=1"],
+        ..PassInfo::aimed("branch-folder", [Allocated, Allocated], Aim::Tails)
+    },
+    PassInfo {
+        switches: &["-tail-dup-size=8"],
+        ..PassInfo::aimed("tailduplication", [Allocated, Allocated], Aim::Tails)
+    },
     PassInfo {
         aliases: &["post-ra-pseudos"],
         switches: &["-mattr=+sve2p1", "-mcpu=apple-m1"],
@@ -179,4 +228,32 @@ pub(super) static PASSES: &[PassInfo] = &[
         ],
         ..PassInfo::aimed("postrapseudos", [Allocated, Allocated], Aim::Lowering)
     },
+    PassInfo {
+        knows_opaque: true,
+        ..PassInfo::aimed("aarch64-expand-pseudo", [Allocated, Allocated], Aim::Pseudos)
+    },
+    PassInfo {
+        starts_span: true,
+        knows_opaque: true,
+        ..PassInfo::aimed("aarch64-ldst-opt", [Allocated, Allocated], Aim::Accesses)
+    },
+    PassInfo {
+        knows_opaque: true,
+        switches: &["-enable-post-misched"],
+        ..PassInfo::aimed("postmisched", [Allocated, Allocated], Aim::Accesses)
+    },
+    PassInfo {
+        starts_span: true,
+        switches: &["-tail-dup-placement-threshold=8", "-tail-merge-size=1"],
+        ..PassInfo::aimed("block-placement", [Allocated, Allocated], Aim::Tails)
+    },
+    PassInfo {
+        needs: &[
+            "-aarch64-tbz-offset-bits=4",
+            "-aarch64-cbz-offset-bits=4",
+            "-aarch64-bcc-offset-bits=4",
+        ],
+        ..PassInfo::aimed("branch-relaxation", [Allocated, Allocated], Aim::Tails)
+    },
+    PassInfo::aimed("aarch64-jump-tables", [Allocated, Allocated], Aim::Tables),
 ];

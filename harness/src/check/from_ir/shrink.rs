@@ -205,7 +205,7 @@ impl IrFailure {
         });
         llc_args.extend(own.map(|(_, flag)| flag.into()));
         let mut settings = self.tracer.settings.clone();
-        settings.abi.after_prologue = Some(compiler.has_prologue_at(place));
+        settings.abi.after_prologue = Some(Step::has_prologue(&compiler.steps[..place]));
         let checker = Checker::new(
             &TargetChoice { llc_args, ..choice.clone() },
             Chain::of(&[pass]),

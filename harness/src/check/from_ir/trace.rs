@@ -7,24 +7,14 @@ use std::ops::Range;
 
 use copyproof_ir::Program;
 use copyproof_mir::Function;
-use copyproof_oracle::{Judgement, Oracle, Settings, Verdict, judge};
+use copyproof_oracle::{Judgement, Settings, Verdict, judge};
 
 use crate::check::Checked;
 use crate::check::checked::{guarded, within_model};
 use crate::check::hidden::{ALLOCATION, judge_from_allocator, needs_allocator_s_input};
+use crate::check::spans::{blame_earlier_stage, settings_for, spans};
 use crate::error::{Error, Result};
 use crate::target::{Compiler, Failure, Llc, PassRef, Step, TargetChoice};
-
-/// These change most functions in ways that would spoil a span's proof, so no span has them inside.
-const BETWEEN_SPANS: [&str; 7] = [
-    "early-ifcvt",
-    "machine-scheduler",
-    "prolog-epilog",
-    "branch-folder",
-    "aarch64-ldst-opt",
-    "postmisched",
-    "block-placement",
-];
 
 /// Judges some of the passes of one compiler.
 #[derive(Clone)]
@@ -54,14 +44,7 @@ impl Traced {
     /// A failure outranks a doubt, and the graver failure the lesser. Of two alike, the earlier counts.
     fn weigh(&mut self, other: Self) {
         let changed = self.checked.changed || other.checked.changed;
-        let rank = |own: &Self| {
-            let verdict = own.checked.judgement.verdict;
-            (
-                verdict == Verdict::Proved,
-                !verdict.is_failure(),
-                Some(verdict).filter(|own| own.is_failure()),
-            )
-        };
+        let rank = |own: &Self| own.checked.rank();
         if rank(&other) < rank(self)
             || self.original.blocks.is_empty() && rank(&other) == rank(self) && self.step.is_none()
         {
@@ -78,17 +61,13 @@ impl Tracer {
 
     /// Each starts and ends with a pass that is judged.
     pub(crate) fn spans(&self) -> Vec<Range<usize>> {
-        let (mut spans, mut is_open) = (Vec::<Range<usize>>::new(), false);
-        for (place, step) in self.compiler.steps.iter().enumerate() {
-            is_open &= !BETWEEN_SPANS.contains(&step.pass.name);
-            match spans.last_mut().filter(|_| is_open) {
-                _ if !self.is_judged(place) => continue,
-                Some(open) => open.end = place + 1,
-                None => spans.push(place..place + 1),
-            }
-            is_open = !BETWEEN_SPANS.contains(&step.pass.name);
-        }
-        spans
+        let judged = |span: Range<usize>| {
+            let mut places = span.filter(|place| self.is_judged(*place));
+            let first = places.next()?;
+            Some(first..places.next_back().unwrap_or(first) + 1)
+        };
+        let steps = &self.compiler.steps;
+        spans(steps, 0..steps.len()).into_iter().filter_map(judged).collect()
     }
 
     /// If `choice` has a baseline: the verdict on `program` in its pipeline, for the pass of `step` or else for all.
@@ -276,28 +255,17 @@ impl Tracer {
 
     /// The settings for the steps of `span`.
     pub(super) fn settings_for(&self, span: &Range<usize>) -> Settings {
-        let mut settings = self.settings.clone();
-        settings.add_llc_args(&self.compiler.args);
-        settings.abi.after_prologue = Some(self.compiler.has_prologue_at(span.start));
-        settings.forms = [span.start, span.end].map(|place| self.compiler.form_at(place));
-        settings.locates = span.len() == 1;
-        settings
+        settings_for(&self.settings, &self.compiler.steps, span, &self.compiler.args)
     }
 
     /// A span of several steps is only proved or not.
     pub(super) fn judge(&self, span: Range<usize>, before: &Function, after: Function) -> Checked {
-        let mut settings = self.settings_for(&span);
-        settings.refutes = span.len() == 1 || !settings.oracles.contains(&Oracle::Prover);
+        let settings = self.settings_for(&span);
         let judgement = guarded(|| judge(before, &after, &settings));
         let passes = [self.compiler.steps[span.start].pass];
         let mut judgement =
             if span.len() == 1 { within_model(&passes, judgement) } else { judgement };
-        // The input is llc's own work, and no mistake of the user's.
-        if judgement.verdict == Verdict::InvalidInput {
-            judgement.verdict = Verdict::Unsupported;
-            judgement.reason =
-                format!("an earlier stage leaves it ill-formed: {}", judgement.reason);
-        }
+        blame_earlier_stage(&mut judgement);
         let mut checked = Checked::new(judgement, before, Some(after));
         checked.instance = Some(self.compiler.steps[span.start].instance);
         checked

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use copyproof_ir::{Program, module};
-use copyproof_mir::{Form, Function, Module, parse};
+use copyproof_mir::{Function, Module, parse};
 
 use crate::error::{Error, Result};
 use crate::target::batch::{Culprit, Diagnosis};
@@ -45,6 +45,21 @@ pub(crate) struct Step {
 pub(crate) type Printed = std::result::Result<Function, Failure>;
 
 impl Step {
+    /// Whether code has its prologue once these have run.
+    pub(crate) fn has_prologue(steps: &[Self]) -> bool {
+        steps.iter().any(|step| step.pass.name == "prolog-epilog")
+    }
+
+    /// The flag that has `llc` stop before step number `place`.
+    pub(super) fn stop_at(steps: &[Self], place: usize, llc: &Llc) -> String {
+        match place.checked_sub(1).map(|last| steps[last]) {
+            None => "-stop-after=finalize-isel".into(),
+            Some(Self { pass, instance }) => {
+                format!("-stop-after={},{instance}", pass.last_llc_name(llc.version))
+            }
+        }
+    }
+
     /// Those among `passes`, which are llc's names, that come after instruction selection.
     pub(super) fn all(passes: &[String]) -> Vec<Self> {
         let selected =
@@ -84,16 +99,6 @@ impl Compiler {
         self.steps.iter().position(|own| *own == step)
     }
 
-    /// The form that code has at `place`.
-    pub(crate) fn form_at(&self, place: usize) -> Form {
-        let mut forms = self.steps[..place].iter().rev().map(|step| step.pass.forms[1]);
-        forms.find(|form| *form != Form::Any).unwrap_or(Form::Ssa)
-    }
-
-    pub(crate) fn has_prologue_at(&self, place: usize) -> bool {
-        self.steps[..place].iter().any(|step| step.pass.name == "prolog-epilog")
-    }
-
     fn command(&self, more: &[&str]) -> Command {
         let mut command = Command::new(&self.llc.path);
         command.args(&self.args).args(more).args(["-x", "ir", "-disable-symbolication", "-"]);
@@ -122,12 +127,7 @@ impl Compiler {
         place: usize,
         verifies: bool,
     ) -> Result<std::result::Result<Module, (Failure, Option<String>)>> {
-        let stop = match place.checked_sub(1).map(|last| self.steps[last]) {
-            None => "-stop-after=finalize-isel".into(),
-            Some(Step { pass, instance }) => {
-                format!("-stop-after={},{instance}", pass.last_llc_name(self.llc.version))
-            }
-        };
+        let stop = Step::stop_at(&self.steps, place, &self.llc);
         let text = module(programs.iter().copied());
         let time = self.timeout.saturating_mul(1 + programs.len() as u32 / FUNCTIONS_PER_TIMEOUT);
         let input = Input {

@@ -18,7 +18,7 @@ pub(crate) use self::compiler::{Compiler, Step};
 pub(crate) use self::dump::{Dump, Listing};
 pub(crate) use self::dumper::is_aarch64;
 use self::options::Options;
-pub(crate) use self::unit::Unit;
+pub(crate) use self::unit::{Crash, Unit};
 use super::lit::Span;
 use crate::error::{Error, Result};
 

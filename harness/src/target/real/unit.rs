@@ -154,6 +154,40 @@ impl Unit {
         all
     }
 
+    /// Every run of a pass after instruction selection. Place `n` of the pipeline is before step `n`.
+    pub(crate) fn steps(&self) -> Vec<Step> {
+        Step::all(&self.dumper.passes)
+    }
+
+    /// The module at one place of those `steps`, or how llc fails to get there.
+    pub(crate) fn dump_at(
+        &self,
+        steps: &[Step],
+        place: usize,
+        verifies: bool,
+    ) -> Result<std::result::Result<Arc<Dump>, Crash>> {
+        let stop = Step::stop_at(steps, place, self.llc());
+        let flags = if verifies { &["-verify-machineinstrs"][..] } else { &[] };
+        match self.dumper.dump(&stop, flags, &self.shown)? {
+            Ok(dump) => self.dumper.keep(&dump, &stop, &self.shown).map(|()| Ok(dump.into())),
+            Err(finished) if place == 0 && !verifies => Err(self.error(&finished)),
+            Err(finished) => Ok(Err(self.crash(finished))),
+        }
+    }
+
+    /// The same for a place that llc is known to get past.
+    pub(crate) fn dump_or_error(&self, steps: &[Step], place: usize) -> Result<Arc<Dump>> {
+        self.dump_at(steps, place, false)?.map_err(|(failure, _)| {
+            let stop = Step::stop_at(steps, place, self.llc());
+            Error::Unavailable(format!("{}: with {stop}, {failure}", self.shown.display()))
+        })
+    }
+
+    /// Says where `at` is, which is a place in that module.
+    pub(crate) fn place_in_dump_at(&self, steps: &[Step], place: usize, at: Position) -> String {
+        self.describe_place(&Step::stop_at(steps, place, self.llc()), at)
+    }
+
     /// The flags that llc compiles it with.
     pub(crate) fn args(&self) -> &[String] {
         &self.dumper.args
@@ -276,8 +310,11 @@ impl Unit {
 
     /// Says where `at` is, which is a place in [`Self::before`].
     pub(crate) fn place_in_dump(&self, pass: PassRef, instance: usize, at: Position) -> String {
-        let (stop, Position { line, column }) = (self.stop_before(pass, instance), at);
-        match self.dumper.kept(&stop, &self.shown) {
+        self.describe_place(&self.stop_before(pass, instance), at)
+    }
+
+    fn describe_place(&self, stop: &str, Position { line, column }: Position) -> String {
+        match self.dumper.kept(stop, &self.shown) {
             Some(path) => format!("{}:{line}:{column}", path.display()),
             None => format!("line {line} of what llc prints with {stop}, which --keep-dumps saves"),
         }
@@ -285,19 +322,9 @@ impl Unit {
 
     /// What run number `instance` of `pass` gets.
     pub(crate) fn before(&self, pass: PassRef, instance: usize) -> Result<Arc<Dump>> {
-        let version = self.dumper.llc.version;
         let stop = self.stop_before(pass, instance);
-        let dump = self.shared_dump(pass, self.places_of(pass, instance)[0], &stop)?.map_err(
-            |finished| {
-                let error = self.dumper.failure(&finished, &self.shown);
-                match &self.newer_clang {
-                    Some(clang) => Error::Unavailable(format!(
-                        "{error}; {clang} may be too new for it: install clang-{version}"
-                    )),
-                    None => error,
-                }
-            },
-        )?;
+        let dump = self.shared_dump(pass, self.places_of(pass, instance)[0], &stop)?;
+        let dump = dump.map_err(|finished| self.error(&finished))?;
         self.dumper.keep(&dump, &stop, &self.shown).map(|()| dump)
     }
 
@@ -346,6 +373,17 @@ impl Unit {
         };
         let module = self.dump(pass, &stop, false)?.map_err(|own| self.crash(own));
         Ok(module.map(|module| (module, Some((failure, function)))))
+    }
+
+    /// For a failure that comes before any pass is to blame.
+    fn error(&self, finished: &Finished) -> Error {
+        let (error, version) = (self.dumper.failure(finished, &self.shown), self.llc().version);
+        match &self.newer_clang {
+            Some(clang) => Error::Unavailable(format!(
+                "{error}; {clang} may be too new for it: install clang-{version}"
+            )),
+            None => error,
+        }
     }
 
     fn crash(&self, finished: Finished) -> Crash {

@@ -3,6 +3,8 @@
 //! Running a pass alone on a dump isn't what the compiler does: analyses and options are lost on
 //! the way. So each pair is one dump from before the pass and one from after it.
 
+mod whole;
+
 use std::sync::OnceLock;
 
 use copyproof_mir::{Dialect, Module};
@@ -40,6 +42,16 @@ pub struct Stage {
     pub instance: usize,
 }
 
+impl Stage {
+    /// Itself, or for the whole pipeline, the run of the pass that has decided `checked`.
+    pub(super) fn deciding(&self, checked: &Checked) -> Self {
+        match checked.stage.zip(checked.instance).filter(|_| self.chain.is_pipeline()) {
+            Some((pass, instance)) => Self { chain: Chain::of(&[pass]), instance },
+            None => self.clone(),
+        }
+    }
+}
+
 impl Pipeline {
     /// A target other than llc gets what the newest installed llc would give the pass.
     pub fn open(source: &Source, frontend: &Frontend, choice: &TargetChoice) -> Result<Self> {
@@ -61,6 +73,9 @@ impl Pipeline {
 
     /// Each run of `chain`. There is none where the pipeline leaves a pass out, as at `-O0`.
     pub fn stages(&self, chain: &Chain) -> Vec<Stage> {
+        if chain.is_pipeline() {
+            return vec![Stage { chain: chain.clone(), instance: 0 }];
+        }
         let runs = chain.rows().iter().map(|pass| self.unit.runs_of(pass));
         let runs = runs.reduce(|a, b| a.start.max(b.start)..a.end.min(b.end)).unwrap_or_default();
         let most = if chain.rows().len() > 1 { 1 } else { usize::MAX };
@@ -69,7 +84,7 @@ impl Pipeline {
 
     /// Whether llc's own passes make the results of `stage`.
     fn is_llc_s(&self, stage: &Stage) -> bool {
-        self.choice.llc.is_some()
+        (self.choice.llc.is_some() || stage.chain.is_pipeline())
             && stage.chain.rows().iter().all(|pass| pass.in_place_of.is_none())
     }
 
@@ -84,7 +99,9 @@ impl Pipeline {
         stages: &[Stage],
         check: impl Fn(&Stage) -> T + Sync + Send,
     ) -> Vec<T> {
-        for stage in stages.iter().filter(|stage| self.is_llc_s(stage)) {
+        for stage in
+            stages.iter().filter(|stage| self.is_llc_s(stage) && !stage.chain.is_pipeline())
+        {
             stage
                 .chain
                 .rows()
@@ -105,7 +122,7 @@ impl Pipeline {
         settings: &Settings,
         only: Option<&str>,
     ) -> Result<(Module, Vec<Checked>)> {
-        self.check_wanted(stage, settings, Wanted { only, drops_proved: false })
+        self.check_wanted(stage, settings, Wanted { only, among: None, drops_proved: false })
     }
 
     pub(super) fn check_wanted(
@@ -121,7 +138,10 @@ impl Pipeline {
             verdicts.iter_mut().for_each(|checked| self.place(checked, passes[0], stage.instance));
             return Ok((before, verdicts));
         }
-        let (mut module, mut verdicts) = self.check_pass(passes[0], stage, settings, wanted)?;
+        let (mut module, mut verdicts) = match stage.chain.is_pipeline() {
+            true => self.check_whole(settings, wanted.only)?,
+            false => self.check_pass(passes[0], stage, settings, wanted)?,
+        };
         for pass in &passes[1..] {
             let (later, later_verdicts) = self.check_pass(pass, stage, settings, wanted)?;
             let ours = module.functions.iter_mut().zip(&mut verdicts);
@@ -167,6 +187,13 @@ impl Pipeline {
             own.stages(&stage.chain).iter().map(check).collect::<Option<Vec<_>>>()
         });
         let Some(there) = there else {
+            if stage.chain.is_pipeline() {
+                verdicts
+                    .iter_mut()
+                    .filter(|own| fails(own))
+                    .for_each(|own| own.baseline = Some(Verdict::Unsupported));
+                return Ok(());
+            }
             return self.checker(stage, settings)?.ask_baseline(module, verdicts);
         };
         for (function, checked) in
@@ -319,11 +346,12 @@ impl Pipeline {
         let dump = dump?;
         let (before, mut verdicts) = match after? {
             Ok((after, objection)) => {
-                let settings = self.settings(pass, stage, settings);
+                let mut settings = self.settings(pass, stage, settings);
+                settings.forms = pass.forms;
                 let is_accused =
                     |name: &str| objection.as_ref().is_some_and(|(_, own)| own == name);
                 let (before, mut verdicts) =
-                    check_dumps([&dump, &after], pass, &settings, wanted, is_accused)?;
+                    check_dumps([&dump, &after], &[pass], &settings, wanted, is_accused)?;
                 self.allow_for_allocator(pass, &settings, &mut verdicts)?;
                 let accused = before.functions.iter().position(|own| is_accused(&own.name));
                 if let Some(((failure, _), place)) = objection.as_ref().zip(accused) {
