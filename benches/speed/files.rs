@@ -14,15 +14,30 @@ const PASSES: [&str; 5] = [
     "machine-cp",
 ];
 
-/// Writes `image.ll`, and gives the seconds that `llc -O2` takes for it.
-fn compile_image() -> Result<f64> {
-    std::fs::write("image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n")?;
-    run("clang-22", "--target=aarch64-linux-gnu -O2 -S -emit-llvm image.c")?;
-    Ok(run("llc-22", "-O2 image.ll")?.seconds)
+/// Writes the IR of one of stb's libraries to `NAME.ll`, and gives the seconds that `llc -O2` takes for it.
+fn compile(name: &str) -> Result<f64> {
+    let switch = format!("STB_{}_IMPLEMENTATION", name.to_uppercase());
+    let source = format!("#define {switch}\n#include <stb/stb_{name}.h>\n");
+    std::fs::write(format!("{name}.c"), source)?;
+    run("clang-22", &format!("--target=aarch64-linux-gnu -O2 -S -emit-llvm {name}.c"))?;
+    Ok(run("llc-22", &format!("-O2 {name}.ll"))?.seconds)
+}
+
+pub(crate) fn pipeline() -> Result<()> {
+    for name in ["ds", "sprintf", "truetype", "image"] {
+        let theirs = compile(name)?;
+        let flags = "--pass pipeline --llc llc-22 --no-cache --format json";
+        let cost = run(COPYPROOF, &format!("check {name}.ll {flags}"))?;
+        let (ours, all) = (cost.seconds, cost.summary("functions")?);
+        let proved = cost.printed[0].matches(r#""verdict":"proved""#).count();
+        let work = format!("`check --pass pipeline` on stb_{name}: {proved} of {all} proved");
+        println!("| {work} | {ours:.2} s | `llc -O2`: {theirs:.2} s | {:.2} |", ours / theirs);
+    }
+    Ok(())
 }
 
 pub(crate) fn real_code() -> Result<()> {
-    let theirs = compile_image()?;
+    let theirs = compile("image")?;
     for work in ["`check --pass all` on stb_image's IR", "The same, run again"] {
         let ours = run(COPYPROOF, "check image.ll --pass all --llc llc-22 --cache cache")?.seconds;
         println!("| {work} | {ours:.2} s | `llc -O2`: {theirs:.2} s | {:.2} |", ours / theirs);
@@ -31,7 +46,7 @@ pub(crate) fn real_code() -> Result<()> {
 }
 
 pub(crate) fn check() -> Result<()> {
-    let (theirs, mut slowest) = (compile_image()?, (0.0, ""));
+    let (theirs, mut slowest) = (compile("image")?, (0.0, ""));
     for pass in PASSES {
         for side in ["before", "after"] {
             run("llc-22", &format!("-O2 -stop-{side}={pass} -o {side}.mir image.ll"))?;

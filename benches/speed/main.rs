@@ -1,6 +1,7 @@
 //! copyproof and its peers, side by side in processor time: `cargo bench --bench speed [-- ROW...]`.
 //!
-//! The rows are `built-in`, `llc`, `check`, `real-code`, `reduce`, `jobs`, `libfuzzer`, `sizes` and `shapes`.
+//! The rows are `built-in`, `llc`, `check`, `real-code`, `pipeline`, `reduce`, `jobs`, `libfuzzer`, `sizes`
+//! and `shapes`.
 
 mod campaigns;
 mod clock;
@@ -16,11 +17,12 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     std::env::set_current_dir(folder.path())?;
     type Rows = fn() -> Result<()>;
-    let all: [(&str, Rows); 9] = [
+    let all: [(&str, Rows); 10] = [
         ("built-in", campaigns::built_in),
         ("llc", campaigns::llc),
         ("check", files::check),
         ("real-code", files::real_code),
+        ("pipeline", files::pipeline),
         ("reduce", files::reduce),
         ("jobs", campaigns::jobs),
         ("libfuzzer", campaigns::libfuzzer),

@@ -3,7 +3,7 @@
 use copyproof_mir::{Abi, Function, Location, PhysReg, Unit};
 
 use crate::emulate::{Lowered, emulate};
-use crate::execute::{ConcreteWorld, End, Execution, Inputs, execute};
+use crate::execute::{ConcreteWorld, Decoded, End, Execution, Inputs, execute};
 use crate::machine::{Machine, Place, Prepared, Program};
 use crate::value::Known;
 
@@ -80,10 +80,14 @@ pub fn run(function: &Function, abi: &Abi, options: &RunOptions) -> RunReport {
         .collect();
 
     let mut steps = Vec::new();
-    let trace =
-        execute(program, &mut ConcreteWorld::new(&inputs), options.most_steps, |at, machine| {
+    let trace = execute(
+        &Decoded::of(program),
+        &mut ConcreteWorld::new(&inputs),
+        options.most_steps,
+        |at, machine| {
             steps.extend(options.trace.then(|| (at, written(function, at, machine))));
-        });
+        },
+    );
     let emulated =
         Lowered::of(program).map(|lowered| emulate(program, &lowered, [(&inputs, &trace)]));
     let (hardware, conflict) = emulated

@@ -9,13 +9,9 @@ use crate::target::Step;
 
 /// The spans of these `places`.
 pub(super) fn spans(steps: &[Step], places: Range<usize>) -> Vec<Range<usize>> {
-    let cuts = std::env::var("CUTS").ok();
     let mut all = Vec::<Range<usize>>::new();
     for place in places {
-        let starts = cuts.as_ref().map_or(steps[place].pass.starts_span, |all| {
-            all == "all" || all.split(',').any(|own| own == steps[place].pass.name)
-        });
-        match all.last_mut().filter(|_| !starts) {
+        match all.last_mut().filter(|_| !steps[place].pass.starts_span) {
             Some(open) => open.end = place + 1,
             None => all.push(place..place + 1),
         }
@@ -23,13 +19,17 @@ pub(super) fn spans(steps: &[Step], places: Range<usize>) -> Vec<Range<usize>> {
     all
 }
 
-/// Where to split `span`. A pass outside the model seldom does anything, so it counts for little.
+/// Where to split `span`, so that the pass without a proof is soon alone. That is mostly one that knows
+/// more than the model, and seldom one outside the model, since those rarely do anything.
 pub(super) fn middle_of(steps: &[Step], span: &Range<usize>) -> usize {
-    let weight = |places: Range<usize>| -> usize {
-        steps[places].iter().map(|own| if own.pass.is_modelled() { 16 } else { 1 }).sum()
+    let odds = |step: &Step| match step.pass {
+        pass if pass.knows_opaque => 4,
+        pass => usize::from(pass.is_modelled()),
     };
+    let weight = |places: Range<usize>| steps[places].iter().map(odds).sum::<usize>();
     let imbalance = |place: &usize| weight(span.start..*place).abs_diff(weight(*place..span.end));
-    (span.start + 1..span.end).min_by_key(imbalance).unwrap_or(span.start)
+    let beside_modelled = (span.start + 1..span.end).filter(|at| weight(at - 1..at + 1) > 0);
+    beside_modelled.min_by_key(imbalance).unwrap_or(span.start.midpoint(span.end))
 }
 
 /// `given`, for the `span` of a pipeline with these flags. One of several steps is only proved or not.

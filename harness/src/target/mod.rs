@@ -234,7 +234,7 @@ impl Target {
 
     /// Whether it is an llc that can be kept running, which makes a small batch cheap.
     pub(crate) fn can_reside(&self) -> bool {
-        matches!(&self.program, Program::Llc(llc) if resident::can_reside(&llc.path))
+        matches!(&self.program, Program::Llc(llc) if llc.can_reside())
     }
 
     /// Whether it can be stopped after each pass of a chain.

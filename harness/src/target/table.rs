@@ -49,10 +49,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::aimed("opt-phis", [Ssa, Ssa], Aim::IdlePhis),
     PassInfo::aimed("stack-coloring", [Ssa, Ssa], Aim::Objects),
     PassInfo::aimed("localstackalloc", [Ssa, Ssa], Aim::Objects),
-    PassInfo {
-        starts_span: true,
-        ..PassInfo::aimed("aarch64-condopt", [Ssa, Ssa], Aim::Conditions)
-    },
+    PassInfo::aimed("aarch64-condopt", [Ssa, Ssa], Aim::Conditions),
     PassInfo {
         needs: &["-aarch64-stress-ccmp"],
         ..PassInfo::aimed("aarch64-ccmp", [Ssa, Ssa], Aim::Conditions)
@@ -101,7 +98,6 @@ pub(super) static PASSES: &[PassInfo] = &[
     },
     PassInfo {
         kind: PassKind::PhiElimination,
-        starts_span: true,
         // Only with these does it split edges.
         analyses: &[LiveVariables, Loops],
         switches: &["-phi-elim-split-all-critical-edges"],
@@ -188,15 +184,15 @@ pub(super) static PASSES: &[PassInfo] = &[
         analyses: &[OutOfSsa],
         ..PassInfo::aimed("machinelicm", [Allocated, Allocated], Aim::Hoisting)
     },
-    PassInfo::aimed("aarch64-copyelim", [Allocated, Allocated], Aim::BranchFacts),
+    PassInfo {
+        starts_span: true,
+        ..PassInfo::aimed("aarch64-copyelim", [Allocated, Allocated], Aim::BranchFacts)
+    },
     PassInfo {
         switches: &[SVE],
         ..PassInfo::aimed("postra-machine-sink", [Allocated, Allocated], Aim::Sinking)
     },
-    PassInfo {
-        starts_span: true,
-        ..PassInfo::aimed("shrink-wrap", [Allocated, Allocated], Aim::Frames)
-    },
+    PassInfo::aimed("shrink-wrap", [Allocated, Allocated], Aim::Frames),
     PassInfo {
         former_name: Some(("prologepilog", 22)),
         knobs: &[&["-frame-pointer=all"]],
@@ -243,7 +239,6 @@ pub(super) static PASSES: &[PassInfo] = &[
         ..PassInfo::aimed("postmisched", [Allocated, Allocated], Aim::Accesses)
     },
     PassInfo {
-        starts_span: true,
         switches: &["-tail-dup-placement-threshold=8", "-tail-merge-size=1"],
         ..PassInfo::aimed("block-placement", [Allocated, Allocated], Aim::Tails)
     },

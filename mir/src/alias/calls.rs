@@ -46,6 +46,12 @@ impl<'t> Call<'t> {
         self.signatures().any(|own| has_word(own.lead, "noalias"))
     }
 
+    /// The variable whose address in this thread it gives, if that is what it does.
+    pub(super) fn thread_local(&self) -> Option<&'t str> {
+        let is_intrinsic = self.site.name.starts_with("llvm.threadlocal.address.");
+        self.site.arguments.first().copied().filter(|_| is_intrinsic)
+    }
+
     /// The arguments of which the callee keeps no copy.
     pub(super) fn borrowed(&self) -> impl Iterator<Item = &'t str> {
         let is_borrowed =

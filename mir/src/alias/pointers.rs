@@ -360,7 +360,11 @@ impl<'t> Pointers<'t> {
                         pending.push(items(pair.split_once('[')?.1).first()?);
                     }
                 }
-                _ => _ = objects.insert((name, self.origin(name))),
+                _ => {
+                    let call = self.instructions.get(name).and_then(|own| Call::read(self.ir, own));
+                    let name = call.and_then(|own| own.thread_local()).map_or(name, value);
+                    objects.insert((name, self.origin(name)));
+                }
             }
         }
         Some(objects)

@@ -4,8 +4,8 @@ use copyproof_mir::{Location, Unit};
 
 use super::memory::Memory;
 use super::stand_in::{Answers, StandIn};
-use super::{End, Inputs, Trace, World, execute};
-use crate::machine::{Place, Program};
+use super::{Decoded, End, Inputs, Trace, World, execute};
+use crate::machine::Place;
 use crate::semantics::Computation;
 use crate::value::{Bits, Concrete, Value};
 
@@ -20,22 +20,17 @@ pub(crate) struct Run {
     answers: Answers,
 }
 
-pub(crate) fn interpret(program: Program, inputs: &Inputs, fuel: usize) -> Run {
-    ConcreteWorld::new(inputs).run(program, fuel)
+pub(crate) fn interpret(code: &Decoded, inputs: &Inputs, fuel: usize) -> Run {
+    ConcreteWorld::new(inputs).run(code, fuel)
 }
 
 /// Runs a result, whose opaque instructions give what they gave in the run of the `original`.
-pub(crate) fn interpret_after(
-    original: &Run,
-    program: Program,
-    inputs: &Inputs,
-    fuel: usize,
-) -> Run {
+pub(crate) fn interpret_after(original: &Run, code: &Decoded, inputs: &Inputs, fuel: usize) -> Run {
     let stand_in = StandIn::new(inputs, Some(&original.answers));
     let Trace { effects, end, steps, .. } = &original.trace;
     let enough = (*end != End::Returned)
         .then(|| (effects.iter().filter(|own| own.kind.is_seen()).count(), steps + steps / 4 + 20));
-    ConcreteWorld { stand_in, enough, ..ConcreteWorld::new(inputs) }.run(program, fuel)
+    ConcreteWorld { stand_in, enough, ..ConcreteWorld::new(inputs) }.run(code, fuel)
 }
 
 pub(crate) struct ConcreteWorld<'i> {
@@ -62,8 +57,8 @@ impl<'i> ConcreteWorld<'i> {
         }
     }
 
-    fn run(mut self, program: Program, fuel: usize) -> Run {
-        let trace = execute(program, &mut self, fuel, |_, _| {});
+    fn run(mut self, code: &Decoded, fuel: usize) -> Run {
+        let trace = execute(code, &mut self, fuel, |_, _| {});
         let Self { decisions, made_up, stand_in: StandIn { answers, is_torn, .. }, .. } = self;
         Run { trace, decisions, made_up, is_torn, answers }
     }

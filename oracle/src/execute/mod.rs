@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod compare;
+mod decoded;
 mod input;
 mod interpreter;
 mod memory;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use aliasing::{rests_on_aliasing, rests_on_assembly};
 pub(crate) use compare::{Difference, first_difference, observed_pair};
+pub(crate) use decoded::Decoded;
 pub(crate) use input::Inputs;
 pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
 #[cfg(feature = "unicorn")]
@@ -145,15 +147,15 @@ pub(crate) struct Execution<'w, W: World> {
     changes: [u32; 3],
 }
 
-/// Runs `program` for at most `fuel` steps, and calls `watch` after each instruction.
+/// Runs `code` for at most `fuel` steps, and calls `watch` after each instruction.
 pub(crate) fn execute<W: World>(
-    program: Program,
+    code: &Decoded,
     world: &mut W,
     fuel: usize,
     mut watch: impl FnMut(Location, &Execution<W>),
 ) -> Trace<W::Bits> {
-    let function = program.function;
-    let mut machine = Execution::start(program, world);
+    let (program, function) = (code.program, code.program.function);
+    let (mut machine, mut words) = (Execution::start(program, world), Vec::with_capacity(16));
     let (mut at, mut steps) = (Location { block: Function::ENTRY, index: 0 }, 0);
     let (mut first_guess, mut forks, mut blocks) = (None, FxHashMap::default(), 1);
     let end = loop {
@@ -161,7 +163,7 @@ pub(crate) fn execute<W: World>(
             break End::OutOfFuel;
         }
         steps += 1;
-        let next = Next::at(function, at);
+        let next = code.point(at).next;
         let destination = match next {
             Next::Unreachable => break End::Unreachable,
             Next::Edge(to) => Some(to),
@@ -176,12 +178,9 @@ pub(crate) fn execute<W: World>(
             }
             Next::Instruction | Next::Exit | Next::Fork => {
                 let earlier = machine.loads.len();
-                program.step(&mut machine, at);
+                code.step(&mut machine, at, &mut words);
                 if let Some(load) = machine.loads.get_mut(earlier) {
-                    load.at = at;
-                    load.may_fault = !program.is_safe_to_speculate(at)
-                        && !program.is_constant_load(at)
-                        && !program.promises(at).is_dereferenceable();
+                    (load.at, load.may_fault) = (at, code.may_fault(at));
                 }
                 first_guess = first_guess.or(machine.has_guessed.then_some(at));
                 if machine.lost_address {

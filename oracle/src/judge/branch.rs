@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use copyproof_mir::{Function, Location, Operation, PhysReg, Unit};
 
-use crate::execute::{ConcreteWorld, End, Execution, execute};
+use crate::execute::{ConcreteWorld, Decoded, End, Execution, execute};
 use crate::machine::{Machine, Next, Program};
 use crate::refute::{Pair, Trial};
 use crate::value::Known;
@@ -46,7 +46,7 @@ fn path(program: Program, trial: &Trial, steps: usize, shared: &HashSet<u32>) ->
     let (mut turns, mut previous, mut branch) = (Vec::new(), None, None);
     let (mut compared, mut upcoming) = (Vec::new(), Vec::new());
     let trace = execute(
-        program,
+        &Decoded::of(program),
         &mut ConcreteWorld::new(&trial.inputs),
         steps.min(MOST_STEPS),
         |at, machine| {

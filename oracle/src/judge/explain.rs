@@ -6,7 +6,7 @@ use copyproof_mir::{Function, Instruction, Location, Unit};
 
 use super::branch::parting_branches;
 use super::hardware::Sighting;
-use crate::execute::{ConcreteWorld, Difference, End, World, execute, observed_pair};
+use crate::execute::{ConcreteWorld, Decoded, Difference, End, World, execute, observed_pair};
 use crate::machine::{Effect, Place, Program};
 use crate::refute::{Pair, Trial};
 use crate::semantics::Computation;
@@ -142,7 +142,7 @@ fn inputs_read(original: Program, trial: &Trial) -> Vec<(String, Known)> {
         trial.runs[0].trace.effects[..=last].iter().filter(|own| own.kind.is_seen()).count()
     });
     world.enough = seen.unwrap_or(usize::MAX);
-    execute(original, &mut world, trial.runs[0].trace.steps, |_, _| {});
+    execute(&Decoded::of(original), &mut world, trial.runs[0].trace.steps, |_, _| {});
     all.append(&mut world.results);
     let bytes: Vec<_> =
         world.bytes.into_iter().filter_map(|(place, byte)| Some((place, byte?))).collect();

@@ -1,6 +1,6 @@
 //! What a load or a store says of itself, apart from its address.
 
-use copyproof_mir::{AccessPromises, Location, Operand, Operation};
+use copyproof_mir::{AccessPromises, Instruction, Location, Operand, Operation};
 
 use super::Program;
 
@@ -47,8 +47,7 @@ impl Program<'_> {
         let is_private =
             [(self, at), (&result, theirs)].map(|(side, at)| side.prepared.slots.at(at).is_some());
         let each_is_covered = || {
-            let [ours, theirs] =
-                [(self, at), (&result, theirs)].map(|(side, at)| side.promises_of_each(at));
+            let [ours, theirs] = [self.promises_of_each(at), result.promises_of_each(theirs)];
             !ours.is_empty() && ours.iter().all(|own| theirs.iter().any(|other| own.cover(*other)))
         };
         is_private[0] == is_private[1]
@@ -56,8 +55,15 @@ impl Program<'_> {
             && (self.promises(at).cover(result.promises(theirs)) || each_is_covered())
     }
 
-    fn promises_of_each(&self, at: Location) -> Vec<AccessPromises> {
-        let each = self.function[at].memory_operands();
-        each.map(|own| AccessPromises::of([own], |id| self.prepared.partner(id))).collect()
+    fn promises_of_each(&self, at: Location) -> &[AccessPromises] {
+        let each = |instruction: &Instruction| {
+            let all = instruction.memory_operands();
+            all.map(|own| AccessPromises::of([own], |id| self.prepared.partner(id))).collect()
+        };
+        let read = || {
+            let all = self.function.located().filter(|(_, own)| own.may_have_memory_operands());
+            all.map(|(at, own)| (at, each(own))).collect()
+        };
+        self.prepared.parts.get_or_init(read).get(&at).map_or(&[], |own| own)
     }
 }

@@ -13,6 +13,7 @@ mod frame;
 mod opaque;
 mod predicate;
 mod program;
+mod recording;
 mod registers;
 mod scalable;
 mod slots;
@@ -28,6 +29,7 @@ pub(crate) use effect::{Effect, EffectKind, Observation, Place, observed_operand
 #[cfg(feature = "unicorn")]
 pub(crate) use effect::{Places, call_results};
 pub(crate) use program::{Garbage, Prepared, Program};
+pub(crate) use recording::Recording;
 pub(crate) use scalable::{Piece, pieces};
 
 use crate::semantics::Computation;

@@ -1,7 +1,7 @@
 //! A function, with all that is worked out about it before it runs.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use copyproof_mir::analysis::SpillSlots;
 use copyproof_mir::bridge::{Bridge, LocalBlock, Placement};
@@ -33,6 +33,8 @@ pub(crate) struct Prepared<'f> {
     partners: Option<FxHashMap<StackRef, StackRef>>,
     /// The promises and the ordering of each instruction with memory operands. Those are text, and slow to read.
     accesses: FxHashMap<Location, (AccessPromises, Option<Arc<str>>)>,
+    /// The promises of each of their memory operands by itself.
+    pub(super) parts: OnceLock<FxHashMap<Location, Vec<AccessPromises>>>,
     /// The size of each object that is gone once the function returns, by its name in `function`.
     pub(super) locals: FxHashMap<StackRef, u64>,
     /// The objects whose places depend on the vector length, by the same names.
@@ -165,6 +167,7 @@ impl<'f> Prepared<'f> {
             .map(|(at, own)| (at, (own.access_promises(partner), own.ordering())))
             .collect();
         Self {
+            parts: OnceLock::new(),
             slots: SlotCells::new(given, slots, is_big_endian),
             placement: None,
             local_block: None,

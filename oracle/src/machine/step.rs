@@ -1,6 +1,6 @@
 //! Runs one instruction.
 
-use copyproof_mir::opcode::{Addressing, IntegerOp, Layout, MemoryOp, Role};
+use copyproof_mir::opcode::{Addressing, IntegerOp, LaneOp, Layout, MemoryOp, Role, VectorKind};
 use copyproof_mir::{
     Bank, Cell, Instruction, Location, Opcode, Operand, Operation, PhysReg, RegOperand, Shape, Unit,
 };
@@ -410,6 +410,9 @@ fn relevant<T>(op: MemoryOp, all: &[T], index: u8) -> &[T] {
 fn is_fused(instruction: &Instruction) -> bool {
     match instruction.operation() {
         Operation::Memory(_) => true,
+        Operation::Vector(op) => {
+            matches!(op.kind, VectorKind::Accumulate { op: LaneOp::Multiply, .. })
+        }
         Operation::Integer(IntegerOp::MultiplyAdd { .. }) => {
             !instruction.reg(3).phys().is_some_and(PhysReg::is_zero)
         }

@@ -32,6 +32,7 @@ mod search;
 mod solve;
 mod timeline;
 mod twins;
+mod zero_test;
 
 use copyproof_mir::{Function, Location};
 

@@ -10,12 +10,12 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::algebra;
 use super::claim::{Claim, Claims};
 use super::graph::{Access, Graph, Node, NodeId, UNDEFINED};
 use super::pairing::Segments;
 use super::samples::Samples;
 use super::solve::Query;
+use super::{algebra, zero_test};
 use crate::budget::Budget;
 use crate::machine::{Input, Place, UndefAliases};
 
@@ -43,7 +43,7 @@ pub(super) enum Step {
     Commuted,
     /// The claim holds on every edge into the latest join that it depends on.
     Split,
-    /// Both are the same sum of terms that refine, or the same constant.
+    /// Both are the same sum of terms that refine, the same constant, or the same test.
     Algebraic,
     /// The original's value is never defined.
     NeverDefined,
@@ -249,7 +249,9 @@ impl<'p> Search<'p> {
                     self.split(claim)
                 }
                 Step::Algebraic => {
-                    let found = algebra::premises(self.graph, &mut self.samples, claim);
+                    let found = zero_test::premise(self.graph, claim)
+                        .map(|own| ([own].into_iter().collect(), false))
+                        .or_else(|| algebra::premises(self.graph, &mut self.samples, claim));
                     self.has_shifted = found.as_ref().is_some_and(|(_, shifts)| *shifts);
                     found
                         .filter(|(_, shifts)| !shifts || origin.shifts < MOST_SHIFTS)

@@ -17,8 +17,8 @@ pub(crate) use self::concolic::search;
 pub(crate) use self::steer::steer;
 use crate::budget::Budget;
 use crate::execute::{
-    Difference, Inputs, Run, first_difference, interpret, interpret_after, rests_on_aliasing,
-    rests_on_assembly,
+    Decoded, Difference, Inputs, Run, first_difference, interpret, interpret_after,
+    rests_on_aliasing, rests_on_assembly,
 };
 use crate::machine::{Garbage, Program};
 
@@ -37,11 +37,17 @@ pub(crate) struct Trial {
 
 impl Trial {
     pub(crate) fn run(pair: Pair, inputs: Inputs) -> Self {
+        Self::run_decoded(&pair.map(Decoded::of), inputs)
+    }
+
+    fn run_decoded(code: &[Decoded; 2], inputs: Inputs) -> Self {
+        let pair = code.each_ref().map(|side| side.program);
         let lengths = pair.map(|side| side.length());
-        let before = interpret(pair[0], &inputs, 1000 + 10 * lengths[0].min(LONG) + 2 * lengths[0]);
+        let before =
+            interpret(&code[0], &inputs, 1000 + 10 * lengths[0].min(LONG) + 2 * lengths[0]);
         // Enough for any result that takes the original's path, unless it is far slower.
         let fuel = 16 * before.trace.steps + 2 * lengths[1] + 2000;
-        let after = interpret_after(&before, pair[1], &inputs, fuel);
+        let after = interpret_after(&before, &code[1], &inputs, fuel);
         let differs = |run: &Run| {
             first_difference(&before.trace, &run.trace, &inputs).filter(|_| !run.is_torn)
         };
@@ -49,7 +55,7 @@ impl Trial {
         let is_wrong_with = |garbage| {
             differs(&interpret_after(
                 &before,
-                Program { garbage: Some(garbage), ..pair[1] },
+                &Decoded::of(Program { garbage: Some(garbage), ..pair[1] }),
                 &inputs,
                 fuel,
             ))
@@ -73,8 +79,10 @@ impl Trial {
 
 /// An endless series of trials, the same for the same seed.
 pub(crate) fn trials(pair: Pair, seed: u64) -> impl Iterator<Item = Trial> {
-    let dictionary = dictionary(pair);
-    (0..).map(move |trial| Trial::run(pair, Inputs::for_trial(seed, trial, dictionary.clone())))
+    let (dictionary, code) = (dictionary(pair), pair.map(Decoded::of));
+    (0..).map(move |trial| {
+        Trial::run_decoded(&code, Inputs::for_trial(seed, trial, dictionary.clone()))
+    })
 }
 
 /// The functions' immediates, and the values nearest to them as numbers and as bit positions.

@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::traced::{Traced, TracedWorld, Translation};
 use super::{Pair, Trial, dictionary};
 use crate::budget::Budget;
-use crate::execute::{End, Inputs, Trace, execute, observed_pair, way_number};
+use crate::execute::{Decoded, End, Inputs, Trace, execute, observed_pair, way_number};
 use crate::machine::{Next, Place, Program};
 use crate::smt::{Answer, Patience, in_fresh_context, satisfy};
 use crate::value::Bits;
@@ -168,7 +168,7 @@ impl Goal {
 impl Driver<'_> {
     fn run(&self, program: Program, fuel: usize) -> Path {
         let (mut world, mut steps) = (TracedWorld::new(&self.inputs), Vec::new());
-        let trace = execute(program, &mut world, fuel, |at, machine| {
+        let trace = execute(&Decoded::of(program), &mut world, fuel, |at, machine| {
             steps.push((at, machine.effect_count()))
         });
         self.budget.spend(20 + COST_OF_A_STEP * trace.steps);

@@ -2,7 +2,7 @@
 
 use copyproof_mir::{Location, Unit};
 
-use crate::execute::{Inputs, Run, Trace, World, execute};
+use crate::execute::{Decoded, Inputs, Run, Trace, World, execute};
 use crate::machine::{Place, Program};
 use crate::semantics::Computation;
 use crate::smt::{Solution, Term};
@@ -47,7 +47,8 @@ impl SymbolicRun {
             turns: Vec::new(),
             unknowns: Vec::new(),
         };
-        let trace = execute(program, &mut world, fuel.min(run.trace.steps), |_, _| {});
+        let trace =
+            execute(&Decoded::of(program), &mut world, fuel.min(run.trace.steps), |_, _| {});
         Self { trace, turns: world.turns, unknowns: world.unknowns }
     }
 

@@ -9,7 +9,7 @@ use copyproof_mir::{Abi, Function, Unit};
 
 use super::engine::{self, Signal};
 use super::values_at;
-use crate::execute::{Inputs, Trace, interpret};
+use crate::execute::{Decoded, Inputs, Trace, interpret};
 use crate::machine::{Effect, EffectKind, Place, Prepared, Program};
 use crate::value::{Concrete, Known, Value};
 use crate::verdict::Counterexample;
@@ -57,7 +57,8 @@ pub fn run_foreign(
     counterexample: &Counterexample,
 ) -> Result<Option<Deviation>, String> {
     let (original, inputs) = (code[0].function, &counterexample.environment);
-    let trace = interpret(Program::new(&Prepared::alone(original), abi), inputs, FUEL).trace;
+    let trace =
+        interpret(&Decoded::of(Program::new(&Prepared::alone(original), abi)), inputs, FUEL).trace;
     let deviations = |code: &ForeignCode| {
         Ok::<_, String>(deviations(original, &trace, code, signals(code, abi, inputs, &trace)?))
     };

@@ -283,9 +283,10 @@ fn guess_polarity(functions: Sides<&Function>, at: Sides<Location>) -> (bool, bo
     }
     // Folding a compare can invert a condition code and keep its target, so targets count for more.
     let same_target = ours.target().zip(theirs.target()).is_some_and(|(a, b)| {
-        let number = functions[1].blocks[b].number;
-        number == functions[0].blocks[a].number || number == a.raw()
+        let [old, new] = [&functions[0].blocks[a], &functions[1].blocks[b]];
+        old.label == new.label && (new.number == old.number || new.number == a.raw())
     });
-    let crossed = !same_target && by_opcode.unwrap_or(false);
+    let may_be_folded = same_target && ours.operation() == Operation::Branch(BranchOp::Flags);
+    let crossed = !may_be_folded && by_opcode.unwrap_or(false);
     (crossed, by_opcode != Some(crossed))
 }
