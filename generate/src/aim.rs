@@ -3,6 +3,7 @@
 //! An aim only shifts the odds. Every function still draws its own mix of the usual steps.
 
 use crate::catalog::Family;
+use crate::figures::{CONJUNCTION, DIAMOND, EARLY_EXIT, Figure, SHARED_JUMP, TRIANGLE};
 use crate::mix::Step;
 
 /// The work that a generated function should give a pass.
@@ -64,6 +65,8 @@ pub(crate) struct Emphasis {
     pub(crate) branches: u8,
     /// How many blocks it has at least, if it has several.
     pub(crate) fewest_blocks: u8,
+    /// Most functions get these where there is room, in place of random edges.
+    pub(crate) figures: &'static [Figure],
     /// The chance that a block has hardly any steps.
     pub(crate) short_blocks: u8,
     /// The chances, of which one is drawn, that a block ends a loop.
@@ -88,6 +91,7 @@ impl Aim {
             is_branchy: false,
             branches: 75,
             fewest_blocks: 0,
+            figures: &[],
             short_blocks: 0,
             loopiness: &[0, 30, 60],
             tuples: 0,
@@ -149,7 +153,8 @@ impl Aim {
             }
             Self::Tails => Emphasis {
                 is_branchy: true,
-                fewest_blocks: 5,
+                fewest_blocks: 6,
+                figures: &[SHARED_JUMP],
                 short_blocks: 40,
                 loopiness: &[0, 0, 30],
                 ..usual
@@ -157,7 +162,8 @@ impl Aim {
             Self::Conditions => Emphasis {
                 is_branchy: true,
                 branches: 70,
-                fewest_blocks: 6,
+                fewest_blocks: 8,
+                figures: &[CONJUNCTION, CONJUNCTION, CONJUNCTION, TRIANGLE, DIAMOND],
                 short_blocks: 75,
                 loopiness: &[0, 0, 0, 30],
                 unusual: 15,
@@ -168,6 +174,8 @@ impl Aim {
             Self::Objects => Emphasis { steps: &[(Step::Frame, 100, 100)], ..usual },
             Self::Frames => Emphasis {
                 steps: &[(Step::Frame, 70, 25), (Step::Call, 50, 10)],
+                figures: &[EARLY_EXIT],
+                fewest_blocks: 4,
                 is_branchy: true,
                 short_blocks: 40,
                 loopiness: &[0, 0, 30],

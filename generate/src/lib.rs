@@ -20,6 +20,7 @@ mod builder;
 mod catalog;
 mod dice;
 mod features;
+mod figures;
 mod flags;
 mod immediate;
 mod inject;

@@ -6,6 +6,7 @@
 use copyproof_mir::{BlockId, Form};
 
 use crate::dice::Dice;
+use crate::figures::{Figure, place};
 use crate::mix::Mix;
 use crate::{Aim, Config};
 
@@ -78,7 +79,18 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
 
     let mut blocks: Vec<PlannedBlock> = Vec::with_capacity(count);
     let mut targeted = vec![false; count];
-    for index in 0..count {
+    let share = steps / count as u8;
+    let has_figures = !emphasis.figures.is_empty() && dice.chance(75);
+    while blocks.len() < count {
+        let index = blocks.len();
+        let figure = has_figures.then(|| dice.pick(emphasis.figures));
+        // A function that has had to make its frame gains nothing from another early exit.
+        let fits = |own: &Figure| index + own.len() < count && (index == 0 || !mix.awaits_frame);
+        if let Some(figure) = figure.filter(fits) {
+            blocks.extend(place(figure, index, share, dice));
+            targeted[blocks.len()] = true;
+            continue;
+        }
         let beyond_next = count.saturating_sub(index + 2);
         let forward = |dice: &mut Dice| {
             let is_near = mix.aim == Aim::Conditions && dice.chance(50);
@@ -111,7 +123,6 @@ pub(crate) fn plan(config: &Config, mix: &Mix, dice: &mut Dice) -> Vec<PlannedBl
         } else {
             Exit::Fall
         };
-        let share = steps / count as u8;
         let steps = if count == 1 { steps } else { dice.between(share / 3, share + share / 3) };
         let is_short = emphasis.short_blocks > 0
             && (index > 0 || mix.awaits_frame)

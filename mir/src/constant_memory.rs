@@ -34,7 +34,16 @@ impl Function {
             let mut accesses = own.memory_operands().peekable();
             accesses.peek().is_some() && accesses.all(&mut is_constant)
         });
-        let from_table = self.located().filter(|(_, own)| own.loads_got_entry());
+        // Only a variable whose offset is in the GOT has a page. Any other is reached from the thread pointer.
+        let pages = self.instructions().filter(|own| own.name() == "ADRP");
+        let paged: FxHashSet<_> = pages.filter_map(Instruction::thread_local).collect();
+        let loads_offset = |own: &Instruction| {
+            own.name() == "LDRXui"
+                && !own.may_have_memory_operands()
+                && own.thread_local().is_some_and(|name| paged.contains(name))
+        };
+        let from_table =
+            self.located().filter(|(_, own)| own.loads_got_entry() || loads_offset(own));
         loads.chain(from_table).map(|(at, _)| at).collect()
     }
 
@@ -64,10 +73,22 @@ impl Instruction {
             || self.side_effects().is_some_and(|own| own.stores)
     }
 
+    /// The thread-local variable that it names.
+    fn thread_local(&self) -> Option<&str> {
+        self.operands.iter().find_map(|own| match own {
+            Operand::Text(text) => {
+                let (flags, name) = split_target_flags(text);
+                flags.contains("aarch64-tls").then_some(name)
+            }
+            _ => None,
+        })
+    }
+
     /// LOADgot, and the load that it becomes, say so by their operand alone.
     fn loads_got_entry(&self) -> bool {
         let is_entry = |own: &Operand| matches!(own, Operand::Text(text) if split_target_flags(text).0.contains("aarch64-got"));
-        self.operands.iter().any(is_entry)
+        (self.operands.iter().any(is_entry)
+            || self.thread_local().is_some() && self.name() == "LOADgot")
             && matches!(self.name(), "LOADgot" | "LDRXui")
             && !self.may_have_memory_operands()
     }

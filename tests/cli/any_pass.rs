@@ -67,10 +67,11 @@ fn a_pass_outside_the_model_raises_no_alarm_and_is_not_fuzzed() {
     }
     let sandbox = Sandbox::new();
     sandbox.write("f.c", "long g(long *); long f(long a) { return g(&a) + a; }\n");
-    let line = sandbox.json(3, "check f.c --pass prologepilog --llc llc-22").0.remove(0);
-    assert_eq!(line["verdict"], "unproved");
-    let refusal = sandbox.run(2, "fuzz --pass prologepilog --llc llc-22 --count 1").errors;
-    assert!(refusal.contains("no input for prolog-epilog"), "{refusal}");
+    let check =
+        "check f.c --pass aarch64-ptrauth --llc llc-22 --cflags=-mbranch-protection=pac-ret";
+    assert_eq!(sandbox.json(3, check).0[0]["verdict"], "unproved");
+    let refusal = sandbox.run(2, "fuzz --pass aarch64-ptrauth --llc llc-22 --count 1").errors;
+    assert!(refusal.contains("no input for aarch64-ptrauth"), "{refusal}");
     sandbox.write("in.mir", function("f", "RET_ReallyLR"));
     for name in ["no-such-pass", "dot-machine-cfg", "virtregrewriter"] {
         let errors = sandbox.run(2, &format!("check in.mir --pass {name} --llc llc-22")).errors;

@@ -114,7 +114,8 @@ impl Builder<'_> {
         if self.mix.awaits_frame {
             let saved: Vec<_> = values
                 .extract_if(.., |own| {
-                    own.operand.phys().is_some_and(|reg| MASKS[0].kept_bits(reg.unit(0)) > 0)
+                    let unit = own.operand.phys().map(|reg| reg.unit(0));
+                    unit.is_some_and(|unit| unit == Unit::LR || MASKS[0].kept_bits(unit) > 0)
                 })
                 .collect();
             saved

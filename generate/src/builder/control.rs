@@ -94,9 +94,9 @@ impl Builder<'_> {
                 Exit::Branch(to)
                     if self.mix.aim == Aim::Conditions
                         && self.config.has_virtuals()
-                        && self.dice.chance(75) =>
+                        && self.dice.chance(93) =>
                 {
-                    self.compare_again(to)
+                    self.compare_again(to, planned.is_harmless)
                 }
                 Exit::Branch(to)
                     if self.mix.aim == Aim::Tables

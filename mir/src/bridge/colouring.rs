@@ -7,8 +7,8 @@ use index_vec::{IndexVec, index_vec};
 use super::{Bridge, Result, doubt, flaw};
 use crate::analysis::Cfg;
 use crate::{
-    AliasFacts, BlockId, Function, Instruction, Operand, Problem, StackObject, StackObjectKind,
-    StackRef,
+    AliasFacts, BlockId, Function, Instruction, Location, Operand, Problem, StackObject,
+    StackObjectKind, StackRef,
 };
 
 /// For each object of the original, the result's that takes its place.
@@ -130,12 +130,10 @@ fn clash(
             pending.extend((old.as_ref() != Some(joined)).then_some(to));
         };
         let side_exits = function.side_exits(block);
-        for instruction in function.blocks[block].instructions.iter().filter(|own| !own.is_debug())
-        {
+        let code = function.blocks[block].instructions.iter().enumerate();
+        for (index, instruction) in code.filter(|(_, own)| !own.is_debug()) {
             let objects = instruction.operands.iter().filter_map(Operand::stack_object);
             for id in objects.filter(|id| sharing.contains(id)) {
-                // A call may throw before the end of its block.
-                side_exits.iter().for_each(|to| pass_on(&lives, *to));
                 if lives.step(instruction.name(), id, addresses_last) {
                     let rival =
                         lives.live.iter().find(|own| **own != id && places[own] == places[&id]);
@@ -143,6 +141,10 @@ fn clash(
                         return Some([*rival, id]);
                     }
                 }
+            }
+            // A call may throw before the end of its block.
+            if function.forks_at(Location { block, index }) {
+                side_exits.iter().for_each(|to| pass_on(&lives, *to));
             }
         }
         cfg.successors[block].iter().for_each(|to| pass_on(&lives, *to));

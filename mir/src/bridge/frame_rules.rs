@@ -36,6 +36,10 @@ pub(super) fn check_is_modelled([original, result]: [&Function; 2], abi: &Abi) -
     let kept =
         callee_saved(original).map_or(UnitSet::EMPTY, |mask| UnitSet::ALL - mask.destroyed());
     let kept = kept - abi.reserved - UnitSet::of(Unit::SP) - UnitSet::of(Unit::LR);
+    let sets_link = code()
+        .flat_map(Instruction::defs)
+        .any(|own| !own.implicit && own.units().contains(Unit::LR));
+    let kept = if sets_link { kept | UnitSet::of(Unit::LR) } else { kept };
     let leaves_with_saved = |own: &Instruction| {
         matches!(own.operation(), Operation::Return | Operation::TailCall)
             && own.reads().any(|read| read.units().intersects(kept))

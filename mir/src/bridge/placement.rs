@@ -34,6 +34,8 @@ pub struct Placement {
     pub partners: FxHashMap<StackRef, StackRef>,
     /// The result's spills, reloads, saves and restores, as accesses to one private slot.
     pub private: SpillSlots,
+    /// Where the objects lie that no pointer reaches, and their sizes.
+    pub private_extents: Vec<(FrameAddress, u64)>,
     /// The instructions of the original that may touch its frame, and so need the result to have one.
     pub frame_accesses: FxHashSet<Location>,
     /// What the caller must get back as it was.
@@ -65,6 +67,14 @@ pub struct Realignment {
 
 impl FrameAddress {
     pub(super) const ON_ENTRY: Self = Self { realignment: None, offset: 0 };
+
+    /// What it is for this stack pointer on entry.
+    pub fn given(self, on_entry: u64) -> u64 {
+        let aligned = |own: Realignment| {
+            on_entry.wrapping_add_signed(own.offset) & own.alignment.wrapping_neg()
+        };
+        self.realignment.map_or(on_entry, aligned).wrapping_add_signed(self.offset)
+    }
 
     pub(super) fn plus(self, bytes: i64) -> Self {
         Self { offset: self.offset.wrapping_add(bytes), ..self }
@@ -139,6 +149,7 @@ impl Bridge<'_> {
         let held = (after.frame_registers | UnitSet::of(Unit::SP)).iter().map(Unit::whole);
         self.placement = Some(Placement {
             body,
+            private_extents: objects.private.iter().map(|(own, at, _)| (*at, own.size)).collect(),
             addresses: objects.addresses,
             partners: objects.partners,
             private,

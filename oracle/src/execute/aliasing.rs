@@ -1,8 +1,7 @@
 //! Inputs that the function may have promised not to get.
 //!
 //! LLVM reorders two accesses if the IR says that their pointers never meet, as `noalias` does. A run
-//! in which they meet all the same shows nothing. Nor does one in which assembly changes memory that it has
-//! promised to leave alone.
+//! in which they meet all the same shows nothing.
 
 use std::hash::BuildHasher;
 
@@ -50,31 +49,6 @@ pub(crate) fn rests_on_aliasing(functions: [&Function; 2], traces: [&Trace<Concr
         all.len() > MOST_MEETING
             || pairs.any(|[a, b]| facts.between(&original[a], &original[b]) != Aliasing::MayMeet)
     })
-}
-
-/// Whether the result makes a load of the original's on the other side of assembly that clobbers no memory.
-pub(crate) fn rests_on_assembly(functions: [&Function; 2], traces: [&Trace<Concrete>; 2]) -> bool {
-    // For each byte that is loaded: how many effects before it may change memory, and how many more change it here.
-    let [ours, theirs] = [0, 1].map(|side| {
-        let mut counts = vec![[0, 0]];
-        for effect in &traces[side].effects {
-            let (own, mut next) = (&functions[side][effect.at], counts[counts.len() - 1]);
-            let keeps_memory =
-                own.is_assembly() && own.side_effects().is_some_and(|effects| !effects.stores);
-            next[usize::from(keeps_memory)] += usize::from(effect.kind.is_like_call());
-            counts.push(next);
-        }
-        let loads = traces[side]
-            .loads
-            .iter()
-            .filter_map(|load| Some((load, *counts.get(load.earlier_effects)?)));
-        loads
-            .flat_map(|(load, counts)| load.addresses().map(move |address| (address, counts)))
-            .collect::<FxHashSet<_>>()
-    });
-    let anywhere: FxHashSet<_> =
-        ours.iter().map(|(address, [changes, _])| (*address, *changes)).collect();
-    theirs.difference(&ours).any(|(address, [changes, _])| anywhere.contains(&(*address, *changes)))
 }
 
 /// A hash of what each of its memory operands names.

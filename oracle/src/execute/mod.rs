@@ -8,6 +8,7 @@ mod compare;
 mod decoded;
 mod input;
 mod interpreter;
+mod leeway;
 mod memory;
 mod stand_in;
 
@@ -16,11 +17,12 @@ use std::ops::Range;
 use copyproof_mir::{BlockId, Cell, Fork, Function, Location, Unit, UnitSet};
 use rustc_hash::FxHashMap;
 
-pub(crate) use aliasing::{rests_on_aliasing, rests_on_assembly};
+pub(crate) use aliasing::rests_on_aliasing;
 pub(crate) use compare::{Difference, first_difference, observed_pair};
 pub(crate) use decoded::Decoded;
 pub(crate) use input::Inputs;
 pub(crate) use interpreter::{ConcreteWorld, Run, interpret, interpret_after};
+pub(crate) use leeway::rests_on_leeway;
 #[cfg(feature = "unicorn")]
 pub(crate) use memory::Memory;
 

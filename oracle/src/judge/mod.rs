@@ -309,6 +309,10 @@ impl<'f> Original<'f> {
             self.with_pair(&bridge, |pair| values::compare(pair, &self.settings))
         };
         match (flaw, judgement.verdict) {
+            (Some(flaw), Verdict::Proved) if self.is_brought_out(flaw, after, abi) => {
+                let change = "has a flag that only the original's live-ins kept from being stale";
+                return uncovered("no value differs, but the result", change);
+            }
             (
                 Some(flaw),
                 Verdict::Proved | Verdict::Unproved | Verdict::Suspect | Verdict::InvalidOutput,
@@ -333,6 +337,26 @@ impl<'f> Original<'f> {
             (None, _) => {}
         }
         judgement
+    }
+
+    /// Whether `flaw` is a stale flag on bits above a narrow `implicit-def`, in a result of another shape. Live-ins
+    /// leave such bits out, so to merge two blocks is enough to bring it about.
+    fn is_brought_out(&self, flaw: &Diagnostic, after: &Function, abi: &Abi) -> bool {
+        if !flaw.rule().is_stale_flag() || self.function.has_shape_of(after) {
+            return false;
+        }
+        let mut widened = after.clone();
+        for instruction in widened.instructions_mut() {
+            let narrow = |own: &&RegOperand| own.implicit && after.shape(own).is_narrow();
+            let defs: Vec<_> = instruction.defs().filter(narrow).copied().collect();
+            for def in defs {
+                let whole =
+                    |unit: Unit| RegOperand { reg: unit.whole().into(), ends_value: false, ..def };
+                instruction.operands.extend(def.units().iter().map(|unit| whole(unit).into()));
+            }
+        }
+        let flaws = diagnose(&widened, abi, self.result_form());
+        !flaws.iter().any(|own| own.rule().is_stale_flag())
     }
 
     /// Where no pass is named, an original that shows itself to be in two-address form must stay so.

@@ -101,10 +101,18 @@ impl Program<'_> {
             ("LOADgot", [_, Operand::Text(text)])
                 if self.is_constant_load(at) && !self.function.declaration.has_short_pointers() =>
             {
-                let symbol = text.strip_prefix("target-flags(aarch64-got)")?;
+                let (kind, symbol) = text.strip_prefix("target-flags(")?.split_once(')')?;
+                let [high, low] = match kind {
+                    "aarch64-got" => {
+                        ["aarch64-page, aarch64-got", "aarch64-pageoff, aarch64-got, aarch64-nc"]
+                    }
+                    "aarch64-tls" => {
+                        ["aarch64-page, aarch64-tls", "aarch64-pageoff, aarch64-nc, aarch64-tls"]
+                    }
+                    _ => return None,
+                };
                 let part = |flags| Operand::Text(format!("target-flags({flags}){symbol}").into());
-                let page = page(&part("aarch64-page, aarch64-got"));
-                let load = real("LDRXui", &[part("aarch64-pageoff, aarch64-got, aarch64-nc")]);
+                let (page, load) = (page(&part(high)), real("LDRXui", &[part(low)]));
                 let entry = machine.compute(
                     &computation(&load, Port::Address, 64),
                     &page,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use copyproof_mir::analysis::SpillSlots;
 use copyproof_mir::bridge::{Bridge, LocalBlock, Placement};
+use copyproof_mir::opcode::IntegerOp;
 use copyproof_mir::{
     Abi, AccessPromises, BlockId, Cell, Function, Instruction, Location, Operand, Operation, Reg,
     StackRef,
@@ -48,6 +49,7 @@ pub(crate) struct Prepared<'f> {
     pub(crate) widened: Vec<(Cell, u8)>,
     /// How many `undef` operands are read in part after all.
     widened_moves: usize,
+    selects: usize,
     is_scalable: bool,
     changes_mode: bool,
     may_round_otherwise: bool,
@@ -82,6 +84,8 @@ pub(crate) struct Program<'f> {
     pub(crate) is_spilled_later: bool,
     /// Whether that result has more moves that are wider than their values.
     pub(crate) is_widened_later: bool,
+    /// Whether that result has more selects.
+    pub(crate) is_selected_later: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -185,6 +189,7 @@ impl<'f> Prepared<'f> {
                         .filter_map(|operand| own.vouched_bits(operand))
                 })
                 .count(),
+            selects: given.instructions().filter(|own| is_select(own)).count(),
             sizes,
             phi_inputs,
             is_scalable: given.uses_scalable_registers(),
@@ -198,6 +203,11 @@ impl<'f> Prepared<'f> {
 
 fn partner(partners: Option<&FxHashMap<StackRef, StackRef>>, id: StackRef) -> StackRef {
     partners.and_then(|all| all.get(&id)).copied().unwrap_or(id)
+}
+
+fn is_select(instruction: &Instruction) -> bool {
+    matches!(instruction.operation(), Operation::Integer(IntegerOp::Select { .. }))
+        || instruction.name().starts_with("FCSEL")
 }
 
 /// As ADRP does for the block that a funclet returns to.
@@ -237,6 +247,7 @@ impl<'f> Program<'f> {
             exports_no_zeros: false,
             is_spilled_later: false,
             is_widened_later: false,
+            is_selected_later: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,
@@ -257,6 +268,7 @@ impl<'f> Program<'f> {
             may_round_otherwise,
             is_result: side == 1,
             is_widened_later: side == 0 && prepared[1].widened_moves > prepared[0].widened_moves,
+            is_selected_later: side == 0 && prepared[1].selects > prepared[0].selects,
             is_spilled_later: side == 0
                 && prepared[1].slots.len() > prepared[0].slots.len()
                 && prepared[0].placement.is_none(),

@@ -110,6 +110,15 @@ impl Program<'_> {
 
     /// Whether it is a narrow copy, whose zeros the result may rightly lose track of.
     pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
+        // A select is as wide as its PHI, and so keeps no zeros above a narrow part of that.
+        let is_narrow_part =
+            |own: &RegOperand| own.sub.is_some() && self.function.shape(own).is_narrow();
+        if self.is_selected_later
+            && instruction.reads().any(is_narrow_part)
+            && Transfers::of(self.function, instruction).is_some()
+        {
+            return true;
+        }
         let (Opcode::COPY, [Operand::Reg(to), Operand::Reg(from)]) =
             (instruction.opcode, &instruction.operands[..])
         else {

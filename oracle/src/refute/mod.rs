@@ -18,7 +18,7 @@ pub(crate) use self::steer::steer;
 use crate::budget::Budget;
 use crate::execute::{
     Decoded, Difference, Inputs, Run, first_difference, interpret, interpret_after,
-    rests_on_aliasing, rests_on_assembly,
+    rests_on_aliasing, rests_on_leeway,
 };
 use crate::machine::{Garbage, Program};
 
@@ -67,7 +67,7 @@ impl Trial {
         let difference = differs(&after)
             .filter(|_| is_exact || fillings.into_iter().any(is_wrong_with))
             .filter(|_| !rests_on_aliasing(functions, [&before.trace, &after.trace]))
-            .filter(|_| !rests_on_assembly(functions, [&before.trace, &after.trace]));
+            .filter(|_| !rests_on_leeway(pair, [&before.trace, &after.trace], &inputs));
         Self { inputs, runs: [before, after], difference }
     }
 

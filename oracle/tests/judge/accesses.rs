@@ -1,6 +1,6 @@
 //! Loads and stores that change places, or that become one.
 
-use crate::{miscompiled, proved};
+use crate::{miscompiled, proved, unproved};
 
 fn swapped(first: &str, second: &str) -> String {
     format!(
@@ -39,6 +39,14 @@ fn no_access_passes_a_volatile_one_or_a_call() {
     miscompiled(&format!(
         "liveins: $x19; {{STRXui $xzr, $x19, 0; {call}|{call}; STRXui $xzr, $x19, 0}}; RET_ReallyLR"
     ));
+}
+
+#[test]
+fn a_store_may_pass_only_assembly_that_touches_no_memory() {
+    let passing = |extra| swapped("STRXui $x1, $x0, 0", &format!("INLINEASM &\"nop\", {extra}"));
+    unproved(&passing(1));
+    miscompiled(&passing(1 | 8));
+    miscompiled(&passing(1 | 8 | 16));
 }
 
 #[test]

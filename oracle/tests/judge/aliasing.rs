@@ -68,6 +68,21 @@ fn a_loaded_pointer_reaches_only_what_has_escaped() {
 }
 
 #[test]
+fn a_thread_s_variable_is_that_variable() {
+    let beside = |callee: &str, other: &str| {
+        let ir = format!(
+            "declare ptr @{callee}(ptr); define void @f() <; %a = call ptr @{callee}(ptr @g); %b = {other}"
+        );
+        swapped(&ir, BOTH)
+    };
+    let (intrinsic, local) =
+        ("llvm.threadlocal.address.p0", "alloca i64, align 8; call void @keep(ptr %b)");
+    proved(&beside(intrinsic, local));
+    unproved(&beside("address", local));
+    unproved(&beside(intrinsic, &format!("call ptr @{intrinsic}(ptr @g)")));
+}
+
+#[test]
 fn an_access_stays_within_its_object() {
     proved(&swapped(PLAIN, ["%ir.a", "@h"]));
     unproved(&swapped(PLAIN, ["%ir.a", "@g"]));

@@ -42,6 +42,20 @@ fn a_product_joins_its_sum() {
 }
 
 #[test]
+fn a_product_of_vectors_joins_its_sum() {
+    let joined = |opcode: &str| {
+        format!(
+            "liveins: $q0, $q1, $q2
+             {{$q3 = nsw MULv4i32 $q1, $q2; $q0 = nuw ADDv4i32 $q3, $q0|$q0 = nuw nsw {opcode} $q0, $q1, $q2}}
+             RET_ReallyLR implicit $q0"
+        )
+    };
+    proved(&joined("MLAv4i32"));
+    miscompiled(&joined("MLSv4i32"));
+    miscompiled(&joined("MLAv8i16"));
+}
+
+#[test]
 fn a_chain_is_grouped_in_another_way() {
     let chains = |[a, b]: [&str; 2], [c, d]: [&str; 2]| {
         replaced(

@@ -64,6 +64,10 @@ fn nothing_is_kept_below_the_stack_pointer() {
 fn an_original_that_relies_on_having_no_frame_is_not_held_against_the_pass() {
     unproved(&changed(LAID_OUT, &[("RET_ReallyLR implicit $x0", "RET_ReallyLR implicit $x19")]));
     unproved(&changed(LAID_OUT, &[("STRXui $x1, {%stack.1, 0|$sp, 0}", "STRXui $x1, $sp, 2")]));
+    let strays = "$x1 = ADDXri {%stack.0, 0|$sp, 8}, 0; $x19 = LDRXui $x1, 1";
+    unproved(&changed(LAID_OUT, &[("$x19 = LDRXui {%stack.0, 0|$sp, 1}", strays)]));
+    let returns_link = "$lr = ADDXri $x0, 1, 0; RET_ReallyLR implicit $lr";
+    unproved(&changed(LAID_OUT, &[("RET_ReallyLR implicit $x0", returns_link)]));
 }
 
 /// Two objects that the result gives one place. The first one's life ends `early` or `late`.
@@ -81,4 +85,19 @@ fn objects_share_a_place_only_if_their_lives_do_not_meet() {
     proved(&shared(8, [end, ""]));
     ill_formed(&shared(8, ["", end]));
     ill_formed(&shared(16, [end, ""]));
+}
+
+#[test]
+fn a_label_gets_the_objects_that_are_live_at_its_goto() {
+    let shared = |[early, late]: [&str; 2]| {
+        format!(
+            "yaml stack: [ <id: 0, size: 8, alignment: 8>{{, <id: 1, size: 8, alignment: 8>|}} ]
+             successors: %bb.1, %bb.2; {{LIFETIME_START %stack.0|}}; STRXui $xzr, %stack.0, 0; {{{early}|}}
+             INLINEASM_BR &\"\", 1, 13, %bb.2
+             bb.1:; {{{late}|}}; RET_ReallyLR
+             bb.2 (inlineasm-br-indirect-target):; {{LIFETIME_START %stack.1|}}; STRXui $xzr, %stack.{{1|0}}, 0; RET_ReallyLR"
+        )
+    };
+    proved(&shared(["LIFETIME_END %stack.0", ""]));
+    ill_formed(&shared(["", "LIFETIME_END %stack.0"]));
 }

@@ -2,7 +2,7 @@
 
 use copyproof_oracle::Verdict;
 
-use crate::{expect, miscompiled, proved};
+use crate::{expect, ill_formed, miscompiled, proved, unproved};
 
 #[test]
 fn a_tail_is_shared_or_duplicated() {
@@ -106,4 +106,62 @@ fn a_compare_takes_in_its_constant() {
     };
     proved(&adjusted(6));
     miscompiled(&adjusted(5));
+}
+
+#[test]
+fn a_volatile_load_may_be_merged_only_with_one_that_says_nothing() {
+    let merged = |other: &str| {
+        format!(
+            "liveins: $x0, $x1; {{CBZX $x1, %bb.2; bb.1:; liveins: $x0|}}; $x2 = LDRXui $x0, 0{other}; RET_ReallyLR implicit $x2
+             {{bb.2:; liveins: $x0; $x2 = LDRXui $x0, 0 :: (volatile load (s64)); RET_ReallyLR implicit $x2|}}"
+        )
+    };
+    unproved(&merged(""));
+    miscompiled(&merged(" :: (load (s64))"));
+}
+
+#[test]
+fn merging_blocks_is_not_blamed_for_a_read_of_what_was_never_live() {
+    let merged = |kill: &str, [live, ended]: [&str; 2]| {
+        format!(
+            "liveins: $q1, $d3; $q0 = COPY {kill} $q1; {{bb.1:; liveins: $q0, $d3{live}|}}
+             $d2 = COPY $d3{ended}; RET_ReallyLR implicit $q0, implicit $q1"
+        )
+    };
+    unproved(&merged("killed", ["", ", implicit-def $d1_d2"]));
+    ill_formed(&merged("{|killed}", [", $q1", ""]));
+}
+
+#[test]
+fn a_select_need_not_keep_the_zeros_above_a_part_of_its_phi() {
+    let selected = |read: &str| {
+        format!(
+            "liveins: $x0; %0:gpr64common = COPY $x0; {{CBNZX %0, %bb.2; bb.1:|}}; %1:gpr32 = MOVi32imm 5
+             %2:gpr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32
+             {{bb.2:; %3:gpr64 = PHI %0, %bb.0, %2, %bb.1|$xzr = SUBSXri %0, 0, 0, implicit-def $nzcv; %3:gpr64 = CSELXr %0, %2, 1, implicit $nzcv}}
+             %4:gpr64 = {read}; $x1 = COPY %4; RET_ReallyLR implicit $x1"
+        )
+    };
+    proved(&selected("COPY %3"));
+    unproved(&selected("INSERT_SUBREG %0, %3.sub_32, %subreg.sub_32"));
+}
+
+#[test]
+fn a_branch_on_a_result_becomes_one_on_its_flags() {
+    let tuned = |branch: &str, code: u8| {
+        format!(
+            "liveins: $x0, $x1; $x2 = MADDXrrr $x0, $x1, $x0
+             $x3 = {{SUBXrr $x2, $x1; {branch}, %bb.2|SUBSXrr $x2, $x1, implicit-def $nzcv; Bcc {code}, %bb.2, implicit $nzcv}}
+             bb.1:; liveins: $x0; RET_ReallyLR implicit $x0; bb.2:; liveins: $x0; STRXui $xzr, $x0, 0; RET_ReallyLR"
+        )
+    };
+    for (branch, code) in
+        [("CBZX $x3", 0), ("CBNZX $x3", 1), ("TBNZX $x3, 63", 4), ("TBZX $x3, 63", 5)]
+    {
+        proved(&tuned(branch, code));
+        miscompiled(&tuned(branch, code ^ 1));
+    }
+    miscompiled(&tuned("TBNZX $x3, 62", 4));
+    miscompiled(&tuned("TBNZW $w3, 31", 4));
+    miscompiled(&tuned("CBZX $x2", 0));
 }

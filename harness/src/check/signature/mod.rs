@@ -27,7 +27,7 @@ pub(super) fn trigger_of(
     let name = if pass.aim == Some(Aim::Copies) {
         mechanism::describe(&change, "")
     } else {
-        trigger::describe(&change, "")
+        trigger::describe(&change, pass.aim, "")
     };
     Some(name).filter(|name| name.contains(char::is_alphabetic))
 }
@@ -39,7 +39,11 @@ pub(super) fn triggers_of(
     after: Option<&Function>,
 ) -> BTreeSet<&'static str> {
     let change = Change { before, after: after.unwrap_or(before) };
-    if pass.aim == Some(Aim::Copies) { mechanism::all(&change) } else { trigger::all(&change) }
+    if pass.aim == Some(Aim::Copies) {
+        mechanism::all(&change)
+    } else {
+        trigger::all(&change, pass.aim)
+    }
 }
 
 /// Whether it has `trigger`, even if that isn't the most unusual thing about it.
@@ -53,7 +57,7 @@ pub(super) fn shows_trigger(
     if pass.aim == Some(Aim::Copies) {
         mechanism::shows(&change, trigger)
     } else {
-        trigger::all(&change).contains(trigger)
+        trigger::all(&change, pass.aim).contains(trigger)
     }
 }
 
@@ -67,8 +71,9 @@ impl Symptom {
     pub(crate) fn id(&self, chain: &Chain, before: &Function, after: Option<&Function>) -> String {
         self.id_without_case(chain).unwrap_or_else(|| {
             let change = Change { before, after: after.unwrap_or(before) };
-            if chain.rows().iter().any(|pass| pass.aim.is_some_and(|aim| aim != Aim::Copies)) {
-                return self.hashed(chain, &trigger::describe(&change, &self.phrase));
+            let aims = chain.rows().iter().filter_map(|pass| pass.aim);
+            if let aim @ Some(_) = aims.rev().find(|aim| *aim != Aim::Copies) {
+                return self.hashed(chain, &trigger::describe(&change, aim, &self.phrase));
             }
             let mechanism = mechanism::describe(&change, &self.phrase);
             // One change of flags may end a value, or only leave a flag stale.

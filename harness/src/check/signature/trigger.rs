@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
+use copyproof_generate::Aim;
 use copyproof_mir::{
-    Bank, Block, Instruction, InstructionFlags, Opcode, Operation, PhysReg, RegOperand,
+    Bank, Block, Instruction, InstructionFlags, Opcode, Operand, Operation, PhysReg, RegOperand,
 };
 
 use super::change::{Change, implicit_def, is_copy};
@@ -39,9 +40,24 @@ const TRIGGERS: &[Sign] = &[
     ("landing pad", |c| c.before.blocks.iter().any(Block::is_landing_pad)),
 ];
 
+/// Those that count before all others, for passes of one kind.
+fn triggers_for(aim: Option<Aim>) -> impl Iterator<Item = &'static Sign> {
+    let own: &[Sign] = match aim {
+        Some(Aim::Accesses) => &[("implicit operand", |c| c.has(has_extra_operand))],
+        Some(Aim::Conditions) => &[
+            ("shifted compare", |c| c.has(is_shifted_compare)),
+            ("undef", |c| c.has(reads_undef)),
+            ("kill", |c| c.has(|i| i.reads().any(|own| own.ends_value && own.virt().is_some()))),
+        ],
+        Some(Aim::Sums) => &[("no overflow", |c| c.has(|i| !i.flags.promises().is_empty()))],
+        _ => &[],
+    };
+    own.iter().chain(TRIGGERS)
+}
+
 /// `message` is what the verdict says. It counts where it is specific, or nothing else is.
-pub(super) fn describe(change: &Change, message: &str) -> String {
-    let trigger = TRIGGERS.iter().find(|(_, shows)| shows(change));
+pub(super) fn describe(change: &Change, aim: Option<Aim>, message: &str) -> String {
+    let trigger = triggers_for(aim).find(|(_, shows)| shows(change));
     match trigger.filter(|_| !message.contains("early-clobber")) {
         Some(("sub-register dropped", _)) => format!("sub-register of {}", rewritten(change)),
         Some((name, _)) => (*name).into(),
@@ -50,8 +66,19 @@ pub(super) fn describe(change: &Change, message: &str) -> String {
 }
 
 /// Every trigger that `change` shows.
-pub(super) fn all(change: &Change) -> BTreeSet<&'static str> {
-    TRIGGERS.iter().filter(|(_, shows)| shows(change)).map(|(name, _)| *name).collect()
+pub(super) fn all(change: &Change, aim: Option<Aim>) -> BTreeSet<&'static str> {
+    triggers_for(aim).filter(|(_, shows)| shows(change)).map(|(name, _)| *name).collect()
+}
+
+/// Whether it is an access or a sum with an implicit operand that its opcode lacks.
+fn has_extra_operand(instruction: &Instruction) -> bool {
+    matches!(instruction.operation(), Operation::Memory(_) | Operation::Integer(_))
+        && instruction.regs().any(|own| own.implicit && own.phys() != Some(PhysReg::NZCV))
+}
+
+fn is_shifted_compare(instruction: &Instruction) -> bool {
+    instruction.opcode.facts().sets_flags()
+        && matches!(instruction.explicit(), [_, _, Operand::Imm(_), Operand::Imm(1..)])
 }
 
 /// A release build of llc emits MRS for a copy that it has no rule for.

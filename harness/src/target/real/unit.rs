@@ -216,7 +216,7 @@ impl Unit {
         let passes = &self.dumper.passes;
         // It gains a hyphen after LLVM 22.
         let prologue = passes.iter().position(|name| name.replace('-', "") == "prologepilog")?;
-        Some(instance >= self.count(pass, &passes[..prologue]))
+        Some(instance >= self.count(pass, &passes[..=prologue]))
     }
 
     fn count(&self, pass: PassRef, among: &[String]) -> usize {
