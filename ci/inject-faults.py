@@ -25,6 +25,9 @@ FLAGS = ["-O2", "-relocation-model=pic", "-simplify-mir"]
 # Our names for the passes that llc calls something else.
 OUR_NAMES = {"prologepilog": "prolog-epilog", "virtregrewriter": "greedy", "post-ra-pseudos": "postrapseudos"}
 
+# Most instructions have no operand with a likely substitute.
+ATTEMPTS = 20
+
 # A pass of llc, and how many times it has run before.
 Step = tuple[str, int]
 
@@ -71,6 +74,10 @@ def with_wrong_operand(dump: str, dice: random.Random) -> str | None:
     return "\n".join(lines[:start] + body)
 
 
+def bare(dump: str) -> list[str]:
+    return re.sub(r"\b(killed|dead|renamable) ", "", dump).split("\n")
+
+
 def stand_in(llc: str, mutant: Path, steps: list[Step]) -> str:
     """The script for a mistake after the first of these steps."""
     stops = [f"-stop-after={name},{instance}" for name, instance in steps]
@@ -87,16 +94,16 @@ exec {llc} "$@"
 """
 
 
-def trial(version: str, modules: list[Path], known: str, dice: random.Random, folder: Path) -> str | None:
+def trial(version: str, functions: list[tuple[Path, str]], known: str, dice: random.Random, folder: Path) -> str | None:
     """What came of one mistake, or None if none could be made."""
     llc, alone, mutant, script = f"llc-{version}", folder / "alone.ll", folder / "mutant.mir", folder / "llc"
-    functions = [(own, name) for own in modules for name in re.findall(r"^define .*?@([\w.]+)\(", own.read_text(), re.M)]
     module, function = dice.choice(functions)
     run(f"llvm-extract-{version}", "-S", f"--func={function}", module, "-o", alone).check_returncode()
     steps = steps_of(llc, alone)
     fitting = [own for own in steps[:-1] if own[0] != "greedy" and OUR_NAMES.get(own[0], own[0]) in known.split()]
     name, instance = step = dice.choice(fitting)
-    text = with_wrong_operand(run(llc, *FLAGS, f"-stop-after={name},{instance}", alone, "-o", "-").stdout, dice)
+    dump = run(llc, *FLAGS, f"-stop-after={name},{instance}", alone, "-o", "-").stdout
+    text = next(filter(None, (with_wrong_operand(dump, dice) for _ in range(ATTEMPTS))), None)
     if text is None:
         return None
     mutant.write_text(text)
@@ -107,6 +114,8 @@ def trial(version: str, modules: list[Path], known: str, dice: random.Random, fo
     checked = run(COPYPROOF, "check", alone, "--pass", "pipeline", "--llc", script, "--format", "json")
     line = json.loads(checked.stdout.splitlines()[0])
     if line["verdict"] == "proved":
+        edits = [(old, new) for old, new in zip(bare(dump), bare(text), strict=True) if old != new]
+        print(f"{module}: {function} after {name}: proved: {edits}", file=sys.stderr)
         return "`proved`"
     if line["stage"] != OUR_NAMES.get(name, name):
         print(f"{module}: {function} after {name}: {line['verdict']} in {line['stage']}: {line['reason']}", file=sys.stderr)
@@ -119,10 +128,11 @@ def main() -> None:
         sys.exit(__doc__)
     count, version, modules = int(sys.argv[1]), sys.argv[2], [Path(own) for own in sys.argv[3:]]
     known, dice = run(COPYPROOF, "passes").stdout, random.Random(1)
+    functions = [(own, name) for own in modules for name in re.findall(r"^define .*?@([\w.]+)\(", own.read_text(), re.M)]
     outcomes: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         while outcomes.total() < count:
-            outcomes.update(filter(None, [trial(version, modules, known, dice, Path(folder))]))
+            outcomes.update(filter(None, [trial(version, functions, known, dice, Path(folder))]))
     print("| Outcome | Functions |\n|---|---|")
     for outcome, number in sorted(outcomes.items()):
         print(f"| {outcome} | {number} |")

@@ -18,7 +18,7 @@ pub(crate) fn standard_input() -> Result<&'static [u8]> {
     if let Some(bytes) = BYTES.get() {
         return Ok(bytes);
     }
-    let bytes = read_all(std::io::stdin(), "-".as_ref())?;
+    let bytes = read_all(std::io::stdin(), 0, "-".as_ref())?;
     Ok(BYTES.get_or_init(|| bytes))
 }
 
@@ -29,12 +29,12 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let file = std::fs::File::open(path).map_err(Error::at(path))?;
     match file.metadata() {
         Ok(about) if about.len() > MOST_BYTES => Err(too_large(path)),
-        _ => read_all(file, path),
+        about => read_all(file, about.map_or(0, |own| own.len() as usize), path),
     }
 }
 
-fn read_all(source: impl Read, path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn read_all(source: impl Read, likely_size: usize, path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(likely_size + 1);
     source.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::at(path))?;
     if bytes.len() as u64 > MOST_BYTES { Err(too_large(path)) } else { Ok(bytes) }
 }

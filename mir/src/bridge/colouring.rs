@@ -2,28 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use index_vec::{IndexVec, index_vec};
-
+use super::lives::check_lives;
 use super::{Bridge, Result, doubt, flaw};
-use crate::analysis::Cfg;
 use crate::{
-    AliasFacts, BlockId, Function, Instruction, Location, Operand, Problem, StackObject,
-    StackObjectKind, StackRef,
+    AliasFacts, Function, Instruction, Operand, Problem, StackObject, StackObjectKind, StackRef,
 };
 
 /// For each object of the original, the result's that takes its place.
-type Places = BTreeMap<StackRef, StackRef>;
-
-/// What may be so at one point, on some path to it.
-#[derive(Clone, Default, PartialEq)]
-struct Lives {
-    /// Between their markers.
-    started: BTreeSet<StackRef>,
-    /// Those whose address has ever been taken.
-    named: BTreeSet<StackRef>,
-    /// Those that may hold something.
-    live: BTreeSet<StackRef>,
-}
+pub(super) type Places = BTreeMap<StackRef, StackRef>;
 
 fn is_marker(instruction: &Instruction) -> bool {
     instruction.opcode.side_effects().is_some() && instruction.name().starts_with("LIFETIME_")
@@ -85,94 +71,6 @@ fn check_room(places: &Places, [old, new]: [&[StackObject]; 2]) -> Result {
         }
     }
     Ok(())
-}
-
-/// An object holds nothing until its address is taken. LLVM also takes for granted that no address is left
-/// over from an earlier life of the object, which its markers don't promise.
-fn check_lives(function: &Function, places: &Places) -> Result {
-    if function.may_return_twice() || function.has_funclets() {
-        return doubt("shares stack objects where control may arrive by an edge that isn't shown");
-    }
-    let cfg = Cfg::of(function);
-    match [false, true].map(|addresses_last| clash(function, &cfg, places, addresses_last)) {
-        [Some(both), _] => flaw(Problem::OverlappingObjects(both)),
-        [_, Some([a, b])] => doubt(format!(
-            "gives {a} and {b} one place, which is right only if no address of them is kept from before their lives start"
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// Two objects with one place, of which one comes to life while the other may be live.
-fn clash(
-    function: &Function,
-    cfg: &Cfg,
-    places: &Places,
-    addresses_last: bool,
-) -> Option<[StackRef; 2]> {
-    let markers = function.instructions().filter(|own| own.name() == "LIFETIME_START");
-    let marked: BTreeSet<_> =
-        markers.flat_map(|own| &own.operands).filter_map(Operand::stack_object).collect();
-    let shares =
-        |id: &StackRef| places.iter().any(|(own, to)| own != id && places.get(id) == Some(to));
-    let sharing: BTreeSet<_> = places.keys().copied().filter(shares).collect();
-    let mut on_entry: IndexVec<BlockId, Option<Lives>> = index_vec![None; function.blocks.len()];
-    on_entry[Function::ENTRY] = Some(Lives { started: &sharing - &marked, ..Lives::default() });
-    let mut pending = BTreeSet::from([Function::ENTRY]);
-    while let Some(block) = pending.pop_first() {
-        let mut lives = on_entry[block].clone().unwrap_or_default();
-        let mut pass_on = |lives: &Lives, to: BlockId| {
-            let old = on_entry[to].clone();
-            let joined = on_entry[to].get_or_insert_default();
-            joined.started.extend(&lives.started);
-            joined.named.extend(&lives.named);
-            joined.live.extend(&lives.live);
-            pending.extend((old.as_ref() != Some(joined)).then_some(to));
-        };
-        let side_exits = function.side_exits(block);
-        let code = function.blocks[block].instructions.iter().enumerate();
-        for (index, instruction) in code.filter(|(_, own)| !own.is_debug()) {
-            let objects = instruction.operands.iter().filter_map(Operand::stack_object);
-            for id in objects.filter(|id| sharing.contains(id)) {
-                if lives.step(instruction.name(), id, addresses_last) {
-                    let rival =
-                        lives.live.iter().find(|own| **own != id && places[own] == places[&id]);
-                    if let Some(rival) = rival {
-                        return Some([*rival, id]);
-                    }
-                }
-            }
-            // A call may throw before the end of its block.
-            if function.forks_at(Location { block, index }) {
-                side_exits.iter().for_each(|to| pass_on(&lives, *to));
-            }
-        }
-        cfg.successors[block].iter().for_each(|to| pass_on(&lives, *to));
-    }
-    None
-}
-
-impl Lives {
-    /// Says whether the instruction `name`, which names `id`, may bring that to life.
-    fn step(&mut self, name: &str, id: StackRef, addresses_last: bool) -> bool {
-        let is_live = match name {
-            "LIFETIME_END" => {
-                self.started.remove(&id);
-                self.live.remove(&id);
-                false
-            }
-            "LIFETIME_START" => {
-                self.started.insert(id);
-                addresses_last && self.named.contains(&id)
-            }
-            _ => {
-                self.named.insert(id);
-                self.started.contains(&id)
-            }
-        };
-        self.live.extend(is_live.then_some(id));
-        is_live
-    }
 }
 
 /// `original` with the objects of `result`. Later passes trust what memory operands say, so those of

@@ -7,6 +7,7 @@
 mod colouring;
 mod frame_access;
 mod frame_rules;
+mod lives;
 mod local_block;
 mod offsets;
 mod placement;

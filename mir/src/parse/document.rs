@@ -3,9 +3,12 @@
 //! Each function is a YAML document of its own, so that a mistake in one costs no other its
 //! verdict. The lines under `body: |` go straight to the reader of blocks, with their positions.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::names::Names;
+use super::registers::RegisterList;
 use super::span::Span;
 use super::{ParseError, Result, Unreadable, body};
 use crate::pools::Constant;
@@ -119,9 +122,13 @@ impl<'t> Lines<'t> {
 
     fn function(&self, gate: Gate) -> Result<Function> {
         gate(&self.yaml)?;
-        let mut names = Names::default();
+        let (mut names, list) = (Names::default(), RegisterList::among(&self.yaml));
+        for [number, class] in &list.entries {
+            let reg = names.virtual_register(number.text, class.position());
+            names.set_class(reg, class.text, class.position())?;
+        }
         let (mut function, quoted_body) = self
-            .header(&mut names)
+            .header(&mut names, list.lines)
             .map_err(|error| ParseError { position: self.in_file(error.position), ..error })?;
         let quoted_lines =
             quoted_body.iter().flat_map(|(text, at)| Span::lines_from(text, at.line));
@@ -133,10 +140,18 @@ impl<'t> Lines<'t> {
         Ok(function)
     }
 
-    /// All but the blocks, and the body with its position if it is a scalar of another style.
-    fn header(&self, names: &mut Names) -> Result<(Function, Option<(String, Position)>)> {
+    /// All but the blocks, and the body with its position if it is a scalar of another style. The list of
+    /// registers on the lines `known` has been read already.
+    fn header(
+        &self,
+        names: &mut Names,
+        known: Range<usize>,
+    ) -> Result<(Function, Option<(String, Position)>)> {
         // LLVM takes a tab after a colon, and YAML doesn't.
-        let text: String = self.yaml.iter().flat_map(|line| [line.text, "\n"]).collect();
+        let lines = self.yaml.iter().enumerate();
+        let text: String = lines
+            .flat_map(|(at, line)| [if known.contains(&at) { "" } else { line.text }, "\n"])
+            .collect();
         let document = yaml::read(&text.replace(":\t", ": "))?;
         let root = document.root.unwrap_or_else(|| Node::scalar(""));
         let Value::Map(entries) = &root.value else {
@@ -162,8 +177,9 @@ impl<'t> Lines<'t> {
                 }
                 _ => {
                     let next = entries.get(place + 1).map(|(key, _)| key);
-                    let written = self.as_written(key_node, next).filter(|_| !document.has_aliases);
-                    let written = written.filter(|_| value.text().is_none());
+                    let is_known = key == "registers" && !known.is_empty();
+                    let is_nested = value.text().is_none() && !document.has_aliases;
+                    let written = self.as_written(key_node, next).filter(|_| is_known || is_nested);
                     let as_written = |value| Attribute { key: key.into(), value };
                     function
                         .attributes

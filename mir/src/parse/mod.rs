@@ -10,6 +10,7 @@ mod head;
 mod instruction;
 pub(crate) mod limits;
 mod names;
+mod registers;
 pub(crate) mod span;
 
 pub use self::head::ModuleHead;

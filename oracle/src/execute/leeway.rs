@@ -14,7 +14,7 @@ type Traces<'t> = [&'t Trace<Concrete>; 2];
 pub(crate) fn rests_on_leeway(pair: [Program; 2], traces: Traces, inputs: &Inputs) -> bool {
     let functions = pair.map(|side| side.function);
     passes_assembly(functions, traces)
-        || loses_memory_operand(functions, traces)
+        || merges_ordered_access(functions, traces)
         || strays_in_frame(pair[0], traces[0], inputs)
 }
 
@@ -45,13 +45,16 @@ fn passes_assembly(functions: [&Function; 2], traces: Traces) -> bool {
         free.filter_map(|(address, time, stores)| Some(((address, stores), *counts.get(time)?)))
             .collect::<FxHashSet<_>>()
     });
-    let anywhere: FxHashSet<_> = ours.iter().map(|(own, [changes, _])| (*own, *changes)).collect();
-    theirs.difference(&ours).any(|(own, [changes, _])| anywhere.contains(&(*own, *changes)))
+    [(&ours, &theirs), (&theirs, &ours)].into_iter().any(|(one, other)| {
+        let anywhere: FxHashSet<_> =
+            one.iter().map(|(own, [changes, _])| (*own, *changes)).collect();
+        other.difference(one).any(|(own, [changes, _])| anywhere.contains(&(*own, *changes)))
+    })
 }
 
-/// Whether an ordered access has been merged with one that has no memory operand. The one that is left has none
-/// either, and LLVM takes that for ordered too.
-fn loses_memory_operand([original, result]: [&Function; 2], traces: Traces) -> bool {
+/// Whether an ordered access and a plain one have become one in a shared tail. That has the memory operands of both,
+/// or none if one had none. LLVM takes it for ordered either way.
+fn merges_ordered_access([original, result]: [&Function; 2], traces: Traces) -> bool {
     let [ours, theirs] = traces.map(|trace| {
         let is_ordered = |kind: &EffectKind| {
             matches!(
@@ -68,10 +71,11 @@ fn loses_memory_operand([original, result]: [&Function; 2], traces: Traces) -> b
     };
     let ordered_in =
         |side: &Function| side.instructions().filter_map(Instruction::ordering).count();
-    theirs.len() < ours.len()
-        && ordered_in(result) < ordered_in(original)
-        && !original.has_shape_of(result)
-        && ours.iter().any(|at| has_bare_twin(original, *at) && has_bare_twin(result, *at))
+    let is_lost = ordered_in(result) < ordered_in(original)
+        && ours.iter().any(|at| has_bare_twin(original, *at) && has_bare_twin(result, *at));
+    let is_gained =
+        theirs.iter().any(|at| result[*at].memory_operands().any(|own| !own.is_ordered()));
+    !original.has_shape_of(result) && (is_lost || is_gained)
 }
 
 /// Whether the original reaches past its objects, to where its result keeps a spill or a saved register.

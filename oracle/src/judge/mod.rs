@@ -309,9 +309,11 @@ impl<'f> Original<'f> {
             self.with_pair(&bridge, |pair| values::compare(pair, &self.settings))
         };
         match (flaw, judgement.verdict) {
-            (Some(flaw), Verdict::Proved) if self.is_brought_out(flaw, after, abi) => {
+            (Some(flaw), Verdict::Proved | Verdict::Unproved)
+                if self.is_brought_out(flaw, after, abi) =>
+            {
                 let change = "has a flag that only the original's live-ins kept from being stale";
-                return uncovered("no value differs, but the result", change);
+                return uncovered("the result", change);
             }
             (
                 Some(flaw),

@@ -86,6 +86,8 @@ pub(crate) struct Program<'f> {
     pub(crate) is_widened_later: bool,
     /// Whether that result has more selects.
     pub(crate) is_selected_later: bool,
+    /// Whether that result has other live-ins for the same registers.
+    pub(crate) is_relisted_later: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
     /// Let two `undef` reads of one register in one instruction differ.
@@ -248,6 +250,7 @@ impl<'f> Program<'f> {
             is_spilled_later: false,
             is_widened_later: false,
             is_selected_later: false,
+            is_relisted_later: false,
             keeps_physical: false,
             ignores_aliases: false,
             is_blind: false,
@@ -263,12 +266,16 @@ impl<'f> Program<'f> {
     pub(crate) fn pair(prepared: &'f [Prepared; 2], abi: &'f Abi) -> [Self; 2] {
         let changes_mode = prepared.iter().any(|side| side.changes_mode);
         let may_round_otherwise = prepared.iter().any(|side| side.may_round_otherwise);
+        let [old, new] =
+            prepared.each_ref().map(|side| side.given.blocks.iter().map(|own| &own.live_ins));
+        let has_other_live_ins = prepared[0].given.virtuals.is_empty() && old.ne(new);
         [0, 1].map(|side| Self {
             changes_mode,
             may_round_otherwise,
             is_result: side == 1,
             is_widened_later: side == 0 && prepared[1].widened_moves > prepared[0].widened_moves,
             is_selected_later: side == 0 && prepared[1].selects > prepared[0].selects,
+            is_relisted_later: side == 0 && has_other_live_ins,
             is_spilled_later: side == 0
                 && prepared[1].slots.len() > prepared[0].slots.len()
                 && prepared[0].placement.is_none(),

@@ -218,8 +218,14 @@ impl Program<'_> {
             kill.reads().flat_map(cells).map(|piece| piece.low).collect();
         for Piece { cell, low, bits } in kill.defs().flat_map(cells) {
             let is_kept = read.contains(&low) || self.keeps_physical && cell.unit().is_some();
+            let read = kill.reads().flat_map(cells).filter(|own| own.cell == cell);
             if !is_kept {
                 undefine(machine, cell, 0, bits);
+            } else if let Some(read) = read.map(|own| own.bits).max().filter(|own| *own < bits)
+                && self.exports_no_zeros
+                && self.is_relisted_later
+            {
+                undefine(machine, cell, read, bits);
             }
         }
     }

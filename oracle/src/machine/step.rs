@@ -110,6 +110,10 @@ impl Program<'_> {
 
     /// Whether it is a narrow copy, whose zeros the result may rightly lose track of.
     pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
+        // A new live-in list has only what a KILL reads.
+        if self.is_relisted_later && instruction.opcode == Opcode::KILL {
+            return true;
+        }
         // A select is as wide as its PHI, and so keeps no zeros above a narrow part of that.
         let is_narrow_part =
             |own: &RegOperand| own.sub.is_some() && self.function.shape(own).is_narrow();

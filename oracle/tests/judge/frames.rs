@@ -101,3 +101,18 @@ fn a_label_gets_the_objects_that_are_live_at_its_goto() {
     proved(&shared(["LIFETIME_END %stack.0", ""]));
     ill_formed(&shared(["", "LIFETIME_END %stack.0"]));
 }
+
+#[test]
+fn a_use_outside_an_object_s_life_is_not_held_against_the_pass() {
+    let shared = |on_both_paths: &str| {
+        format!(
+            "yaml stack: [ <id: 0, size: 8, alignment: 8>{{, <id: 1, size: 8, alignment: 8>|}} ]
+             liveins: $x0; CBZX $x0, %bb.2
+             bb.1:; {{LIFETIME_START %stack.0; {on_both_paths}|}}; STRXui $xzr, %stack.0, 0; B %bb.3
+             bb.2:; {{LIFETIME_START %stack.1|}}
+             bb.3:; STRXui $xzr, %stack.{{1|0}}, 0; RET_ReallyLR"
+        )
+    };
+    unproved(&shared(""));
+    ill_formed(&shared("LIFETIME_START %stack.1"));
+}

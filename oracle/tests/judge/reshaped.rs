@@ -118,6 +118,7 @@ fn a_volatile_load_may_be_merged_only_with_one_that_says_nothing() {
     };
     unproved(&merged(""));
     miscompiled(&merged(" :: (load (s64))"));
+    unproved(&merged(" :: (load (s64)){|, (volatile load (s64))}"));
 }
 
 #[test]
@@ -164,4 +165,42 @@ fn a_branch_on_a_result_becomes_one_on_its_flags() {
     miscompiled(&tuned("TBNZX $x3, 62", 4));
     miscompiled(&tuned("TBNZW $w3, 31", 4));
     miscompiled(&tuned("CBZX $x2", 0));
+}
+
+#[test]
+fn branches_that_only_choose_among_empty_blocks_may_go() {
+    let nested = |live: &str, inner: &str, last: &str| {
+        format!(
+            "liveins: $x0, $x1, $x2
+             {{CBZX $x1, %bb.4; bb.1:; liveins: $x0, $x2; CBZX $x2, %bb.3; bb.2:; {live}; {inner}; B %bb.4
+               bb.3:; liveins: $x0; {last}; bb.4:; liveins: $x0|}}; RET_ReallyLR implicit $x0"
+        )
+    };
+    proved(&nested("liveins: $x0", "", ""));
+    proved(&nested("liveins: $x0", "", "RET_ReallyLR implicit $x0"));
+    miscompiled(&nested("liveins: $x0", "$x0 = ADDXri $x0, 1, 0", ""));
+    miscompiled(&nested("liveins: $x0", "", "$x0 = ADDXri $x0, 1, 0; RET_ReallyLR implicit $x0"));
+    let swapped = |pair: String| {
+        let (lead, rest) = pair.split_once('{').unwrap();
+        format!("{lead}{{|{}", rest.replace("|}", "}"))
+    };
+    proved(&swapped(nested("liveins: $x0", "", "")));
+    ill_formed(&swapped(nested("liveins: $w0", "", "")));
+    miscompiled(&swapped(nested(
+        "liveins: $x0, $x2",
+        "bb.5:; liveins: $x0, $x2; CBZX $x2, %bb.5",
+        "",
+    )));
+}
+
+#[test]
+fn a_new_live_in_list_need_not_have_more_than_a_kill_reads() {
+    let hoisted = |read: &str| {
+        format!(
+            "liveins: $d8; {{|$d0 = COPY $d8}}; bb.1:; liveins: {{$d8|$h0}}; {{$d0 = COPY $d8|}}
+             $q0 = KILL {read}; RET_ReallyLR implicit $d0"
+        )
+    };
+    unproved(&hoisted("$h0"));
+    ill_formed(&hoisted("$d0"));
 }

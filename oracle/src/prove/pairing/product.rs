@@ -9,6 +9,7 @@ use std::hash::BuildHasher;
 use copyproof_mir::{BlockId, Function, Location};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::idle::decides_nothing;
 use super::regions::{Guide, Regions};
 use super::{
     Ending, Gap, Move, Segment, SegmentId, Segments, Sides, Start, arms, fork_arms, guess_polarity,
@@ -151,9 +152,7 @@ fn walk(function: &Function, mut start: Start, regions: Option<(&Regions, &Path)
                 moves.push(Move::Run(at));
                 Start::At(Location { index: at.index + 1, ..at })
             }
-            Next::Branch(to) if decides_nothing(function, at, to) => {
-                Start::Edge(Some(at.block), to)
-            }
+            Next::Branch(to) if decides_nothing(function, at) => Start::Edge(Some(at.block), to),
             Next::Branch(to) => {
                 match regions.and_then(|(own, theirs)| own.absorb(at, theirs, &mut moves)) {
                     None => break (at, Stop::Branch(to)),
@@ -164,42 +163,6 @@ fn walk(function: &Function, mut start: Start, regions: Option<(&Regions, &Path)
         };
     };
     Path { moves, tops, at, stop }
-}
-
-/// The block in which there is next something to do from `at` on, and the empty ones on the way there.
-pub(super) fn destination(
-    function: &Function,
-    mut at: Location,
-) -> Option<(BlockId, Vec<BlockId>)> {
-    const MOST_EMPTY: usize = 8;
-    let mut entered = Vec::new();
-    while entered.len() < MOST_EMPTY {
-        at = match Next::folding(function, at, true) {
-            Next::Edge(block) => {
-                entered.push(block);
-                Location { block, index: 0 }
-            }
-            Next::Instruction if function[at].is_debug() => Location { index: at.index + 1, ..at },
-            _ => break,
-        };
-    }
-    Some((entered.pop()?, entered))
-}
-
-/// Whether both arms of the branch at `at` lead to one block through empty ones, and bring it the same.
-fn decides_nothing(function: &Function, at: Location, target: BlockId) -> bool {
-    let taken = destination(function, Location { block: target, index: 0 })
-        .map_or((target, Vec::new()), |(end, rest)| (end, [&[target], &rest[..]].concat()));
-    let Some(other) = destination(function, Location { index: at.index + 1, ..at }) else {
-        return false;
-    };
-    let end = &function.blocks[other.0];
-    let keeps_all = |id: &BlockId| {
-        let own = &function.blocks[*id];
-        end.live_ins.iter().all(|reg| own.live_ins.contains(reg))
-            && end.other_live_ins == own.other_live_ins
-    };
-    taken.0 == other.0 && end.phis().is_empty() && taken.1.iter().chain(&other.1).all(keeps_all)
 }
 
 fn segments(

@@ -6,7 +6,8 @@
 use copyproof_mir::analysis::{Cfg, Dominators};
 use copyproof_mir::{BlockId, Function, Instruction, Location, Operation, Unit};
 
-use super::product::{Path, Stop, destination};
+use super::idle::destination;
+use super::product::{Path, Stop};
 use super::{Move, Sides, Start};
 use crate::machine::Next;
 
