@@ -1,7 +1,7 @@
 //! Runs that differ only where LLVM has a freedom that the interpreter doesn't know.
 
 use copyproof_mir::{Function, Instruction, Location, Unit};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::written;
 use super::{Inputs, Trace};
@@ -28,7 +28,7 @@ fn accessed(trace: &Trace<Concrete>) -> impl Iterator<Item = (u64, usize, bool)>
 
 /// Whether the result makes an access of the original's on the other side of assembly that clobbers no memory.
 fn passes_assembly(functions: [&Function; 2], traces: Traces) -> bool {
-    // With each access: how many effects before it may touch memory, and how many more do so here.
+    // For each byte, between two effects that may touch it: how many that don't have come before each access.
     let [ours, theirs] = [0, 1].map(|side| {
         let mut counts = vec![[0, 0]];
         for effect in &traces[side].effects {
@@ -41,14 +41,20 @@ fn passes_assembly(functions: [&Function; 2], traces: Traces) -> bool {
         let has_reader = functions[side].instructions().any(|own| {
             own.is_assembly() && own.side_effects().is_some_and(|own| own.loads && !own.stores)
         });
-        let free = accessed(traces[side]).filter(|(.., stores)| !(*stores && has_reader));
-        free.filter_map(|(address, time, stores)| Some(((address, stores), *counts.get(time)?)))
-            .collect::<FxHashSet<_>>()
+        let mut times = FxHashMap::<_, Vec<_>>::default();
+        for (address, time, stores) in accessed(traces[side]) {
+            if let Some(&[touching, others]) = counts.get(time).filter(|_| !(stores && has_reader))
+            {
+                times.entry((address, stores, touching)).or_default().push(others);
+            }
+        }
+        times
     });
-    [(&ours, &theirs), (&theirs, &ours)].into_iter().any(|(one, other)| {
-        let anywhere: FxHashSet<_> =
-            one.iter().map(|(own, [changes, _])| (*own, *changes)).collect();
-        other.difference(one).any(|(own, [changes, _])| anywhere.contains(&(*own, *changes)))
+    theirs.iter().any(|(key, new)| {
+        // A load may also be dropped.
+        ours.get(key).is_some_and(|old| {
+            old.len() == new.len() && old != new || new.iter().any(|own| !old.contains(own))
+        })
     })
 }
 
@@ -63,7 +69,7 @@ fn merges_ordered_access([original, result]: [&Function; 2], traces: Traces) -> 
             )
         };
         let ordered = trace.effects.iter().filter(|own| is_ordered(&own.kind));
-        ordered.map(|own| own.at).collect::<Vec<_>>()
+        ordered.map(|own| own.at).collect::<FxHashSet<_>>()
     });
     let has_bare_twin = |function: &Function, at: Location| {
         let is_bare = |own: &Instruction| own.memory_operands().next().is_none();
@@ -71,11 +77,21 @@ fn merges_ordered_access([original, result]: [&Function; 2], traces: Traces) -> 
     };
     let ordered_in =
         |side: &Function| side.instructions().filter_map(Instruction::ordering).count();
-    let is_lost = ordered_in(result) < ordered_in(original)
-        && ours.iter().any(|at| has_bare_twin(original, *at) && has_bare_twin(result, *at));
-    let is_gained =
-        theirs.iter().any(|at| result[*at].memory_operands().any(|own| !own.is_ordered()));
-    !original.has_shape_of(result) && (is_lost || is_gained)
+    let is_reshaped = !original.has_shape_of(result);
+    let is_merged = |own: &Instruction| {
+        let count = |side: &Function| {
+            side.instructions().filter(|other| other.opcode == own.opcode).count()
+        };
+        is_reshaped || count(result) < count(original)
+    };
+    let is_lost = |at: &Location| {
+        has_bare_twin(original, *at) && has_bare_twin(result, *at) && is_merged(&original[*at])
+    };
+    let is_gained = |at: &Location| {
+        result[*at].memory_operands().any(|own| !own.is_ordered()) && is_merged(&result[*at])
+    };
+    ordered_in(result) < ordered_in(original) && ours.iter().any(is_lost)
+        || theirs.iter().any(is_gained)
 }
 
 /// Whether the original reaches past its objects, to where its result keeps a spill or a saved register.

@@ -63,7 +63,7 @@ impl Judge<'_> {
             .any(|side| side.function.instructions().any(Program::is_ambiguous_move));
         if self.rests_on_chance_zeros(&first) {
             let reason = format!(
-                "{}, but only if the zeros above a narrow copy outlast calls, spills, selects and lowering",
+                "{}, but only if the bits above a narrow value outlast calls, spills, selects, new live-ins and lowering",
                 explain(self.pair, &first, None).0
             );
             let cause = Cause::NoProof(Obstacle::UnmodelledChange);

@@ -82,11 +82,11 @@ pub(crate) struct Program<'f> {
     pub(crate) exports_no_zeros: bool,
     /// Whether the result of its pair has spill slots that it lacks.
     pub(crate) is_spilled_later: bool,
-    /// Whether that result has more moves that are wider than their values.
+    /// Whether that result has more moves that are wider than their values, as one for a load may be.
     pub(crate) is_widened_later: bool,
     /// Whether that result has more selects.
     pub(crate) is_selected_later: bool,
-    /// Whether that result has other live-ins for the same registers.
+    /// Whether that result has other blocks or live-ins, for the same registers.
     pub(crate) is_relisted_later: bool,
     /// Read physical registers as the hardware does, which heeds no live-in list and no flag.
     pub(crate) keeps_physical: bool,
@@ -268,12 +268,19 @@ impl<'f> Program<'f> {
         let may_round_otherwise = prepared.iter().any(|side| side.may_round_otherwise);
         let [old, new] =
             prepared.each_ref().map(|side| side.given.blocks.iter().map(|own| &own.live_ins));
-        let has_other_live_ins = prepared[0].given.virtuals.is_empty() && old.ne(new);
+        let has_other_live_ins = prepared[0].given.virtuals.is_empty()
+            && (old.ne(new) || !prepared[0].given.has_shape_of(prepared[1].given));
+        let is_load =
+            |own: &&Instruction| matches!(own.operation(), Operation::Memory(op) if !op.store);
+        let [old, new] =
+            prepared.each_ref().map(|side| side.given.instructions().filter(is_load).count());
+        let has_fewer_loads = new < old && prepared[0].given.virtuals.is_empty();
         [0, 1].map(|side| Self {
             changes_mode,
             may_round_otherwise,
             is_result: side == 1,
-            is_widened_later: side == 0 && prepared[1].widened_moves > prepared[0].widened_moves,
+            is_widened_later: side == 0
+                && (prepared[1].widened_moves > prepared[0].widened_moves || has_fewer_loads),
             is_selected_later: side == 0 && prepared[1].selects > prepared[0].selects,
             is_relisted_later: side == 0 && has_other_live_ins,
             is_spilled_later: side == 0

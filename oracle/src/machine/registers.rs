@@ -194,6 +194,9 @@ impl Program<'_> {
             {
                 continue;
             }
+            if self.exports_no_zeros && self.is_relisted_later && bits < 128 {
+                undefine(machine, cell, bits, 128);
+            }
             let uses =
                 instruction.reads().filter(|own| own.implicit || self.is_result || !own.ends_value);
             let used = uses.flat_map(|operand| pieces(self.function, operand));

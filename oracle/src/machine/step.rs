@@ -66,7 +66,7 @@ impl Program<'_> {
                 self.discard_for_undef_defs(machine, instruction)
             });
             self.zero_above_move(machine, at);
-            if self.exports_no_zeros && self.exports_narrow_value(instruction) {
+            if self.exports_no_zeros && self.moves_narrow_value(instruction) {
                 for Transfer { to, shape, .. } in &transfers.0 {
                     let copied = machine.slot(*to).value;
                     self.write_foreign(machine, *to, copied, shape.bits);
@@ -108,12 +108,16 @@ impl Program<'_> {
         self.apply_implicit_defs(machine, instruction);
     }
 
-    /// Whether it is a narrow copy, whose zeros the result may rightly lose track of.
+    /// Whether the result may rightly lose track of the bits above a narrow value that it moves or names.
     pub(crate) fn exports_narrow_value(&self, instruction: &Instruction) -> bool {
-        // A new live-in list has only what a KILL reads.
-        if self.is_relisted_later && instruction.opcode == Opcode::KILL {
-            return true;
-        }
+        // A new live-in list has only what a KILL reads, and nothing above a narrow `implicit-def`.
+        let is_ended = |def: &RegOperand| def.implicit && self.function.shape(def).is_narrow();
+        self.is_relisted_later
+            && (instruction.opcode == Opcode::KILL || instruction.defs().any(is_ended))
+            || self.moves_narrow_value(instruction)
+    }
+
+    fn moves_narrow_value(&self, instruction: &Instruction) -> bool {
         // A select is as wide as its PHI, and so keeps no zeros above a narrow part of that.
         let is_narrow_part =
             |own: &RegOperand| own.sub.is_some() && self.function.shape(own).is_narrow();

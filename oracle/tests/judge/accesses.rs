@@ -99,6 +99,10 @@ fn a_load_gets_its_value_from_the_store_before_it() {
     };
     proved(&forwarded("", "UBFMXri $x1, 32, 63"));
     miscompiled(&forwarded("", "UBFMXri $x1, 0, 31"));
+    unproved(&replaced(
+        "STRXui $x1, $x0, 0; $w3 = LDRWui $x0, 1; $w2 = COPY $w3",
+        "STRXui $x1, $x0, 0; $x3 = UBFMXri $x1, 32, 63; $w2 = COPY $w3",
+    ));
     miscompiled(&forwarded("STRBBui $wzr, $x0, 7", "UBFMXri $x1, 32, 63"));
     miscompiled(&forwarded("STRBBui $wzr, $x2, 0", "UBFMXri $x1, 32, 63"));
 }

@@ -204,3 +204,15 @@ fn a_new_live_in_list_need_not_have_more_than_a_kill_reads() {
     unproved(&hoisted("$h0"));
     ill_formed(&hoisted("$d0"));
 }
+
+#[test]
+fn nor_need_it_have_the_bits_above_a_narrow_implicit_def() {
+    let hoisted = |ended: &str| {
+        format!(
+            "liveins: $q8; {{|$q9 = COPY $q8}}; bb.1:; liveins: {{$q8|$d8, $d9}}; {{$q9 = COPY $q8|}}
+             $d8 = COPY $d8{ended}; RET_ReallyLR implicit $q9"
+        )
+    };
+    unproved(&hoisted(", implicit $d8_d9, implicit-def $d8_d9"));
+    ill_formed(&hoisted(""));
+}

@@ -40,6 +40,9 @@ const TRIGGERS: &[Sign] = &[
     ("landing pad", |c| c.before.blocks.iter().any(Block::is_landing_pad)),
 ];
 
+const KILL: Sign =
+    ("kill", |c| c.has(|i| i.reads().any(|own| own.ends_value && own.virt().is_some())));
+
 /// Those that count before all others, for passes of one kind.
 fn triggers_for(aim: Option<Aim>) -> impl Iterator<Item = &'static Sign> {
     let own: &[Sign] = match aim {
@@ -47,9 +50,10 @@ fn triggers_for(aim: Option<Aim>) -> impl Iterator<Item = &'static Sign> {
         Some(Aim::Conditions) => &[
             ("shifted compare", |c| c.has(is_shifted_compare)),
             ("undef", |c| c.has(reads_undef)),
-            ("kill", |c| c.has(|i| i.reads().any(|own| own.ends_value && own.virt().is_some()))),
+            KILL,
         ],
-        Some(Aim::Sums) => &[("no overflow", |c| c.has(|i| !i.flags.promises().is_empty()))],
+        Some(Aim::Sums) => &[("no overflow", |c| c.has(|i| !i.flags.promises().is_empty())), KILL],
+        Some(Aim::Tails) => &[KILL],
         _ => &[],
     };
     own.iter().chain(TRIGGERS)
