@@ -2,7 +2,7 @@
 
 use super::{Feature, Form, OperandKind, Problem, PseudoProblem, Verifier};
 use crate::opcode::{Addressing, IntegerOp, Layout, OperandSpec, RegSpec, Role, SecondOperand};
-use crate::{Function, Location, Operand, Operation, Reg, RegClass, RegOperand};
+use crate::{Function, Location, Operand, Operation, Reg, RegClass, RegOperand, Shape};
 
 pub(super) fn is_in_class(function: &Function, wanted: RegClass, operand: &RegOperand) -> bool {
     match operand.reg {
@@ -109,6 +109,7 @@ impl Verifier<'_> {
                         && takes_addresses
                         && !spec.is_def
                         && spec.tied_to.is_none()
+                        && spec.class.shape == Shape::X
                         && (spec.role == Role::Base || !is_access) =>
                 {
                     continue;

@@ -296,6 +296,9 @@ impl<'f> Original<'f> {
             Ok(bridge) => bridge,
             Err(Refusal::Flaw(flaw)) => return ill_formed(&flaw),
             Err(Refusal::Doubt(change)) => {
+                // A prologue may rightly take a register that the original had no business to read.
+                let flaw = flaw
+                    .filter(|own| !own.rule().is_stale_flag() || abi.restored == self.abi.restored);
                 return flaw.map_or_else(|| uncovered("the result", change), ill_formed);
             }
         };

@@ -1,6 +1,8 @@
 //! Stack objects that get their places, and the code that makes a frame.
 
-use crate::{ill_formed, miscompiled, proved, unproved};
+use copyproof_oracle::Verdict;
+
+use crate::{expect, ill_formed, miscompiled, proved, unproved};
 
 /// A function with two objects and a callee-saved register, before and after its frame is laid out.
 const LAID_OUT: &str = "
@@ -66,6 +68,15 @@ fn an_original_that_relies_on_having_no_frame_is_not_held_against_the_pass() {
     unproved(&changed(LAID_OUT, &[("STRXui $x1, {%stack.1, 0|$sp, 0}", "STRXui $x1, $sp, 2")]));
     let strays = "$x1 = ADDXri {%stack.0, 0|$sp, 8}, 0; $x19 = LDRXui $x1, 1";
     unproved(&changed(LAID_OUT, &[("$x19 = LDRXui {%stack.0, 0|$sp, 1}", strays)]));
+    let undeclared = [
+        ("liveins: $x0, $x1", "liveins: $x9, $x0, $x1"),
+        (
+            "{|$sp = frame-setup SUBXri",
+            "{|dead $x9 = frame-setup ADDXri $sp, 0, 0; $sp = frame-setup SUBXri",
+        ),
+        ("RET_ReallyLR implicit $x0", "RET_ReallyLR implicit $x9"),
+    ];
+    unproved(&changed(LAID_OUT, &undeclared));
     let returns_link = "$lr = ADDXri $x0, 1, 0; RET_ReallyLR implicit $lr";
     unproved(&changed(LAID_OUT, &[("RET_ReallyLR implicit $x0", returns_link)]));
 }
@@ -115,4 +126,15 @@ fn a_use_outside_an_object_s_life_is_not_held_against_the_pass() {
     };
     unproved(&shared(""));
     ill_formed(&shared("LIFETIME_START %stack.1"));
+}
+
+#[test]
+fn an_object_s_address_has_64_bits() {
+    let address = |sum: &str| {
+        format!(
+            "yaml stack: [ <id: 0, size: 8, alignment: 8> ]; {sum} %stack.0, {{0|1}}, 0; RET_ReallyLR implicit $w0"
+        )
+    };
+    miscompiled(&address("$x0 = ADDXri"));
+    expect(Verdict::Unsupported, &address("$w0 = ADDWri"));
 }

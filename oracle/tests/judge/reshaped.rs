@@ -188,7 +188,7 @@ fn branches_that_only_choose_among_empty_blocks_may_go() {
     ill_formed(&swapped(nested("liveins: $w0", "", "")));
     miscompiled(&swapped(nested(
         "liveins: $x0, $x2",
-        "bb.5:; liveins: $x0, $x2; CBZX $x2, %bb.5",
+        "bb.5:; liveins: $x0, $x2; CBNZX $x2, %bb.5",
         "",
     )));
 }
