@@ -47,14 +47,20 @@ def with_wrong_operand(dump: str, dice: random.Random) -> str | None:
     """Has one instruction read another register that is near, or gives it another offset."""
     lines = dump.split("\n")
     start = next(place for place, line in enumerate(lines) if line.startswith("body:"))
-    code = [place for place in range(start, len(lines)) if re.match(r"    (.* = )?([a-z-]+ )*[A-Z]", lines[place])]
-    code = [place for place in code if not re.search("DBG_|CFI_|ADJCALL|LIFETIME|INLINEASM|PHI", lines[place])]
+    code = [
+        place for place in range(start, len(lines)) if re.match(r"    (.* = )?([a-z-]+ )*[A-Z]", lines[place])
+    ]
+    code = [
+        place for place in code if not re.search("DBG_|CFI_|ADJCALL|LIFETIME|INLINEASM|PHI", lines[place])
+    ]
     if not code:
         return None
     place = dice.choice(code)
     line = lines[place]
     first, last = line.find(" = ") + 1, len(re.split(r"implicit| :: |debug-", line)[0])
-    operands = [own for own in re.finditer(r"\$[wxdqs]\d+\b|%\d+\b|(?<=, )\d+\b", line) if first < own.start() < last]
+    operands = [
+        own for own in re.finditer(r"\$[wxdqs]\d+\b|%\d+\b|(?<=, )\d+\b", line) if first < own.start() < last
+    ]
     if not operands:
         return None
     old = dice.choice(operands)
@@ -65,7 +71,11 @@ def with_wrong_operand(dump: str, dice: random.Random) -> str | None:
         classes = dict(re.findall(r"(%\d+):(\w+)", dump))
         block = max(own for own in range(start, place) if lines[own].startswith("  bb."))
         near = re.findall(r"(\$[wxdqs]\d+|%\d+)\S* = ", "\n".join(lines[max(block, place - 6) : place]))
-        others = [own for own in near if own != old[0] and classes.get(own, own[:2]) == classes.get(old[0], old[0][:2])]
+        others = [
+            own
+            for own in near
+            if own != old[0] and classes.get(own, own[:2]) == classes.get(old[0], old[0][:2])
+        ]
     if not others:
         return None
     lines[place] = line[: old.start()] + dice.choice(others) + line[old.end() :]
@@ -94,13 +104,17 @@ exec {llc} "$@"
 """
 
 
-def trial(version: str, functions: list[tuple[Path, str]], known: str, dice: random.Random, folder: Path) -> str | None:
+def trial(
+    version: str, functions: list[tuple[Path, str]], known: str, dice: random.Random, folder: Path
+) -> str | None:
     """What came of one mistake, or None if none could be made."""
     llc, alone, mutant, script = f"llc-{version}", folder / "alone.ll", folder / "mutant.mir", folder / "llc"
     module, function = dice.choice(functions)
     run(f"llvm-extract-{version}", "-S", f"--func={function}", module, "-o", alone).check_returncode()
     steps = steps_of(llc, alone)
-    fitting = [own for own in steps[:-1] if own[0] != "greedy" and OUR_NAMES.get(own[0], own[0]) in known.split()]
+    fitting = [
+        own for own in steps[:-1] if own[0] != "greedy" and OUR_NAMES.get(own[0], own[0]) in known.split()
+    ]
     name, instance = step = dice.choice(fitting)
     dump = run(llc, *FLAGS, f"-stop-after={name},{instance}", alone, "-o", "-").stdout
     text = next(filter(None, (with_wrong_operand(dump, dice) for _ in range(ATTEMPTS))), None)
@@ -118,7 +132,10 @@ def trial(version: str, functions: list[tuple[Path, str]], known: str, dice: ran
         print(f"{module}: {function} after {name}: proved: {edits}", file=sys.stderr)
         return "`proved`"
     if line["stage"] != OUR_NAMES.get(name, name):
-        print(f"{module}: {function} after {name}: {line['verdict']} in {line['stage']}: {line['reason']}", file=sys.stderr)
+        print(
+            f"{module}: {function} after {name}: {line['verdict']} in {line['stage']}: {line['reason']}",
+            file=sys.stderr,
+        )
         return "Another pass is named"
     return f"The right pass is named, as `{line['verdict']}`"
 
@@ -128,7 +145,11 @@ def main() -> None:
         sys.exit(__doc__)
     count, version, modules = int(sys.argv[1]), sys.argv[2], [Path(own) for own in sys.argv[3:]]
     known, dice = run(COPYPROOF, "passes").stdout, random.Random(1)
-    functions = [(own, name) for own in modules for name in re.findall(r"^define .*?@([\w.]+)\(", own.read_text(), re.M)]
+    functions = [
+        (own, name)
+        for own in modules
+        for name in re.findall(r"^define .*?@([\w.]+)\(", own.read_text(), re.M)
+    ]
     outcomes: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         while outcomes.total() < count:

@@ -24,7 +24,7 @@ impl Builder<'_> {
                 Some((tested, constant)) => {
                     let turns = self.dice.chance(50);
                     // The two then meet at the constant between theirs.
-                    let inwards = if self.ordering % 3 == 0 { 2 } else { -2 };
+                    let inwards = if matches!(orderings[self.ordering], 8 | 12) { 2 } else { -2 };
                     self.ordering ^= usize::from(turns);
                     let step = match self.dice.chance(85) {
                         true if turns => inwards,
