@@ -94,3 +94,19 @@ fn a_call_that_only_shows_the_damage_is_no_new_cause() {
     assert_eq!(known["known"], true);
     sandbox.run(1, &format!("{fuzz}/join-zero-register-post-index.mir --out other"));
 }
+
+#[test]
+fn the_test_of_a_known_bug_has_the_checks_of_a_version_that_lacks_it() {
+    if !has_llc(21) || !has_llc(22) {
+        return;
+    }
+    let (sandbox, case) =
+        (Sandbox::new(), "corpus/peephole-opt/compare-folded-into-dead-flags.mir");
+    let fuzz = format!(
+        "fuzz --pass peephole-opt --llc llc-22 --from {case} --count 1 --seed 1 --known {case}"
+    );
+    let found = sandbox.json(0, &fuzz).0.remove(0);
+    let table = sandbox.read(&found["path"].as_str().unwrap().replace("case.mir", "versions.md"));
+    assert!(table.contains("| 21 | no | proved |"), "{table}");
+    assert!(!table.contains("| 20 | no"), "{table}");
+}

@@ -97,13 +97,13 @@ pub(crate) trait Author: Sync {
     fn explain(&self, function: &Function, checked: &Checked) -> String;
     /// The same for the result that a case stores.
     fn explain_stored(&self, case: &Case) -> String;
-    /// Makes `case` ready to file. One that `is_known` is tried on no other llc.
+    /// Makes `case` ready to file. `known_in` has the versions of the known case with its id, if there is one.
     fn write_up(
         &self,
         case: &Case,
         target: &TargetChoice,
         deadline: Option<Instant>,
-        is_known: bool,
+        known_in: Option<&[u32]>,
     ) -> Result<Learnt>;
 }
 

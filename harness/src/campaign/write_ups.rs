@@ -50,8 +50,8 @@ impl Running<'_> {
         let Some((finding, rank)) = claim else { return Ok(false) };
         let own = time_for(&finding, self).and_then(|time| start.checked_add(time));
         let deadline = own.into_iter().chain(self.end.map(|end| end + GRACE)).min();
-        let is_known = self.known.excuses(&finding.id, target);
-        let outcome = self.author.write_up(&Case::read(&finding.path)?, target, deadline, is_known);
+        let known_in = self.known.versions_of(&finding.id, target);
+        let outcome = self.author.write_up(&Case::read(&finding.path)?, target, deadline, known_in);
         *self.writing_up.lock().expect("nothing panics with the lock held") += start.elapsed();
         let written = match outcome {
             // It will have taken the programs that were stopped for failures.

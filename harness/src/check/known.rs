@@ -156,6 +156,11 @@ impl Known {
         self.namesake(id, target).is_some()
     }
 
+    /// If it is, the versions that its known case lists.
+    pub(crate) fn versions_of(&self, id: &str, target: &TargetChoice) -> Option<&[u32]> {
+        Some(&header(&self.namesake(id, target)?.1).llvm_versions)
+    }
+
     /// The first case with this id that `target` doesn't get right.
     fn namesake(&self, id: &str, target: &TargetChoice) -> Option<&(String, Case)> {
         let llc = target.llc.as_ref().map(|llc| target.on_llc(llc));

@@ -28,10 +28,10 @@ impl Author for Reports {
         case: &Case,
         target: &TargetChoice,
         deadline: Option<Instant>,
-        is_known: bool,
+        known_in: Option<&[u32]>,
     ) -> Result<Learnt> {
         let WriteUp { llvm_versions, confirmed, evidence, other_versions, .. } =
-            write_up_on(case, target, deadline, !is_known)?;
+            write_up_on(case, target, deadline, known_in)?;
         Ok(Learnt { llvm: llvm_versions, confirmed, evidence: Some(evidence), other_versions })
     }
 }

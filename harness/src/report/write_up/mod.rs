@@ -74,15 +74,15 @@ struct Confirmation {
 /// Beside `case.mir` go `report.md`, `regression.mir`, `versions.md` and `program.ll`. Beside any other
 /// `NAME.mir`, those names start with `NAME.`.
 pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -> Result<WriteUp> {
-    write_up_on(case, choice, deadline, true)
+    write_up_on(case, choice, deadline, None)
 }
 
-/// The same. Without `all_versions`, the others are left untried.
+/// The same. A bug that is `known_in` some versions is tried only on the nearest that lacks it.
 pub(super) fn write_up_on(
     case: &Case,
     choice: &TargetChoice,
     deadline: Option<Instant>,
-    all_versions: bool,
+    known_in: Option<&[u32]>,
 ) -> Result<WriteUp> {
     let failure = Bug::of(case, choice, deadline)?;
     let confirmation = failure.llc.as_ref().and_then(|llc| confirmation::confirm(&failure, llc));
@@ -93,7 +93,7 @@ pub(super) fn write_up_on(
     let source_path = source.is_some().then(|| beside(&case.path, PROGRAM));
     let (mut table, (mut llvm_versions, mut other_versions)) = (None, Default::default());
     if let Some(llc) = &failure.llc {
-        let rows = versions::try_each(&failure, llc, all_versions)?;
+        let rows = versions::try_each(&failure, llc, known_in)?;
         (llvm_versions, other_versions) = versions::lists(&rows);
         let test = lit::test(&failure, llc, &rows);
         let as_mir = test.iter().filter(|_| !failure.needs_pipeline);

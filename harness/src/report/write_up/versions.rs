@@ -28,10 +28,15 @@ pub(super) enum Answer {
 }
 
 /// One row for each version, oldest first. `own` is the llc that showed the failure.
-pub(super) fn try_each(failure: &Bug, own: &Llc, is_wanted: bool) -> Result<Vec<Row>> {
+pub(super) fn try_each(failure: &Bug, own: &Llc, known_in: Option<&[u32]>) -> Result<Vec<Row>> {
     let outcome = failure.checked.judgement.verdict.to_string();
     let mut rows = vec![Row { llc: own.clone(), answer: Answer::Yes, right_result: None, outcome }];
+    // Its test needs one right result, even if the bug is known.
+    let others = Llc::installed().map(|llc| llc.version).filter(|version| *version != own.version);
+    let unaffected = others.filter(|version| known_in.is_none_or(|all| !all.contains(version)));
+    let nearest = unaffected.min_by_key(|version| version.abs_diff(own.version));
     for llc in Llc::installed() {
+        let is_wanted = known_in.is_none() || Some(llc.version) == nearest;
         if rows.iter().all(|row| row.llc.version != llc.version) {
             rows.push(try_on(failure, llc, is_wanted)?);
         }
