@@ -19,7 +19,7 @@ const ELSEWHERE: [(&str, &str); 7] = [
 const USER_S_FILES: &str = r#"
     echo 'long f(long a, long b) { return a ? b : a * b; }' | tee file.c >file.cpp
     clang-22 --target=aarch64-linux-gnu -O2 -S -emit-llvm file.c -o mine.ll
-    cp tests/miscompiled/truncated-branch.ll module.ll
+    tee reported.ll <tests/miscompiled/truncated-branch.ll >module.ll
     mkdir -p build path/to/your .local/share/bash-completion/completions
     ln -s "$(command -v llc-22)" path/to/your/llc
     echo "[{\"directory\": \"$PWD\", \"file\": \"file.c\", \"command\": \"cc -O2 -c file.c\"}]" \

@@ -104,14 +104,16 @@ fn a_bug_of_every_version_has_checks_from_its_input_and_a_wrong_branch_its_value
 }
 
 #[test]
-fn what_there_is_no_time_for_is_marked_as_left_out() {
-    if !has_llc(19) || !has_llc(22) {
+fn what_there_is_no_time_for_is_left_out_but_the_test_gets_its_checks() {
+    if !has_llc(19) || !has_llc(21) || !has_llc(22) {
         return;
     }
-    let (sandbox, line) = write_up("peephole-opt/compare-ignores-shift", "--time 1ns --llc llc-22");
-    assert_eq!((&line["llvm"], &line["confirmed"]), (&json!([22]), &Value::Null));
+    let (sandbox, line) =
+        write_up("peephole-opt/compare-folded-into-dead-flags", "--time 1ns --llc llc-22");
+    assert_eq!((&line["llvm"][0], &line["confirmed"]), (&json!(22), &Value::Null));
     assert!(line["untried"].as_array().unwrap().contains(&json!(19)));
     assert!(sandbox.read("versions.md").contains("| 19 | unknown | not tried: the time was up |"));
+    assert!(sandbox.read("regression.mir").contains("the result of LLVM 21"));
 }
 
 #[test]

@@ -224,11 +224,11 @@ impl Program<'_> {
             let read = kill.reads().flat_map(cells).filter(|own| own.cell == cell);
             if !is_kept {
                 undefine(machine, cell, 0, bits);
-            } else if let Some(read) = read.map(|own| own.bits).max().filter(|own| *own < bits)
+            } else if let Some(read) = read.map(|own| own.bits).max().filter(|own| *own < 128)
                 && self.exports_no_zeros
                 && self.is_relisted_later
             {
-                undefine(machine, cell, read, bits);
+                undefine(machine, cell, read, 128);
             }
         }
     }

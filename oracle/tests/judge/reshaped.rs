@@ -216,3 +216,15 @@ fn nor_need_it_have_the_bits_above_a_narrow_implicit_def() {
     unproved(&hoisted(", implicit $d8_d9, implicit-def $d8_d9"));
     ill_formed(&hoisted(""));
 }
+
+#[test]
+fn nor_those_above_a_narrow_kill() {
+    let hoisted = |last: &str| {
+        format!(
+            "liveins: $q8; {{|$q9 = COPY $q8}}; bb.1:; liveins: {{$q8|$d8, $d9}}; {{$q9 = COPY $q8|}}
+             {last}; RET_ReallyLR implicit $q9"
+        )
+    };
+    unproved(&hoisted("$d9 = KILL $d9"));
+    ill_formed(&hoisted("$d8 = KILL $d8"));
+}

@@ -69,7 +69,8 @@ struct Confirmation {
 }
 
 /// Writes up the first failing function of `case`, on the target that `choice` names or else on
-/// the one in its header. What there is no time for by `deadline` is marked as left out.
+/// the one in its header. What there is no time for by `deadline` is marked as left out,
+/// except that other versions are tried until one gives the test a right result.
 ///
 /// Beside `case.mir` go `report.md`, `regression.mir`, `versions.md` and `program.ll`. Beside any other
 /// `NAME.mir`, those names start with `NAME.`.
@@ -77,7 +78,7 @@ pub fn write_up(case: &Case, choice: &TargetChoice, deadline: Option<Instant>) -
     write_up_on(case, choice, deadline, None)
 }
 
-/// The same. A bug that is `known_in` some versions is tried only on the nearest that lacks it.
+/// The same. A bug that is `known_in` some versions is tried only until one proves the case.
 pub(super) fn write_up_on(
     case: &Case,
     choice: &TargetChoice,

@@ -1,5 +1,7 @@
 //! Which installed versions of LLVM have a bug.
 
+use std::time::Duration;
+
 use copyproof_mir::Function;
 use copyproof_oracle::Verdict;
 
@@ -8,6 +10,9 @@ use super::markdown::code;
 use crate::check::{Versions, verdict_on};
 use crate::error::Result;
 use crate::target::{Llc, TargetChoice};
+
+/// What a version gets after the time is up, if the test still lacks a right result.
+const OVERTIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Row {
     pub(super) llc: Llc,
@@ -31,29 +36,38 @@ pub(super) enum Answer {
 pub(super) fn try_each(failure: &Bug, own: &Llc, known_in: Option<&[u32]>) -> Result<Vec<Row>> {
     let outcome = failure.checked.judgement.verdict.to_string();
     let mut rows = vec![Row { llc: own.clone(), answer: Answer::Yes, right_result: None, outcome }];
-    // Its test needs one right result, even if the bug is known.
-    let others = Llc::installed().map(|llc| llc.version).filter(|version| *version != own.version);
-    let unaffected = others.filter(|version| known_in.is_none_or(|all| !all.contains(version)));
-    let nearest = unaffected.min_by_key(|version| version.abs_diff(own.version));
-    for llc in Llc::installed() {
-        let is_wanted = known_in.is_none() || Some(llc.version) == nearest;
-        if rows.iter().all(|row| row.llc.version != llc.version) {
-            rows.push(try_on(failure, llc, is_wanted)?);
+    // The nearest are the likeliest to give what a fix would.
+    let mut others: Vec<_> = Llc::installed().collect();
+    others.sort_by_key(|llc| llc.version.abs_diff(own.version));
+    for llc in others {
+        if rows.iter().any(|row| row.llc.version == llc.version) {
+            continue;
         }
+        let may_lack_it = known_in.is_none_or(|all| !all.contains(&llc.version));
+        let is_needed = may_lack_it && rows.iter().all(|row| row.right_result.is_none());
+        let is_hang = failure.checked.judgement.verdict == Verdict::Hung;
+        let overtime = (is_needed && !is_hang).then(|| OVERTIME.min(failure.choice.timeout));
+        let timeout = if known_in.is_some() && !is_needed {
+            Err("the bug is known")
+        } else if failure.needs_pipeline {
+            Err("only llc's whole pipeline shows it")
+        } else {
+            failure.time_left().max(overtime).ok_or("the time was up")
+        };
+        rows.push(try_on(failure, llc, timeout)?);
     }
     rows.sort_by_key(|row| row.llc.version);
     Ok(rows)
 }
 
-fn try_on(failure: &Bug, llc: Llc, is_wanted: bool) -> Result<Row> {
+/// An error for `timeout` says why the version is not to be tried.
+fn try_on(failure: &Bug, llc: Llc, timeout: std::result::Result<Duration, &str>) -> Result<Row> {
     let row = |answer, outcome| Row { llc: llc.clone(), answer, right_result: None, outcome };
     let untried = |why: &str| Ok(row(Answer::Untried, format!("not tried: {why}")));
-    if !is_wanted {
-        return untried("the bug is known");
-    } else if failure.needs_pipeline {
-        return untried("only llc's whole pipeline shows it");
-    }
-    let Some(timeout) = failure.time_left() else { return untried("the time was up") };
+    let timeout = match timeout {
+        Ok(timeout) => timeout,
+        Err(why) => return untried(why),
+    };
     let choice = TargetChoice { timeout, ..failure.choice.on_llc(&llc.path) };
     let checked = verdict_on(&choice, &failure.header.chain, &failure.settings, &failure.module)?;
     let (verdict, reason) = (checked.judgement.verdict, code(&checked.judgement.reason));
