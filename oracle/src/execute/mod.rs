@@ -26,6 +26,7 @@ pub(crate) use leeway::rests_on_leeway;
 #[cfg(feature = "unicorn")]
 pub(crate) use memory::Memory;
 
+use crate::machine::idle::decides_nothing;
 use crate::machine::{
     Effect, EffectKind, Garbage, Input, Machine, Next, Pieces, Pin, Place, Program, Reading, Slot,
     State, UndefAliases,
@@ -172,9 +173,12 @@ pub(crate) fn execute<W: World>(
             Next::Branch(to) => {
                 let condition = program.condition(&mut machine, &function[at], false).bit(0);
                 first_guess = first_guess.or(machine.has_guessed.then_some(at));
-                let Some(taken) = machine.world.decide(&condition, at) else {
-                    break End::UndefinedBranch;
-                };
+                let taken = machine.world.decide(&condition, at).or_else(|| {
+                    // Hardware goes one way or the other, and here both come to the same.
+                    let is_harmless = program.is_result && decides_nothing(function, at);
+                    is_harmless.then(|| machine.world.decide(&Value::constant(1, 1), at))?
+                });
+                let Some(taken) = taken else { break End::UndefinedBranch };
                 watch(at, &machine);
                 taken.then_some(to)
             }

@@ -10,6 +10,7 @@ mod control;
 mod effect;
 mod exact;
 mod frame;
+pub(crate) mod idle;
 mod opaque;
 mod predicate;
 mod program;

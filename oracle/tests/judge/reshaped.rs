@@ -228,3 +228,15 @@ fn nor_those_above_a_narrow_kill() {
     unproved(&hoisted("$d9 = KILL $d9"));
     ill_formed(&hoisted("$d8 = KILL $d8"));
 }
+
+#[test]
+fn a_result_may_test_an_undefined_bit_only_where_that_decides_nothing() {
+    let tested = |arm: &str| {
+        format!(
+            "liveins: $x0; {{|$x1 = IMPLICIT_DEF; CBZX $x1, %bb.2}}; bb.1:; liveins: $x0; {arm}
+             bb.2:; liveins: $x0; RET_ReallyLR implicit $x0"
+        )
+    };
+    proved(&tested("B %bb.2"));
+    miscompiled(&tested("$x0 = ADDXri $x0, 1, 0"));
+}

@@ -5,7 +5,6 @@
 //! an edge changes nothing. Where the joins don't match one to one, [`product`] takes over.
 //! Which way a branch corresponds is a guess, which the proof then checks.
 
-mod idle;
 mod product;
 mod regions;
 

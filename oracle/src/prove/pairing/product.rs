@@ -9,13 +9,13 @@ use std::hash::BuildHasher;
 use copyproof_mir::{BlockId, Function, Location};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::idle::decides_nothing;
 use super::regions::{Guide, Regions};
 use super::{
     Ending, Gap, Move, Segment, SegmentId, Segments, Sides, Start, arms, fork_arms, guess_polarity,
     has_opposite, parting, polarity_by_opcode,
 };
 use crate::machine::Next;
+use crate::machine::idle::decides_nothing;
 
 /// How many moves all paths together may have for each instruction, and in any case.
 const MOVES_FOR_EACH: usize = 24;

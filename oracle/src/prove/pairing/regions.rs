@@ -6,10 +6,10 @@
 use copyproof_mir::analysis::{Cfg, Dominators};
 use copyproof_mir::{BlockId, Function, Instruction, Location, Operation, Unit};
 
-use super::idle::destination;
 use super::product::{Path, Stop};
 use super::{Move, Sides, Start};
 use crate::machine::Next;
+use crate::machine::idle::destination;
 
 /// How many blocks a region may run, counting each as often as it does.
 const MOST_BLOCKS: u32 = 32;

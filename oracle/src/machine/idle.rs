@@ -2,13 +2,13 @@
 
 use copyproof_mir::{Block, BlockId, Function, Instruction, Location};
 
-use crate::machine::Next;
+use super::Next;
 
 /// How many empty blocks all the paths from one branch may enter together.
 const MOST_ENTERED: usize = 24;
 
 /// The block in which there is next something to do from `at` on, and the empty ones on the way there.
-pub(super) fn destination(
+pub(crate) fn destination(
     function: &Function,
     mut at: Location,
 ) -> Option<(BlockId, Vec<BlockId>)> {
@@ -29,7 +29,7 @@ pub(super) fn destination(
 
 /// Whether all paths from the branch at `at` lead through empty blocks to one, and bring that the same.
 /// Copies of a block that leaves the function count as one.
-pub(super) fn decides_nothing(function: &Function, at: Location) -> bool {
+pub(crate) fn decides_nothing(function: &Function, at: Location) -> bool {
     let (mut pending, mut entered, mut ends) = (vec![at], Vec::new(), Vec::new());
     while let Some(own) = pending.pop() {
         let onwards = Location { index: own.index + 1, ..own };
