@@ -27,7 +27,9 @@ impl Footprint {
                     if operand.is_def {
                         all.defs |= units;
                         // An implicit def leaves alone the bits that it doesn't name, and KILL all.
-                        if !(is_kill || operand.implicit && reg.shape().is_narrow()) {
+                        // Assembly may write all of a register that it names by any part.
+                        let is_partial = operand.implicit && reg.shape().is_narrow();
+                        if !is_kill && (!is_partial || instruction.is_assembly()) {
                             all.overwrites |= units;
                         }
                     } else if takes_values && !operand.undef {

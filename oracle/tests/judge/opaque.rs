@@ -140,6 +140,18 @@ fn stack_objects_may_be_numbered_afresh() {
 }
 
 #[test]
+fn a_narrow_clobber_of_assembly_ends_the_whole_register() {
+    let killed = |between: &str| {
+        format!(
+            "liveins: $x0, $x1; STRXui {{|killed}} $x1, $x0, 0; {between}, implicit-def $w1
+             RET_ReallyLR implicit $x1"
+        )
+    };
+    proved(&killed("INLINEASM &\"\", 1, 12"));
+    expect(Verdict::InvalidOutput, &killed("$x2 = ADDXri $x0, 1, 0"));
+}
+
+#[test]
 fn inline_assembly() {
     let body =
         |line| format!("liveins: $x0, $x1; $x2 = COPY $x1; {line}; RET_ReallyLR implicit $x0");
