@@ -64,6 +64,8 @@ pub enum Problem {
     AfterTerminator,
     /// Code stands before a landing pad's label, or before the BTI that must open its block.
     BeforeLanding,
+    /// A call has no register mask, though it had one before the pass.
+    LostMask,
     /// The last block ends in a conditional branch.
     NoFallthrough,
     /// The block's list of successors differs from where its branches go.
@@ -173,7 +175,7 @@ impl Problem {
         match self {
             Unmodelled(_) => Rule::Unsupported,
             DebugDef | NoSuchPart(_) | OperandOrder | OperandCount(..) | OperandKind(..)
-            | MissingImplicit(_) | WrongSize(..) | Pseudo(_) => Rule::Operands,
+            | MissingImplicit(_) | LostMask | WrongSize(..) | Pseudo(_) => Rule::Operands,
             MisplacedPhi | AfterTerminator | BeforeLanding | NoFallthrough | WrongSuccessors
             | PhiInputs => Rule::ControlFlow,
             WrongClass(..) | WrongOpaqueClass(_) | HiddenDef(_) | ImpossibleCopy => {
@@ -212,6 +214,7 @@ impl Problem {
             MisplacedPhi => "misplaced-phi",
             AfterTerminator => "after-terminator",
             BeforeLanding => "before-landing",
+            LostMask => "lost-mask",
             NoFallthrough => "no-fallthrough",
             WrongSuccessors => "wrong-successors",
             PhiInputs => "phi-inputs",
@@ -280,6 +283,7 @@ impl Problem {
             BeforeLanding => {
                 "this stands before the label or BTI at which control must arrive".into()
             }
+            LostMask => "this call has lost its register mask".into(),
             NoFallthrough => "ends in a conditional branch, with no block to fall into".into(),
             WrongSuccessors => "lists other successors than its branches reach".into(),
             PhiInputs => "a PHI needs one input for each predecessor".into(),

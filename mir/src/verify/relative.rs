@@ -23,6 +23,9 @@ pub fn new_misfit(original: &Function, result: &Function) -> Option<Flaw> {
 
 /// The first such rule that `result` breaks and `original` keeps. Both must have a meaning.
 pub fn diagnose_change(original: &Function, result: &Function, abi: &Abi) -> Option<Diagnostic> {
+    if let Some(at) = call_that_lost_its_mask(original, result) {
+        return Some(Diagnostic::at(at, Problem::LostMask));
+    }
     let found = misfits(result, abi);
     if found.is_empty() {
         return None;
@@ -38,6 +41,23 @@ pub fn diagnose_change(original: &Function, result: &Function, abi: &Abi) -> Opt
         misfits(original, abi).iter().map(|own| kind(original, own)).collect();
     let (at, (problem, _)) = found.into_iter().find(|own| !known.contains(&kind(result, own)))?;
     Some(Diagnostic::at(at, problem))
+}
+
+/// Later passes take such a call to keep every register. One that a pass has made itself, to code that
+/// it knows, needs no mask.
+fn call_that_lost_its_mask(original: &Function, result: &Function) -> Option<Location> {
+    let had_mask = |callee: &Operand| {
+        let mut calls = original.instructions().filter(|own| own.operands.first() == Some(callee));
+        callee.reg().is_none()
+            && calls.next().is_some_and(|first| first.mask().is_some())
+            && calls.all(|own| own.mask().is_some())
+    };
+    let mut bare = result.located().filter(|(_, own)| is_call(own) && own.mask().is_none());
+    bare.find(|(_, own)| own.operands.first().is_some_and(had_mask)).map(|(at, _)| at)
+}
+
+fn is_call(instruction: &Instruction) -> bool {
+    instruction.mask().is_some() || matches!(instruction.name(), "BL" | "BLR")
 }
 
 fn misfits(function: &Function, abi: &Abi) -> Vec<(Location, Misfit)> {
@@ -142,9 +162,9 @@ fn skipped_on_arrival(block: &Block) -> Option<usize> {
         .filter(|(_, own)| own.is_arrival(block) || counts(own));
     let (first, _) = code.next().filter(|(_, own)| !own.is_arrival(block))?;
     // One after a call is for a second return.
-    let mut before_call = code.take_while(|(_, own)| own.mask().is_none());
-    let is_call = block.instructions[first].mask().is_some();
-    (!is_call && before_call.any(|(_, own)| own.is_arrival(block))).then_some(first)
+    let mut before_call = code.take_while(|(_, own)| !is_call(own));
+    (!is_call(&block.instructions[first]) && before_call.any(|(_, own)| own.is_arrival(block)))
+        .then_some(first)
 }
 
 /// The places of code that stands between a call and the BTI for its second return.
@@ -153,7 +173,7 @@ fn intruders(block: &Block) -> impl Iterator<Item = (usize, Misfit)> {
     block.instructions.iter().enumerate().filter(|(_, own)| own.has_code()).filter_map(
         move |(index, own)| {
             let earlier = previous.replace(own)?;
-            if earlier.mask().is_some() {
+            if is_call(earlier) {
                 after_call = Some(index);
             }
             let is_bti = own.name() == "HINT" && own.operands.first() == Some(&Operand::Imm(36));

@@ -72,3 +72,16 @@ fn a_chain_is_grouped_in_another_way() {
     // The new partial sum may overflow where no old one does.
     ill_formed(&chains(["nsw ADDXrr"; 2], ["nsw ADDXrr"; 2]));
 }
+
+#[test]
+fn a_call_keeps_its_mask() {
+    let call = |callee: &str| {
+        format!(
+            "{{BL @g, csr_aarch64_aapcs|BL {callee}}}, implicit-def $lr, implicit $sp; HINT 36
+             RET_ReallyLR"
+        )
+    };
+    let lost = crate::ill_formed(&call("@g"));
+    assert!(lost.reason.contains("lost its register mask"), "{}", lost.reason);
+    proved(&call("@g, csr_aarch64_aapcs"));
+}
