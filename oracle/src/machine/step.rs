@@ -121,8 +121,12 @@ impl Program<'_> {
         // A select is as wide as its PHI, and so keeps no zeros above a narrow part of that.
         let is_narrow_part =
             |own: &RegOperand| own.sub.is_some() && self.function.shape(own).is_narrow();
+        let extracts_one = || {
+            instruction.opcode == Opcode::EXTRACT_SUBREG
+                && self.function.shape(instruction.reg(0)).is_narrow()
+        };
         if self.is_selected_later
-            && instruction.reads().any(is_narrow_part)
+            && (instruction.reads().any(is_narrow_part) || extracts_one())
             && Transfers::of(self.function, instruction).is_some()
         {
             return true;

@@ -140,11 +140,14 @@ fn a_select_need_not_keep_the_zeros_above_a_part_of_its_phi() {
             "liveins: $x0; %0:gpr64common = COPY $x0; {{CBNZX %0, %bb.2; bb.1:|}}; %1:gpr32 = MOVi32imm 5
              %2:gpr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32
              {{bb.2:; %3:gpr64 = PHI %0, %bb.0, %2, %bb.1|$xzr = SUBSXri %0, 0, 0, implicit-def $nzcv; %3:gpr64 = CSELXr %0, %2, 1, implicit $nzcv}}
-             %4:gpr64 = {read}; $x1 = COPY %4; RET_ReallyLR implicit $x1"
+             {read}; $x1 = COPY %4; RET_ReallyLR implicit $x1"
         )
     };
-    proved(&selected("COPY %3"));
-    unproved(&selected("INSERT_SUBREG %0, %3.sub_32, %subreg.sub_32"));
+    proved(&selected("%4:gpr64 = COPY %3"));
+    unproved(&selected("%4:gpr64 = INSERT_SUBREG %0, %3.sub_32, %subreg.sub_32"));
+    unproved(&selected(
+        "%5:gpr32 = EXTRACT_SUBREG %3, %subreg.sub_32; %4:gpr64 = INSERT_SUBREG %0, %5, %subreg.sub_32",
+    ));
 }
 
 #[test]
