@@ -14,7 +14,7 @@ const TOGETHER: &[&[&str]] = &[
     &["coalescer-crash-implicit-def-lanes", "coalescer-crash-on-undefined-lane"],
     &["coalescer-malformed-implicit-def", "undef-widening-leaves-path"],
     &["coalescer-undef-copy-partial-def", "undef-copy-marks-live-lane-dead"],
-    &["condopt-ignores-shift", "condopt-ignores-shift-unsigned"],
+    &["condopt-ignores-shift-unsigned", "condopt-ignores-shift"],
     &["copyelim-drops-zero-extension", "copyelim-drops-zeroing"],
     &["early-clobber-shares-undef-input", "undef-input-in-clobbered-register"],
     &["erased-lane-leaves-dead-def", "range-continues-after-dead-def"],
