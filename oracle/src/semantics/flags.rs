@@ -7,26 +7,33 @@ use crate::value::{Bits, Value};
 /// The place of the carry in NZCV.
 pub(super) const CARRY: u8 = 1;
 
-/// A sum with what the flags need of it.
+/// A sum with what the flags need of it. They cost more than the sum, and most sums have no use for them.
 pub(super) struct Sum<B> {
     pub(super) result: Value<B>,
-    pub(super) carry: Value<B>,
-    pub(super) overflow: Value<B>,
+    addends: [Value<B>; 2],
+    carry_in: Value<B>,
 }
 
 impl<B: Bits> Sum<B> {
     /// `a + b + carry`, or `a + !b + carry` to subtract. Without a carry, a plain sum or difference.
     pub(super) fn of(a: &Value<B>, b: &Value<B>, subtract: bool, carry: Option<&Value<B>>) -> Self {
-        let (width, b) = (a.width(), if subtract { &b.not() } else { b });
-        let carry = carry.cloned().unwrap_or_else(|| Value::constant(1, subtract.into()));
-        let result = a.add_with_carry(b, &carry);
-        let wide = a.resize(width + 1, false).add_with_carry(&b.resize(width + 1, false), &carry);
-        let flipped = |operand: &Value<B>| operand.sign().xor(&result.sign());
-        Self { carry: wide.sign(), overflow: flipped(a).and(&flipped(b)), result }
+        let b = if subtract { b.not() } else { b.clone() };
+        let carry_in = carry.cloned().unwrap_or_else(|| Value::constant(1, subtract.into()));
+        Self { result: a.add_with_carry(&b, &carry_in), addends: [a.clone(), b], carry_in }
+    }
+
+    pub(super) fn carry(&self) -> Value<B> {
+        let [a, b] = self.addends.each_ref().map(|own| own.resize(own.width() + 1, false));
+        a.add_with_carry(&b, &self.carry_in).sign()
+    }
+
+    pub(super) fn overflow(&self) -> Value<B> {
+        let [a, b] = self.addends.each_ref().map(|own| own.sign().xor(&self.result.sign()));
+        a.and(&b)
     }
 
     pub(super) fn flags(&self) -> Value<B> {
-        sign_and_zero(&self.result).concat(&self.carry).concat(&self.overflow)
+        sign_and_zero(&self.result).concat(&self.carry()).concat(&self.overflow())
     }
 }
 

@@ -92,10 +92,10 @@ fn sum<B: Bits>(
     if c.port == Port::Flags {
         return sum.flags();
     }
-    let wraps = if subtract { sum.carry.not() } else { sum.carry };
-    let overflows = [(InstructionFlags::NSW, sum.overflow), (InstructionFlags::NUW, wraps)];
-    let promised = overflows.into_iter().filter(|(flag, _)| c.promises.has(*flag));
-    match promised.map(|(_, overflow)| overflow).reduce(|a, b| a.or(&b)) {
+    let overflows = c.promises.has(InstructionFlags::NSW).then(|| sum.overflow());
+    let wraps = c.promises.has(InstructionFlags::NUW).then(|| sum.carry());
+    let wraps = wraps.map(|carry| if subtract { carry.not() } else { carry });
+    match overflows.into_iter().chain(wraps).reduce(|a, b| a.or(&b)) {
         Some(is_broken) if c.port == Port::BrokenPromise => is_broken,
         Some(is_broken) => sum.result.poisoned_by(&is_broken),
         None => sum.result,
