@@ -49,14 +49,8 @@ impl Function {
             && (!has_hidden || names(self) == names(other))
             && self.blocks.iter_enumerated().zip(&other.blocks).all(|((id, a), b)| {
                 let successors = |side: &Self| {
-                    let listed =
-                        side.blocks[id].listed_successors.iter().flatten().map(|(to, _)| *to);
-                    let named = side.blocks[id]
-                        .instructions
-                        .iter()
-                        .filter(|own| own.operation() != Operation::Phi);
-                    let named = named.flat_map(|own| &own.operands).filter_map(Operand::block);
-                    listed.chain(named).chain(side.fallthrough(id)).collect::<BTreeSet<_>>()
+                    let named = side.blocks[id].named_blocks();
+                    side.declared_successors(id).chain(named).collect::<BTreeSet<_>>()
                 };
                 let are_spelt_alike =
                     a.instructions.iter().zip(&b.instructions).all(|(a, b)| a.trailer == b.trailer);

@@ -44,8 +44,9 @@ impl Block {
         last_in(&all[..enclosed.unwrap_or(0)]).or_else(|| last_in(all))
     }
 
-    fn listed(&self) -> impl Iterator<Item = BlockId> {
-        self.listed_successors.iter().flatten().map(|(id, _)| *id)
+    /// The blocks that its instructions name, apart from PHIs.
+    pub(crate) fn named_blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.instructions[self.phis().len()..].iter().flat_map(Instruction::named_blocks)
     }
 
     /// The name by which `blockaddress` refers to it, and whether it may.
@@ -58,6 +59,10 @@ impl Instruction {
     /// Whether it returns from a funclet to the runtime, which then goes on in the same function.
     pub fn leaves_funclet(&self) -> bool {
         self.is_indirect_jump() && self.name().ends_with("RET")
+    }
+
+    fn named_blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.operands.iter().filter_map(Operand::block)
     }
 
     pub(crate) fn is_indirect_jump(&self) -> bool {
@@ -87,17 +92,18 @@ impl Function {
 
     /// The ways on from an instruction for which [`Self::forks_at`] holds.
     pub fn fork(&self, at: Location) -> Fork {
-        let (block, instruction) = (&self.blocks[at.block], &self[at]);
+        let instruction = &self[at];
         let by_name = |id: BlockId| (self.blocks[id].way_name(), id);
         let mut ways: Vec<_> = if instruction.is_indirect_jump() {
-            let mut ways = self.table_entries(block);
+            let mut ways = self.table_entries(at.block);
             let entries: FxHashSet<_> = ways.iter().map(|(_, to)| *to).collect();
-            let unlisted = block.listed().filter(|id| Some(*id) != instruction.target());
+            let unlisted =
+                self.declared_successors(at.block).filter(|id| Some(*id) != instruction.target());
             ways.extend(instruction.target().map(|id| ("its operand".into(), id)));
             ways.extend(unlisted.filter(|id| !entries.contains(id)).map(by_name));
             ways
         } else if instruction.is_branching_assembly() {
-            let labels = (0..).zip(self.assembly_labels(block, instruction));
+            let labels = (0..).zip(self.assembly_labels(at.block, instruction));
             labels.map(|(number, id)| (format!("label {number}"), id)).collect()
         } else {
             self.landing_pads(at.block).map(|id| ("exception".into(), id)).collect()
@@ -112,32 +118,60 @@ impl Function {
         let mut all: SmallVec<_> = self.landing_pads(id).collect();
         for instruction in block.instructions.iter().filter(|i| i.opcode.side_effects().is_some()) {
             if instruction.is_indirect_jump() {
-                all.extend(block.listed());
+                all.extend(self.declared_successors(id));
             } else if instruction.is_branching_assembly() {
-                all.extend(self.assembly_labels(block, instruction));
+                all.extend(self.assembly_labels(id, instruction));
             }
         }
         all
     }
 
+    /// The successors of `id` as llc reads them. Without a list, those are the blocks that it names, and the
+    /// next one unless it ends in a barrier. `-simplify-mir` leaves out every list that says no more.
+    pub(crate) fn declared_successors(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
+        self.listed_or(id, self.blocks[id].named_blocks())
+    }
+
+    fn listed_or(
+        &self,
+        id: BlockId,
+        named: impl Iterator<Item = BlockId>,
+    ) -> impl Iterator<Item = BlockId> {
+        let block = &self.blocks[id];
+        let guessed = block.listed_successors.is_none().then(|| {
+            let goes_on = id + 1 < self.blocks.len_idx() && !block.ends_in_barrier();
+            named.chain(goes_on.then_some(id + 1))
+        });
+        block
+            .listed_successors
+            .iter()
+            .flatten()
+            .map(|(to, _)| *to)
+            .chain(guessed.into_iter().flatten())
+    }
+
+    /// Each call asks for these, so operands aren't searched. The verifier wants a list where one names a pad.
     fn landing_pads(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
-        self.blocks[id].listed().filter(|to| self.blocks[*to].is_landing_pad())
+        self.listed_or(id, std::iter::empty()).filter(|to| self.blocks[*to].is_landing_pad())
     }
 
     /// Before LLVM 15, the operands are addresses of blocks and not blocks.
-    fn assembly_labels(&self, block: &Block, assembly: &Instruction) -> Vec<BlockId> {
-        let mut labels: Vec<_> = assembly.operands.iter().filter_map(Operand::block).collect();
+    fn assembly_labels(&self, id: BlockId, assembly: &Instruction) -> Vec<BlockId> {
+        let mut labels: Vec<_> = assembly.named_blocks().collect();
         if labels.is_empty() {
-            labels.extend(block.listed().filter(|id| self.blocks[*id].is_address_taken()));
+            labels.extend(
+                self.declared_successors(id).filter(|to| self.blocks[*to].is_address_taken()),
+            );
             labels.sort_by_key(|id| self.blocks[*id].way_name());
         }
         labels
     }
 
-    /// The entries of the jump table that `block` jumps through, or else of all that it might.
-    fn table_entries(&self, block: &Block) -> Vec<(String, BlockId)> {
+    /// The entries of the jump table that `id` jumps through, or else of all that it might.
+    fn table_entries(&self, id: BlockId) -> Vec<(String, BlockId)> {
+        let block = &self.blocks[id];
         let successors: FxHashMap<u32, BlockId> =
-            block.listed().map(|id| (self.blocks[id].number, id)).collect();
+            self.declared_successors(id).map(|to| (self.blocks[to].number, to)).collect();
         let resolve = |table: JumpTable| {
             let entries = table.blocks.iter().map(|number| successors.get(number).copied());
             Some((table.number, entries.collect::<Option<Vec<BlockId>>>()?))

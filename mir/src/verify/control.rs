@@ -38,8 +38,13 @@ impl Verifier<'_> {
     }
 
     fn check_successor_list(&mut self, id: BlockId, cfg: &Cfg) {
-        let Some(listed) = &self.function.blocks[id].listed_successors else { return };
-        if !same_blocks(listed.iter().map(|(target, _)| *target), &cfg.successors[id]) {
+        let blocks = &self.function.blocks;
+        let is_right = match &blocks[id].listed_successors {
+            Some(listed) => same_blocks(listed.iter().map(|(to, _)| *to), &cfg.successors[id]),
+            // llc would take a landing pad that is only named for that of the block's call.
+            None => !blocks[id].named_blocks().any(|to| blocks[to].is_landing_pad()),
+        };
+        if !is_right {
             self.report_block(id, Problem::WrongSuccessors);
         }
     }

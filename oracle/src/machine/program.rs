@@ -228,6 +228,11 @@ fn name_blocks(function: &mut Function) {
         Operand::Symbol(format!("{label:?} {count}").into())
     };
     let names: Vec<_> = function.blocks.iter().map(|block| name(&block.label)).collect();
+    // An indirect jump without a list leads to the blocks that are named beside it.
+    for id in function.blocks.indices() {
+        let successors = function.successors(id).into_iter().map(|to| (to, None));
+        function.blocks[id].listed_successors.get_or_insert_with(|| successors.collect());
+    }
     for instruction in function.instructions_mut().filter(|own| takes_block_address(own)) {
         for operand in &mut instruction.operands {
             *operand = operand.block().map_or(&*operand, |id| &names[id.index()]).clone();

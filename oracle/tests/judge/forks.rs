@@ -33,6 +33,21 @@ fn a_landing_pad_gets_the_exception_and_no_result() {
     proved(&with_pad(CALL, "{$x0 = COPY $x2|}"));
 }
 
+/// `-simplify-mir` prints no list for a call that never returns, if its landing pad comes next.
+#[test]
+fn a_block_without_a_list_has_the_successors_that_llc_guesses() {
+    let pad =
+        "bb.1 (landing-pad):; liveins: $x0, $x1; {|$x0 = COPY $x1}; RET_ReallyLR implicit $x0";
+    miscompiled(&format!("{CALL}; {pad}"));
+    miscompiled(&format!("{{successors: %bb.1|}}; {CALL}; {pad}"));
+    proved(&format!("successors:; {CALL}; {pad}"));
+    proved(&format!("{{successors: %bb.1|}}; {CALL}; bb.1 (landing-pad):; RET_ReallyLR"));
+    let target = "bb.1:; liveins: $x0, $x1; {|$x0 = COPY $x1}; RET_ReallyLR implicit $x0";
+    expect(Verdict::Suspect, &format!("liveins: $x0, $x1; $x2 = ADR %bb.1; BR $x2; {target}"));
+    let named = format!("$x19 = ADR %bb.1; {CALL}; RET_ReallyLR; {pad}");
+    expect(Verdict::InvalidInput, &named);
+}
+
 #[test]
 fn the_edge_of_asm_goto_leaves_from_the_assembly() {
     let body = |lines| {
