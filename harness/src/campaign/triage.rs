@@ -37,6 +37,8 @@ pub(super) struct Presentation {
     symptom: Symptom,
     /// Whether a wrong value is undefined.
     is_undefined: bool,
+    /// How many verifiers, ours and LLVM's, also object to a result with a wrong value.
+    objections: usize,
     /// Whether the baseline fails too.
     is_old: bool,
 }
@@ -174,6 +176,7 @@ impl Presentation {
             chain: chain.to_string(),
             symptom: Symptom::of(checked),
             is_undefined,
+            objections: value.map_or(0, |_| checked.other_warnings().count()),
             is_old: checked.is_old(),
         }
     }
@@ -187,7 +190,33 @@ mod tests {
 
     fn symptom(chain: &str) -> Presentation {
         let symptom = Symptom::new(Verdict::Miscompiled, None, &Cause::Difference);
-        Presentation { chain: chain.into(), symptom, is_undefined: false, is_old: false }
+        Presentation {
+            chain: chain.into(),
+            symptom,
+            is_undefined: false,
+            objections: 0,
+            is_old: false,
+        }
+    }
+
+    #[test]
+    fn a_wrong_value_with_a_stale_flag_presents_otherwise_than_one_without() {
+        let function = |line: &str| {
+            let body = format!("liveins: $x0, $x1\n    {line}\n    RET_ReallyLR implicit $x2");
+            let text = format!(
+                "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n...\n"
+            );
+            copyproof_mir::parse(&text).unwrap().functions.remove(0)
+        };
+        let (before, chain) = (function("$x2 = COPY $x0"), "machine-cp".parse().unwrap());
+        let [plain, other, stale] = ["$x2 = COPY $x1", "$x2 = COPY $xzr", "dead $x2 = COPY $x1"]
+            .map(|line| {
+                let judgement =
+                    copyproof_oracle::judge(&before, &function(line), &Default::default());
+                assert_eq!(judgement.verdict, Verdict::Miscompiled);
+                Presentation::of(&chain, &Checked::bare(judgement))
+            });
+        assert!(plain == other && plain != stale);
     }
 
     #[test]
