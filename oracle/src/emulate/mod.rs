@@ -41,6 +41,7 @@ pub(crate) fn emulate<'r>(
             let mut touched = trace.loads.iter().map(|load| load.address.value).chain(stores);
             if touched.any(|address| engine::is_near_own_memory(address as u64))
                 || trace.plainly_reads_any(&trace.constant_bytes())
+                || trace.has_chosen_way
             {
                 return Ok(HardwareTrace(Vec::new()));
             }

@@ -89,6 +89,9 @@ pub(crate) struct Trace<B> {
     pub(crate) first_guess: Option<Location>,
     /// Whether it has computed with undefined bits.
     pub(crate) has_used_garbage: bool,
+    /// Whether it has chosen a way at an undefined branch that decides nothing. Hardware may take the other.
+    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
+    pub(crate) has_chosen_way: bool,
 }
 
 /// A load.
@@ -161,6 +164,7 @@ pub(crate) fn execute<W: World>(
     let (mut machine, mut words) = (Execution::start(program, world), Vec::with_capacity(16));
     let (mut at, mut steps) = (Location { block: Function::ENTRY, index: 0 }, 0);
     let (mut first_guess, mut forks, mut blocks) = (None, FxHashMap::default(), 1);
+    let mut has_chosen_way = false;
     let end = loop {
         if steps == fuel || machine.world.has_seen_enough(machine.seen, steps) {
             break End::OutOfFuel;
@@ -176,6 +180,7 @@ pub(crate) fn execute<W: World>(
                 let taken = machine.world.decide(&condition, at).or_else(|| {
                     // Hardware goes one way or the other, and here both come to the same.
                     let is_harmless = program.is_result && decides_nothing(function, at);
+                    has_chosen_way |= is_harmless;
                     is_harmless.then(|| machine.world.decide(&Value::constant(1, 1), at))?
                 });
                 let Some(taken) = taken else { break End::UndefinedBranch };
@@ -223,6 +228,7 @@ pub(crate) fn execute<W: World>(
         blocks,
         first_guess,
         has_used_garbage: machine.garbage_used > 0,
+        has_chosen_way,
     }
 }
 

@@ -39,10 +39,9 @@ impl<'f> Hardware<'f> {
             let Some(Difference::Value { effects: [effect, twin], place }) = trial.difference
             else {
                 // Unicorn has followed the interpreter, which stops where a value is undefined.
-                let followed = !matches!(
-                    trial.runs[1].trace.end,
-                    End::UndefinedBranch | End::UndefinedAddress
-                );
+                let trace = &trial.runs[1].trace;
+                let followed = !trace.has_chosen_way
+                    && !matches!(trace.end, End::UndefinedBranch | End::UndefinedAddress);
                 // It doesn't report loads.
                 let is_visible = match trial.difference {
                     None | Some(Difference::Load(_)) => false,

@@ -242,4 +242,10 @@ fn a_result_may_test_an_undefined_bit_only_where_that_decides_nothing() {
     };
     proved(&tested("B %bb.2"));
     miscompiled(&tested("$x0 = ADDXri $x0, 1, 0"));
+    // Whatever the hardware has in the register, one of these sends it the other way than the interpreter.
+    for branch in ["CBZX", "CBNZX"] {
+        proved(&format!(
+            "$x1 = IMPLICIT_DEF; {branch} {{$x1|killed $x1}}, %bb.2; bb.1:; RET_ReallyLR; bb.2:; RET_ReallyLR"
+        ));
+    }
 }
