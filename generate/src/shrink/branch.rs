@@ -69,7 +69,8 @@ pub(super) fn decide_one(function: &mut Function, at: Location, taken: bool) {
     }
 }
 
-/// Makes a loop that is tested at its top run its body once, by leaving from its bottom.
+/// Makes a loop that is tested at its top run its body once, by leaving from its bottom. If it has
+/// a test there too, either may be the one that stays.
 pub(super) fn leave_loops(subject: &Subject) -> Vec<Reduction> {
     let cfg = Cfg::of(&subject.function);
     let mut edits = Vec::new();
@@ -78,6 +79,16 @@ pub(super) fn leave_loops(subject: &Subject) -> Vec<Reduction> {
             edits.push(edit(move |function| {
                 go_to(function, latch, exit);
                 inherit_phi_inputs(function, exit, header, latch);
+            }));
+            let body = cfg.successors[header].iter().copied().find(|id| *id != exit);
+            edits.extend(body.filter(|_| cfg.successors[latch].len() > 1).map(|body| {
+                edit(move |function| {
+                    go_to(function, header, body);
+                    let block = &mut function.blocks[latch];
+                    let start = block.first_terminator();
+                    rename_block(&mut block.instructions[start..], header, exit);
+                    inherit_phi_inputs(function, exit, header, latch);
+                })
             }));
         }
     }

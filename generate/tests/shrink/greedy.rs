@@ -44,6 +44,19 @@ fn a_copy_lost_across_a_call_shrinks_to_three_instructions() {
     assert!(rounds <= 8, "{rounds} rounds");
 }
 
+#[test]
+fn a_loop_goes_although_the_test_at_its_bottom_is_needed() {
+    let function = read(
+        "liveins: $x0; $w1 = MOVZWi 4, 0; B %bb.2;
+         bb.1:; liveins: $x0, $w1; $xzr = SUBSXri $x0, 1, 0, implicit-def $nzcv; Bcc 4, %bb.3, implicit $nzcv;
+         bb.2:; liveins: $x0, $w1; $w1 = SUBWri $w1, 1, 0; TBZW $w1, 31, %bb.1;
+         bb.3:; RET_ReallyLR",
+    );
+    let tests_flags = |function: &Function| function.instructions().any(|i| i.name() == "Bcc");
+    let (small, _) = reduce(function, Form::Allocated, tests_flags);
+    assert!(!small.instructions().any(|i| i.name() == "TBZW"), "{small}");
+}
+
 /// Whether three copies save registers down a chain, and three more restore them.
 fn has_spill_chain(function: &Function) -> bool {
     let copies: Vec<_> = function.instructions().filter_map(copied).collect();
