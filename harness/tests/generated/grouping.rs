@@ -8,6 +8,7 @@ use copyproof_harness::{Case, replayable_files};
 /// The cases that share a finding. Every other case has one to itself. A later bug may have the id of one that
 /// is fixed.
 const TOGETHER: &[&[&str]] = &[
+    &["address-leaves-stale-dead", "address-leaves-stale-kill"],
     &["backward-drops-implicit-def", "erased-implicit-def-leaves-kill"],
     &["branch-on-undef-without-def", "crash-on-undef-without-def"],
     &["callee-saved-use-made-undef", "use-made-undef"],
