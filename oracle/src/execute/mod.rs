@@ -90,7 +90,6 @@ pub(crate) struct Trace<B> {
     /// Whether it has computed with undefined bits.
     pub(crate) has_used_garbage: bool,
     /// Whether it has chosen a way at an undefined branch that decides nothing. Hardware may take the other.
-    #[cfg_attr(not(feature = "unicorn"), expect(dead_code))]
     pub(crate) has_chosen_way: bool,
 }
 
