@@ -84,10 +84,7 @@ pub(super) fn leave_loops(subject: &Subject) -> Vec<Reduction> {
             edits.extend(body.filter(|_| cfg.successors[latch].len() > 1).map(|body| {
                 edit(move |function| {
                     go_to(function, header, body);
-                    let block = &mut function.blocks[latch];
-                    let start = block.first_terminator();
-                    rename_block(&mut block.instructions[start..], header, exit);
-                    inherit_phi_inputs(function, exit, header, latch);
+                    skip_block(function, latch, header, exit);
                 })
             }));
         }
@@ -105,12 +102,7 @@ pub(super) fn bypass_blocks(subject: &Subject) -> Vec<Reduction> {
         };
         let next = *next;
         edits.push(edit(move |function| {
-            for &from in &predecessors {
-                let block = &mut function.blocks[from];
-                let start = block.first_terminator();
-                rename_block(&mut block.instructions[start..], id, next);
-                inherit_phi_inputs(function, next, id, from);
-            }
+            predecessors.iter().for_each(|from| skip_block(function, *from, id, next));
         }));
     }
     edits
@@ -170,6 +162,14 @@ fn phi_to_copy(instruction: &mut Instruction) {
 fn go_to(function: &mut Function, from: BlockId, to: BlockId) {
     let block = &mut function.blocks[from];
     block.instructions.splice(block.first_terminator().., [jump(to)]);
+}
+
+/// Sends the branches of `from` that lead to `skipped` straight on to its successor `to`.
+fn skip_block(function: &mut Function, from: BlockId, skipped: BlockId, to: BlockId) {
+    let block = &mut function.blocks[from];
+    let start = block.first_terminator();
+    rename_block(&mut block.instructions[start..], skipped, to);
+    inherit_phi_inputs(function, to, skipped, from);
 }
 
 fn rename_block(instructions: &mut [Instruction], old: BlockId, new: BlockId) {
