@@ -110,3 +110,19 @@ fn the_test_of_a_known_bug_has_the_checks_of_a_version_that_lacks_it() {
     assert!(table.contains("| 21 | no | proved |"), "{table}");
     assert!(!table.contains("| 20 | no"), "{table}");
 }
+
+#[test]
+fn a_version_that_has_the_known_bug_gives_the_checks_if_it_gets_this_case_right() {
+    if !has_llc(19) || !has_llc(22) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let case = sandbox.read("corpus/peephole-opt/compare-folded-into-dead-flags.mir");
+    let versions = case.lines().find(|line| line.starts_with("# llvm:")).unwrap();
+    let all = "# llvm: 13 14 15 16 17 18 19 20 21 22 23";
+    sandbox.write("known.mir", case.replace(versions, all));
+    let fuzz = "fuzz --pass peephole-opt --llc llc-22 --from known.mir --count 1 --seed 1";
+    let found = sandbox.json(0, &format!("{fuzz} --known known.mir")).0.remove(0);
+    let test = sandbox.read(&found["path"].as_str().unwrap().replace("case.mir", "regression.mir"));
+    assert!(test.contains("The checks are from the result of LLVM"), "{test}");
+}

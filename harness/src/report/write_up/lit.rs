@@ -18,7 +18,6 @@ pub(super) fn test(failure: &Bug, llc: &Llc, rows: &[Row]) -> Option<(&'static s
     // lit and FileCheck would act on some words with a colon.
     let summary = format!("Without the fix, this is {}. {}", judgement.verdict, judgement.reason);
     let summary = summary.replace(char::is_control, " ").replace(':', ",");
-    let is_objection = judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_none();
     let fails_by_itself = failure.checked.after.is_none();
     if failure.needs_pipeline {
         let (flags, ir) = (join_flags(&failure.choice.llc_args), failure.header.ir.as_ref()?);
@@ -26,7 +25,7 @@ pub(super) fn test(failure: &Bug, llc: &Llc, rows: &[Row]) -> Option<(&'static s
         let text = format!(
             "; RUN: llc {flags} -verify-machineinstrs -stop-after={pass} -o - %s | FileCheck %s\n\n; {summary}\n\n; CHECK: body:\n\n{ir}"
         );
-        return (fails_by_itself || is_objection).then_some(("regression.ll", text));
+        return failure.makes_llc_fail().then_some(("regression.ll", text));
     }
     let own_flags = flags(failure, llc);
     // Only llc's own text is sure to match in every detail, and these runs are worth being late.

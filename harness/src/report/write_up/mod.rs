@@ -191,6 +191,13 @@ impl<'c> Bug<'c> {
         &self.module.functions[0]
     }
 
+    /// Whether llc gives no result, or its verifier objects. A test of that needs no right result.
+    fn makes_llc_fail(&self) -> bool {
+        let judgement = &self.checked.judgement;
+        let is_objection = judgement.verdict == Verdict::InvalidOutput && judgement.rule.is_none();
+        is_objection || self.checked.after.is_none()
+    }
+
     /// How long the next program may run. `None` once the time is up.
     fn time_left(&self) -> Option<Duration> {
         let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));

@@ -36,16 +36,18 @@ pub(super) enum Answer {
 pub(super) fn try_each(failure: &Bug, own: &Llc, known_in: Option<&[u32]>) -> Result<Vec<Row>> {
     let outcome = failure.checked.judgement.verdict.to_string();
     let mut rows = vec![Row { llc: own.clone(), answer: Answer::Yes, right_result: None, outcome }];
+    let has_known_bug = |llc: &Llc| known_in.is_some_and(|all| all.contains(&llc.version));
     // The nearest are the likeliest to give what a fix would.
     let mut others: Vec<_> = Llc::installed().collect();
-    others.sort_by_key(|llc| llc.version.abs_diff(own.version));
+    others.sort_by_key(|llc| (has_known_bug(llc), llc.version.abs_diff(own.version)));
+    let is_hang = failure.checked.judgement.verdict == Verdict::Hung;
     for llc in others {
         if rows.iter().any(|row| row.llc.version == llc.version) {
             continue;
         }
-        let may_lack_it = known_in.is_none_or(|all| !all.contains(&llc.version));
-        let is_needed = may_lack_it && rows.iter().all(|row| row.right_result.is_none());
-        let is_hang = failure.checked.judgement.verdict == Verdict::Hung;
+        // A version that has the known bug may still get this case right.
+        let is_worth_it = !has_known_bug(&llc) || !failure.makes_llc_fail();
+        let is_needed = is_worth_it && rows.iter().all(|row| row.right_result.is_none());
         let overtime = (is_needed && !is_hang).then(|| OVERTIME.min(failure.choice.timeout));
         let timeout = if known_in.is_some() && !is_needed {
             Err("the bug is known")
