@@ -1,9 +1,10 @@
 //! Z3: bit vectors as terms, and queries whose answers repeat.
 
+use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex};
 
-use rustc_hash::FxHashMap;
-use z3::ast::{BV, Bool};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use z3::ast::{Ast, BV, Bool, Dynamic};
 use z3::{Config, FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
 use crate::budget::Budget;
@@ -23,6 +24,9 @@ pub(crate) enum Patience {
 /// What it costs to make a context, and to set up a query, in the units of a [`Budget`].
 const COST_OF_A_CONTEXT: usize = 4000;
 const COST_OF_A_QUERY: usize = 1000;
+
+/// On real code, no query of more gates than this has been seen to give an input in its time.
+const MOST_GATES: u32 = 150_000;
 
 /// How many answers are remembered. They take about 100 bytes each.
 const MOST_ANSWERS: usize = 100_000;
@@ -152,12 +156,23 @@ impl Term {
         Self::derived(result.as_bv().expect("the range is a bit vector"), width, &[self])
     }
 
+    /// Like [`Self::apply`], but Z3 isn't told that terms of equal value give the same.
+    pub(crate) fn variable_for(&self, name: &str, width: u8) -> Self {
+        Self::variable(&format!("{name} at {}", FxBuildHasher.hash_one(self.split())), width)
+    }
+
     /// One bit: whether the two differ.
     pub(crate) fn differs_from(&self, other: &Self) -> Self {
-        match (self.split(), other.split()) {
-            ((ours, a), (theirs, b)) if ours == theirs => Self::constant(1, (a != b).into()),
-            _ => Self::from_bool(&self.ast().eq(other.ast()).not(), &[self, other]),
+        match self.plainly_differs_from(other) {
+            Some(differs) => Self::constant(1, differs.into()),
+            None => Self::from_bool(&self.ast().eq(other.ast()).not(), &[self, other]),
         }
+    }
+
+    /// Whether the two differ, if that can be told without Z3.
+    pub(crate) fn plainly_differs_from(&self, other: &Self) -> Option<bool> {
+        let ((ours, a), (theirs, b)) = (self.split(), other.split());
+        (ours == theirs).then_some(a != b)
     }
 
     /// As an unknown part and a constant. Most addresses are told apart by that alone.
@@ -172,6 +187,26 @@ impl Term {
     /// How deep its arithmetic is. Z3 turns arithmetic into gates without heeding its limit.
     pub(crate) fn depth(&self) -> u32 {
         if let Self::Symbolic { depth, .. } = self { *depth } else { 0 }
+    }
+
+    /// Whether it comes to so many gates that Z3 may spend minutes on them, without heeding its limit.
+    pub(crate) fn is_too_large(&self, budget: &Budget) -> bool {
+        let (mut seen, mut open, mut gates) = (FxHashSet::default(), vec![self.ast().into()], 0);
+        while let Some(node) = open.pop().filter(|_| gates <= MOST_GATES) {
+            if seen.insert(Dynamic::clone(&node)) {
+                let inputs = node.children();
+                let width = inputs.last().and_then(Dynamic::as_bv).map_or(1, |own| own.get_size());
+                // The numbers of these kinds vary with Z3's version, and their names don't.
+                gates += match &*node.decl().name() {
+                    "bvmul" | "bvudiv" => width * width,
+                    "extract" | "concat" => 0,
+                    _ => width,
+                };
+                open.extend(inputs);
+            }
+        }
+        budget.spend(seen.len());
+        gates > MOST_GATES
     }
 
     fn derived(ast: BV, width: u8, inputs: &[&Self]) -> Self {
@@ -343,5 +378,26 @@ impl Bits for Term {
                 &[self, then, otherwise],
             ),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::Work;
+
+    #[test]
+    fn a_wide_query_is_too_large_however_shallow_and_shared_terms_count_once() {
+        let budget = Budget::new(Work::Exploring, 0, 1);
+        let is_too_large = |different: usize| {
+            in_fresh_context(&budget, || {
+                let factor = |n: usize| Term::variable(&(n % different).to_string(), 64);
+                let products = (0..60).map(|n| factor(n).multiply(&factor(n + 1)));
+                let all = products.reduce(|all, next| all.xor(&next)).unwrap();
+                assert_eq!(all.depth(), 1);
+                all.is_too_large(&budget)
+            })
+        };
+        assert!(is_too_large(60) && !is_too_large(3));
     }
 }

@@ -11,6 +11,13 @@ use crate::value::{Bits, Value};
 /// How many of the latest stored bytes a load may turn out to read. Each costs a comparison.
 const REMEMBERED_BYTES: usize = 96;
 
+/// How many comparisons of addresses one run leaves to Z3. After that, addresses that aren't plainly
+/// the same are taken to differ. An input on which they don't is weeded out when it is replayed.
+const MOST_COMPARISONS: usize = 600;
+
+/// The same for the addresses that it loads from, each of which Z3 compares with all the others.
+const MOST_LOADED_BYTES: usize = 64;
+
 pub(super) struct SymbolicRun {
     pub(super) trace: Trace<Term>,
     /// For each decision that it reached: one bit that says that it goes as it did in the
@@ -31,6 +38,8 @@ struct SymbolicWorld<'r> {
     made_up: std::slice::Iter<'r, u128>,
     calls: u32,
     stored: Vec<(Term, Value<Term>)>,
+    comparisons: usize,
+    loaded_bytes: usize,
     turns: Vec<[Term; 2]>,
     unknowns: Vec<(Source, Term)>,
 }
@@ -44,6 +53,8 @@ impl SymbolicRun {
             made_up: run.made_up.iter(),
             calls: 0,
             stored: Vec::new(),
+            comparisons: 0,
+            loaded_bytes: 0,
             turns: Vec::new(),
             unknowns: Vec::new(),
         };
@@ -77,7 +88,12 @@ impl SymbolicWorld<'_> {
 
     /// The byte that so many `calls` have left at `address`.
     fn unwritten(&mut self, calls: u32, address: Term) -> Value<Term> {
-        let unknown = address.apply(&format!("memory after call {calls}"), 8);
+        let memory = format!("memory after call {calls}");
+        self.loaded_bytes += 1;
+        let unknown = match self.loaded_bytes <= MOST_LOADED_BYTES {
+            true => address.apply(&memory, 8),
+            false => address.variable_for(&memory, 8),
+        };
         Value::defined(self.note(Source::Byte(calls, address), unknown))
     }
 }
@@ -111,8 +127,14 @@ impl World for SymbolicWorld<'_> {
     fn load_byte(&mut self, address: &Term) -> Value<Term> {
         let found = self.unwritten(self.calls, address.clone());
         let recent = &self.stored[self.stored.len().saturating_sub(REMEMBERED_BYTES)..];
-        recent.iter().fold(found, |older, (place, byte)| {
-            Value::defined(place.differs_from(address)).choose(&older, byte)
+        let may_ask = self.comparisons < MOST_COMPARISONS;
+        recent.iter().fold(found, |older, (place, byte)| match place.plainly_differs_from(address) {
+            Some(false) => byte.clone(),
+            None if may_ask => {
+                self.comparisons += 1;
+                Value::defined(place.differs_from(address)).choose(&older, byte)
+            }
+            _ => older,
         })
     }
 

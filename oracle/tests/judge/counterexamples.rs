@@ -30,6 +30,18 @@ fn z3_chooses_memory_and_what_callees_return() {
 }
 
 #[test]
+fn z3_chooses_memory_behind_more_accesses_than_it_can_tell_apart() {
+    let copy = |n| format!("$x4 = LDRXui $x0, {n}; STRXui $x4, $x1, {n};");
+    let copies: String = (0..60).map(copy).collect();
+    let pair = format!(
+        "liveins: $x0, $x1, $x2; {copies} $w3 = LDRWui $x2, 0; $w3 = ADDWrs $w3, $w3, 1;
+         $w4 = MOVi32imm 916325223; $wzr = SUBSWrr $w3, $w4, implicit-def $nzcv;
+         $x0 = CSELXr {{$x1|$x2}}, $xzr, 0, implicit $nzcv; RET_ReallyLR implicit $x0"
+    );
+    miscompiled(&pair);
+}
+
+#[test]
 fn a_bug_on_a_late_trip_is_found() {
     miscompiled(
         "liveins: $x0, $x1; $x2 = COPY $xzr;
