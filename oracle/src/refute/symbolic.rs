@@ -128,13 +128,15 @@ impl World for SymbolicWorld<'_> {
         let found = self.unwritten(self.calls, address.clone());
         let recent = &self.stored[self.stored.len().saturating_sub(REMEMBERED_BYTES)..];
         let may_ask = self.comparisons < MOST_COMPARISONS;
-        recent.iter().fold(found, |older, (place, byte)| match place.plainly_differs_from(address) {
-            Some(false) => byte.clone(),
-            None if may_ask => {
-                self.comparisons += 1;
-                Value::defined(place.differs_from(address)).choose(&older, byte)
+        recent.iter().fold(found, |older, (place, byte)| {
+            match place.plainly_differs_from(address) {
+                Some(false) => byte.clone(),
+                None if may_ask => {
+                    self.comparisons += 1;
+                    Value::defined(place.differs_from(address)).choose(&older, byte)
+                }
+                _ => older,
             }
-            _ => older,
         })
     }
 
