@@ -185,12 +185,17 @@ impl Term {
     }
 
     /// How deep its arithmetic is. Z3 turns arithmetic into gates without heeding its limit.
-    pub(crate) fn depth(&self) -> u32 {
+    fn depth(&self) -> u32 {
         if let Self::Symbolic { depth, .. } = self { *depth } else { 0 }
     }
 
-    /// Whether it comes to so many gates that Z3 may spend minutes on them, without heeding its limit.
-    pub(crate) fn is_too_large(&self, budget: &Budget) -> bool {
+    /// Whether Z3 may spend minutes on it, without heeding its limit.
+    pub(crate) fn is_too_hard(&self, most_depth: u32, budget: &Budget) -> bool {
+        self.depth() > most_depth || self.is_too_large(budget)
+    }
+
+    /// Whether it comes to more than [`MOST_GATES`].
+    fn is_too_large(&self, budget: &Budget) -> bool {
         let (mut seen, mut open, mut gates) = (FxHashSet::default(), vec![self.ast().into()], 0);
         while let Some(node) = open.pop().filter(|_| gates <= MOST_GATES) {
             if seen.insert(Dynamic::clone(&node)) {

@@ -122,8 +122,10 @@ impl Explorer<'_> {
         runs: &[SymbolicRun; 2],
         condition: &Term,
     ) -> Option<Trial> {
-        let is_too_hard = || condition.depth() > MOST_DEPTH || condition.is_too_large(self.budget);
-        if self.budget.is_spent() || condition.as_constant() == Some(0) || is_too_hard() {
+        if self.budget.is_spent()
+            || condition.as_constant() == Some(0)
+            || condition.is_too_hard(MOST_DEPTH, self.budget)
+        {
             return None;
         }
         self.queries_left = self.queries_left.checked_sub(1)?;

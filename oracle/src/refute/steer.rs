@@ -364,8 +364,7 @@ impl Driver<'_> {
                 wanted = wanted.and(&if earlier.value.value == 1 { term } else { term.not() });
             }
             self.budget.spend(known.len() / 8 + COST_OF_A_TERM * translation.size());
-            let is_too_hard = || wanted.depth() > MOST_DEPTH || wanted.is_too_large(self.budget);
-            if wanted.as_constant().is_some() || is_too_hard() {
+            if wanted.as_constant().is_some() || wanted.is_too_hard(MOST_DEPTH, self.budget) {
                 return false;
             }
             let Answer::Possible(solution) = satisfy(&wanted, Patience::Brief, self.budget) else {
