@@ -113,7 +113,7 @@ fn the_test_of_a_known_bug_has_the_checks_of_a_version_that_lacks_it() {
 
 #[test]
 fn a_version_that_has_the_known_bug_gives_the_checks_if_it_gets_this_case_right() {
-    if !has_llc(19) || !has_llc(22) {
+    if !has_llc(21) || !has_llc(22) {
         return;
     }
     let sandbox = Sandbox::new();
